@@ -1,0 +1,1 @@
+"""Word classes, the trees above them, their files and their quality."""

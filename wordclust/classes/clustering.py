@@ -1,0 +1,167 @@
+"""What every method, and every class file, turns into."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wordclust.classes.quality import count_class_bigrams, mutual_information
+from wordclust.classes.tree import Tree, tree_from_bits
+from wordclust.counts.pairs import Counts, regroup
+from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.files import PathLike
+from wordclust.text.batch import UNKNOWN
+from wordclust.text.settings import TextSettings
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering(Mapping[str, int]):
+    """A mapping from each word to its class, from 0 to k - 1, with a tree above the classes."""
+
+    words: list[str]
+    labels: np.ndarray
+    method: str  # or the name of the file that it came from
+    counts: np.ndarray | None = None
+    class_bigrams: csr_array | None = None  # the boundary is at 0, and class c at c + 1
+    own_tree: Tree | None = None  # from a hierarchical method or from bit strings
+    memberships: csr_array | None = None  # (words, k) probabilities, from EM
+    objective: str = ""
+    history: list[float] = field(default_factory=list)  # of the objective, step by step
+    own_names: list[str] | None = None  # what a class file called each class
+    named_by_bits: bool = False
+    settings: TextSettings = field(default_factory=TextSettings)
+
+    @cached_property
+    def k(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def ami(self) -> float | None:
+        """Mutual information of adjacent classes, in bits, if a corpus has been seen."""
+        return None if self.class_bigrams is None else mutual_information(self.class_bigrams)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each class's name: its number, or what its file called it."""
+        return self.own_names or [str(label) for label in range(self.k)]
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The method's own tree, or else the one that merges classes by least loss of mutual information."""
+        if self.own_tree is not None:
+            return self.own_tree
+        if self.named_by_bits:
+            return tree_from_bits(self.names)
+        if self.class_bigrams is None:
+            raise InputError(f"{self.method} holds no bit strings, so its tree needs the text: give --corpus")
+        from wordclust.classes.merging import merge_tree
+
+        return merge_tree(self.class_bigrams)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Each class's bit string."""
+        return self.names if self.named_by_bits else self.tree.bits()
+
+    @cached_property
+    def members(self) -> list[list[str]]:
+        """Each class's words, commonest first where counts are known."""
+        order = np.arange(len(self.words)) if self.counts is None else np.argsort(-self.counts, kind="stable")
+        members: list[list[str]] = [[] for _ in range(self.k)]
+        for index, label in zip(order.tolist(), self.labels[order].tolist(), strict=True):
+            members[label].append(self.words[index])
+        return members
+
+    def bits(self, word: str, length: int | None = None) -> str:
+        """A word's bit string, or its first `length` bits. An unlisted word gets `<unk>`'s, or else ""."""
+        label = self.get(word, self.get(UNKNOWN))
+        return "" if label is None else self.paths[label][:length]
+
+    def linkage(self) -> np.ndarray:
+        """The tree as a scipy linkage matrix, whose leaf i is class i."""
+        return self.tree.linkage()
+
+    def cut(self, k: int) -> "Clustering":
+        """Exactly k coarser classes, by undoing the tree's last merges."""
+        groups = self.tree.cut(k)
+        bigrams = self.class_bigrams
+        if bigrams is not None:
+            bigrams = regroup(bigrams, np.concatenate([[0], groups + 1]), k + 1)
+        tree = self.tree.above(k)
+        return Clustering(
+            self.words, groups[self.labels], self.method, self.counts, bigrams, tree, settings=self.settings
+        )
+
+    def positions(self, words: Iterable[str]) -> np.ndarray:
+        """Where each of `words` is in `self.words`, or -1."""
+        return np.fromiter(map(self._positions.get, words, repeat(-1)), np.int64)
+
+    def on(self, counts: Counts) -> "Clustering":
+        """These classes over another text's vocabulary. Words that they lack share one more class."""
+        words, frequencies = counts.vocabulary.words[1:], counts.vocabulary.counts[1:]
+        places = self.cover(words, frequencies)
+        used, labels = np.unique(np.where(places < 0, self.k, self.labels[places]), return_inverse=True)
+        same_classes = len(used) == self.k and used[-1] < self.k
+        memberships = None
+        if self.memberships is not None:
+            from scipy.sparse import block_diag
+
+            memberships = block_diag([self.memberships, csr_array([[1.0]])], "csr")[places][:, used]
+        bigrams = count_class_bigrams(counts.bigrams, labels)
+        moved = Clustering(words, labels.astype(np.int32), self.method, frequencies, bigrams, None, memberships)
+        names = [self.names[label] if label < self.k else "unlisted" for label in used.tolist()]
+        if self.named_by_bits or self.own_tree is not None:
+            if not same_classes:
+                names = self._paths_with_unlisted(used)
+                return replace(moved, own_names=names, named_by_bits=True, settings=counts.settings)
+            moved = replace(moved, own_tree=self.own_tree, named_by_bits=self.named_by_bits)
+        return replace(moved, own_names=names, settings=counts.settings)
+
+    def cover(self, words: list[str], counts: np.ndarray) -> np.ndarray:
+        """`positions(words)`, with a notice if some are missing and an error if all are."""
+        places = self.positions(words)
+        found = places >= 0
+        if found.sum() <= (UNKNOWN in words and UNKNOWN in self):
+            raise InputError(f"{self.method} has no word in common with the text: check its format and --lowercase")
+        if not found.all():
+            shares = (found.sum(), len(words), 100 * counts[found].sum() / counts.sum())
+            notices.warning("%s covers %d of the text's %d word types, %.1f%% of its tokens", self.method, *shares)
+        return places
+
+    def save(self, path: PathLike, format: str = "tsv") -> list[str]:
+        """Write a class file in one of `formats.FORMATS`. Returns the paths written."""
+        from wordclust.classes.formats import write_classes
+
+        return write_classes(self, path, format)
+
+    def _paths_with_unlisted(self, used: np.ndarray) -> list[str]:
+        """The bit strings of the classes `used`. The class of unlisted words, if any, branches off at the root."""
+        if used[-1] < self.k:
+            return [self.paths[label] for label in used.tolist()]
+        return [*("0" + self.paths[label] for label in used[:-1].tolist()), "1"]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {word: position for position, word in enumerate(self.words)}
+
+    def __getitem__(self, word: str) -> int:
+        position = self._positions.get(word)
+        return int(self.labels[self._positions[self.settings.normalize(word)] if position is None else position])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __repr__(self) -> str:
+        quality = "" if self.ami is None else f", AMI {self.ami:.4f}"
+        return f"<Clustering {self.method}: {len(self):,} words in {self.k:,} classes{quality}>"
+
+    def _repr_html_(self) -> str:
+        from wordclust.report.pages import notebook_clustering
+
+        return notebook_clustering(self)

@@ -1,0 +1,46 @@
+"""Measures of how good classes are, and of how far two labellings agree."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wordclust.counts.pairs import regroup
+
+
+def count_class_bigrams(bigrams: csr_array, labels: np.ndarray) -> csr_array:
+    """Word bigram counts by class. The boundary stays at 0, so class c is at c + 1."""
+    return regroup(bigrams, np.concatenate([[0], labels + 1]), int(labels.max()) + 2)
+
+
+def entropy(counts: np.ndarray) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return float(-(shares * np.log2(shares)).sum())
+
+
+def mutual_information(table: csr_array) -> float:
+    """Of the rows and columns of a table of counts, in bits."""
+    return max(entropy(table.sum(axis=0)) + entropy(table.sum(axis=1)) - entropy(table.data), 0.0)
+
+
+def contingency(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> csr_array:
+    return csr_array((weights.astype(np.float64), (first, second)))
+
+
+def many_to_one(table: csr_array) -> float:
+    """The share of the table that is right when each row is given its commonest column."""
+    return float(table.max(axis=1).sum() / table.sum())
+
+
+def v_measure(table: csr_array) -> float:
+    """The harmonic mean of homogeneity and completeness, which is the normalized mutual information."""
+    spread = entropy(table.sum(axis=0)) + entropy(table.sum(axis=1))
+    return min(2 * mutual_information(table) / spread, 1.0) if spread else 1.0
+
+
+def adjusted_rand(table: csr_array) -> float:
+    def pairs(counts: np.ndarray) -> float:
+        return float((counts * (counts - 1) / 2).sum())
+
+    rows, columns = pairs(table.sum(axis=1)), pairs(table.sum(axis=0))
+    chance = rows * columns / (pairs(np.array([table.sum()])) or 1)
+    room = (rows + columns) / 2 - chance
+    return (pairs(table.data) - chance) / room if room else 1.0

@@ -1,0 +1,81 @@
+"""A binary tree above classes. Nothing here recurses, so a chain of any length works."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from os.path import commonprefix
+
+import numpy as np
+
+from wordclust.runtime.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Merge i joins the two nodes `merges[i]` into node `leaves + i`, as in scipy. Heights never fall."""
+
+    merges: np.ndarray  # (leaves - 1, 2)
+    heights: np.ndarray  # (leaves - 1,)
+    measure: str  # what a height means, for the axis of a picture
+
+    @property
+    def leaves(self) -> int:
+        return len(self.merges) + 1
+
+    def cut(self, k: int) -> np.ndarray:
+        """Each leaf's group when the last k - 1 merges are undone, numbered in the order of the groups' nodes."""
+        return np.unique(self._tops(k)[: self.leaves], return_inverse=True)[1].astype(np.int32)
+
+    def above(self, k: int) -> "Tree":
+        """The tree whose leaves are the groups of `cut(k)`."""
+        done = self.leaves - k
+        nodes = np.concatenate([np.unique(self._tops(k)[: self.leaves]), self.leaves + np.arange(done, done + k - 1)])
+        return Tree(np.searchsorted(nodes, self.merges[done:]), self.heights[done:], self.measure)
+
+    def renumbered(self, new_leaves: np.ndarray) -> "Tree":
+        nodes = np.concatenate([new_leaves, np.arange(self.leaves, 2 * self.leaves - 1)])
+        return Tree(nodes[self.merges], self.heights, self.measure)
+
+    def bits(self) -> list[str]:
+        """Each leaf's path from the root: 0 for the first child, 1 for the second."""
+        paths = [""] * (2 * self.leaves - 1)
+        for node, (left, right) in reversed(list(enumerate(self.merges.tolist(), self.leaves))):
+            paths[left], paths[right] = paths[node] + "0", paths[node] + "1"
+        return paths[: self.leaves] if self.leaves > 1 else ["0"]
+
+    def linkage(self) -> np.ndarray:
+        """The (leaves - 1, 4) matrix that scipy.cluster.hierarchy takes."""
+        sizes = [1] * self.leaves
+        for left, right in self.merges.tolist():
+            sizes.append(sizes[left] + sizes[right])
+        return np.column_stack([self.merges, self.heights, sizes[self.leaves :]]).astype(np.float64)
+
+    def _tops(self, k: int) -> np.ndarray:
+        if not 1 <= k <= self.leaves:
+            raise InputError(f"a tree of {self.leaves} classes cannot be cut into {k}: choose 1 to {self.leaves}")
+        tops = np.arange(2 * self.leaves - k)
+        for step in reversed(range(self.leaves - k)):
+            tops[self.merges[step]] = tops[self.leaves + step]
+        return tops
+
+
+def tree_from_joins(joins: np.ndarray, heights: np.ndarray, measure: str) -> Tree:
+    """The tree in which, lowest first, each join unites the groups that hold its two leaves."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    leaves = len(joins) + 1
+    order = np.argsort(heights, kind="stable")
+    groups, nodes, merges = DisjointSet(range(leaves)), list(range(leaves)), []
+    for node, (first, second) in enumerate(joins[order].tolist(), leaves):
+        merges.append((nodes[groups[first]], nodes[groups[second]]))
+        groups.merge(first, second)
+        nodes[groups[first]] = node
+    return Tree(np.array(merges, np.int64).reshape(-1, 2), np.asarray(heights, np.float64)[order], measure)
+
+
+def tree_from_bits(bits: Sequence[str]) -> Tree:
+    """The tree that distinct bit strings describe. A string that is a prefix of others becomes their sibling."""
+    order = sorted(range(len(bits)), key=bits.__getitem__)
+    joins = np.array(list(pairwise(order)), np.int64).reshape(-1, 2)[::-1]
+    shared = np.array([len(commonprefix([bits[first], bits[second]])) for first, second in joins.tolist()])
+    return tree_from_joins(joins, max(map(len, bits)) - shared, "levels above the longest bit string")

@@ -1,0 +1,1 @@
+"""Counts of word pairs and of n-grams."""

@@ -1,0 +1,153 @@
+"""How often each word follows each other word, at each distance. Memory follows the number of distinct pairs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wordclust.runtime.errors import InputError
+from wordclust.runtime.memory import require_memory
+from wordclust.runtime.parallel import parallel_map
+from wordclust.text.batch import BOUNDARY, Batch
+from wordclust.text.corpus import Corpus, new_cutoffs
+from wordclust.text.reader import Text
+from wordclust.text.settings import TextSettings
+from wordclust.text.vocabulary import Lexicon, Vocabulary, build_vocabulary
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Counts:
+    """`pairs[d - 1][v, w]` is how often word w comes d places after word v in a sentence.
+
+    Id 0 is the boundary: `<s>` as a row and `</s>` as a column. So a word's row and column of `bigrams` have one sum.
+    """
+
+    name: str
+    settings: TextSettings
+    vocabulary: Vocabulary
+    pairs: list[csr_array]
+
+    @property
+    def bigrams(self) -> csr_array:
+        return self.pairs[0]
+
+    def with_cutoffs(self, given: Mapping[str, Any]) -> "Counts":
+        """These counts with rare words pooled, by the stored settings and those among `given`."""
+        settings = new_cutoffs(self.settings, given, self.name)
+        if settings.min_count == 1 and settings.max_words is None:
+            return replace(self, settings=settings)
+        vocabulary, new_ids = build_vocabulary(self.vocabulary.words, self.vocabulary.counts, settings)
+        vocabulary = replace(vocabulary, pooled=vocabulary.pooled + self.vocabulary.pooled)
+        pairs = list(parallel_map(partial(regroup, groups=new_ids, size=len(vocabulary.words)), self.pairs))
+        return Counts(self.name, settings, vocabulary, pairs)
+
+    def __repr__(self) -> str:
+        tokens, types = self.vocabulary.counts.sum(), len(self.vocabulary.words) - 1
+        return f"<Counts {self.name}: {tokens:,} tokens, {types:,} word types, window {len(self.pairs)}>"
+
+
+class Shard(NamedTuple):
+    """The pairs of one piece of text, in its own numbering."""
+
+    words: list[str]
+    pairs: list[csr_array]
+
+
+def count_text(text: Text, window: int) -> Counts:
+    """Count in one pass, with no cut-offs yet."""
+    return add_shards(text.name, text.settings, (shard for _, shard in text.map(partial(_shard, window=window))), window)
+
+
+def count_corpus(corpus: Corpus, window: int) -> Counts:
+    """Count over the corpus's vocabulary, its cut-offs applied."""
+    size = len(corpus.vocabulary.words)
+    totals = [_Sum() for _ in range(window)]
+    for pairs in parallel_map(partial(_pairs, size=size, window=window), corpus.chunks()):
+        for total, part in zip(totals, pairs, strict=True):
+            total.add(part)
+    return Counts(corpus.name, corpus.settings, corpus.vocabulary, [total.result(size) for total in totals])
+
+
+def add_counts(parts: Iterable[Counts], name: str, settings: TextSettings, window: int) -> Counts:
+    """The counts of several texts together."""
+
+    def as_shard(part: Counts) -> Shard:
+        if (part.settings.tokenize, part.settings.lowercase) != (settings.tokenize, settings.lowercase):
+            raise InputError(f"{part.name} was tokenized or cased differently: count every shard the same way")
+        if len(part.pairs) < window:
+            raise InputError(f"{part.name} was counted with window {len(part.pairs)}: count with --window {window}")
+        return Shard(part.vocabulary.words, part.pairs[:window])
+
+    return add_shards(name, settings, map(as_shard, parts), window)
+
+
+def add_shards(name: str, settings: TextSettings, shards: Iterable[Shard], window: int) -> Counts:
+    lexicon = Lexicon()
+    totals = [_Sum() for _ in range(window)]
+
+    def renumber(job: tuple[Shard, np.ndarray, int]) -> list[csr_array]:
+        shard, ids, size = job
+        return [regroup(part, ids, size) for part in shard.pairs]
+
+    for pairs in parallel_map(renumber, ((shard, lexicon.add(shard.words), len(lexicon)) for shard in shards)):
+        for total, part in zip(totals, pairs, strict=True):
+            total.add(part)
+    pairs = [total.result(len(lexicon)) for total in totals]
+    vocabulary, new_ids = build_vocabulary(lexicon.words, pairs[0].sum(axis=1), TextSettings())
+    new_ids[new_ids == len(vocabulary.words)] = BOUNDARY  # dropped markers, which have no counts
+    return Counts(name, settings, vocabulary, [regroup(pairs.pop(0), new_ids, len(vocabulary.words)) for _ in totals])
+
+
+def regroup(pairs: csr_array, groups: np.ndarray, size: int) -> csr_array:
+    """Pair counts with each id i replaced by `groups[i]`, and those that then coincide added up."""
+    groups = groups.astype(np.int32, copy=False)
+    # Going by way of columns is a counting sort, which leaves each row in order.
+    by_column = csr_array((pairs.data, groups[pairs.indices], pairs.indptr), (pairs.shape[0], size)).tocsc()
+    columns = np.repeat(np.arange(size, dtype=np.int32), np.diff(by_column.indptr))
+    return csr_array((by_column.data, (groups[by_column.indices], columns)), (size, size))
+
+
+def _shard(batch: Batch, window: int) -> Shard:
+    return Shard(batch.words, _pairs(batch.ids, len(batch.words), window))
+
+
+def _pairs(ids: np.ndarray, size: int, window: int) -> list[csr_array]:
+    padded = np.concatenate([np.zeros(1, ids.dtype), ids])
+    ends = np.cumsum(padded == BOUNDARY) if window > 1 else padded
+    matrices = []
+    for distance in range(1, window + 1):
+        keys = (padded[:-distance].astype(np.int64) << 32) | padded[distance:]
+        if distance > 1:
+            keys = keys[ends[:-distance] == ends[distance - 1 : -1]]
+        keys, counts = np.unique(keys, return_counts=True)
+        starts = np.concatenate([[0], np.cumsum(np.bincount(keys >> 32, minlength=size))]).astype(np.int32)
+        matrices.append(csr_array((counts, keys.astype(np.int32), starts), (size, size)))
+    return matrices
+
+
+class _Sum:
+    """A sum of many sparse matrices. Parts of like size are added first, so each entry is copied few times."""
+
+    def __init__(self) -> None:
+        self._parts: list[csr_array] = []
+
+    def add(self, part: csr_array) -> None:
+        while self._parts and self._parts[-1].nnz + self._parts[-1].shape[0] <= 4 * (part.nnz + part.shape[0]):
+            part = self._add_last(part)
+        self._parts.append(part)
+
+    def result(self, size: int) -> csr_array:
+        total = csr_array((size, size), dtype=np.int64)
+        while self._parts:
+            total = self._add_last(total)
+        return total
+
+    def _add_last(self, part: csr_array) -> csr_array:
+        last = self._parts.pop()
+        pairs = last.nnz + part.nnz
+        require_memory(24 * pairs, f"counting {pairs:,} distinct word pairs", "use less text or a smaller --window")
+        last.resize(part.shape)
+        return last + part

@@ -1,0 +1,1 @@
+"""The clustering algorithms, one to a file. `settings.METHODS` lists them."""

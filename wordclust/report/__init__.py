@@ -1,0 +1,1 @@
+"""Tables, plots, dendrograms and HTML pages."""

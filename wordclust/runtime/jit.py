@@ -1,0 +1,49 @@
+"""Compiling kernels with numba."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from wordclust.runtime.errors import notices
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F, **options: Any) -> F:
+    """Compile `function` on first use, without the GIL, and cache it on disk where a folder is writable.
+
+    numba's cache watches only the defining file, so a kernel may call only kernels of its own file.
+    """
+    compile_ = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    try:
+        return cast(F, compile_(cache=True)(function))
+    except RuntimeError:
+        return cast(F, compile_()(function))
+
+
+def vector_kernel(function: F) -> F:
+    """A kernel whose floating-point sums may be reordered, which lets its loops use SIMD."""
+    return kernel(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+def checked_kernel(function: F) -> F:
+    """A kernel that raises IndexError instead of reading out of bounds, for arrays that come from a file."""
+    return kernel(function, boundscheck=True)
+
+
+class _CompilationNotice(event.Listener):
+    said = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("wordclust"):
+            self.said = True
+            notices.info("compiling kernels on first use; later runs skip this")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationNotice())

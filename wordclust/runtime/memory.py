@@ -1,0 +1,57 @@
+"""Refusing work that cannot fit in memory, before it starts."""
+
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from wordclust.runtime.errors import InputError
+
+_ALWAYS_FITS = 64 << 20
+
+
+def require_memory(needed: float, task: str, mend: str) -> None:
+    """Raise a clear error if `task` needs more bytes than this process has left."""
+    if needed < _ALWAYS_FITS:
+        return
+    import psutil
+
+    used = psutil.Process().memory_info()
+    left = min(memory_limit() - used.rss, _address_space_limit() - used.vms)
+    if needed > left:
+        raise InputError(
+            f"{task} needs about {needed / 1e9:,.1f} GB of memory and {max(left, 0) / 1e9:,.1f} GB is left: {mend}"
+        )
+
+
+@cache
+def memory_limit() -> int:
+    """The machine's memory in bytes, or the container's share of it."""
+    import psutil
+
+    return min([psutil.virtual_memory().total, *cgroup_limits(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))])
+
+
+def cgroup_limits(membership: Path, root: Path) -> list[int]:
+    """The memory limits of this process's control groups and their ancestors, under cgroups v1 and v2."""
+    limits = []
+    for line in membership.read_text().splitlines() if membership.exists() else []:
+        _, controllers, group = line.split(":", 2)
+        if controllers not in ("", "memory"):
+            continue
+        name = "memory.limit_in_bytes" if controllers else "memory.max"
+        own = Path(group.lstrip("/"))
+        for folder in (own, *own.parents):
+            with suppress(OSError, ValueError):  # no such level, or "max"
+                limits.append(int((root / controllers / folder / name).read_text()))
+    return limits
+
+
+def _address_space_limit() -> float:
+    """The limit that `ulimit -v` sets."""
+    if sys.platform == "win32":
+        return float("inf")
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return float("inf") if limit == resource.RLIM_INFINITY else limit

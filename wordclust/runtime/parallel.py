@@ -1,0 +1,87 @@
+"""Threads. Work is cut into pieces that do not depend on their number, so results do not either."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_threads: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _threads.get() or cores or 1
+
+
+@contextmanager
+def use_threads(count: int | None) -> Iterator[None]:
+    """Limit the work inside the block to `count` threads; None keeps the present limit."""
+    token = _threads.set(count or _threads.get())
+    try:
+        yield
+    finally:
+        _threads.reset(token)
+
+
+@contextmanager
+def thread_pool() -> Iterator[ThreadPoolExecutor]:
+    """A pool whose tasks start no threads of their own, and whose queue is dropped on an error or Ctrl-C."""
+    pool = ThreadPoolExecutor(thread_count(), initializer=_threads.set, initargs=(1,))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map` on every thread, in order, reading only a few items ahead."""
+    if thread_count() == 1:
+        yield from map(function, items)
+        return
+    with thread_pool() as pool:
+        running: deque[Future[R]] = deque()
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > thread_count() + 1:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def blocks(length: int, size: int) -> list[slice]:
+    """Slices of at most `size` that cover `range(length)`."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+_blas_lock = threading.Lock()
+_blas_limit = ExitStack()
+_blas_users = 0
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS to one thread: its own threads oversubscribe ours, and its rounding depends on their number.
+
+    The limit is global to the process, so the last block to end is the one that lifts it.
+    """
+    global _blas_users
+    with _blas_lock:
+        if _blas_users == 0:
+            _blas_limit.enter_context(threadpool_limits(1, "blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if _blas_users == 0:
+                _blas_limit.close()

@@ -1,0 +1,1 @@
+"""From files, named corpora and sentences in memory to streams of word ids."""

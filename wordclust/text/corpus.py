@@ -1,0 +1,158 @@
+"""Text that has been read once and can be passed over again, in whole or in part.
+
+The tokens wait in a temporary file, four bytes each, so memory does not grow with their number.
+"""
+
+import hashlib
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from wordclust.runtime.errors import InputError
+from wordclust.text.batch import BOUNDARY, Batch
+from wordclust.text.reader import Source, Text, open_text
+from wordclust.text.settings import TextSettings
+from wordclust.text.vocabulary import Lexicon, Vocabulary, build_vocabulary
+
+_CHUNK_TOKENS = 1 << 20
+
+
+class Spool:
+    """The ids of a text's tokens, numbered by `words`."""
+
+    def __init__(self, text: Text) -> None:
+        self._file = tempfile.SpooledTemporaryFile(1 << 24)  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+        lexicon = Lexicon()
+        spans = []
+        size = 0
+        for document, batch in text.map(lambda batch: batch):
+            if len(batch.ids):
+                self._write(lexicon.add(batch.words)[batch.ids])
+                spans.append((size, size + len(batch.ids), document))
+                size += len(batch.ids)
+        self.words = lexicon.words
+        self.spans = np.array(spans, np.int64).reshape(-1, 3)
+
+    def _write(self, ids: np.ndarray) -> None:
+        try:
+            self._file.write(ids.data)
+            self._file.flush()
+        except OSError as error:
+            where = tempfile.gettempdir()
+            raise InputError(f"cannot keep the text in {where}: {error.strerror}; set TMPDIR elsewhere") from None
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        with self._lock:
+            self._file.seek(4 * start)
+            return np.frombuffer(self._file.read(4 * (stop - start)), np.int32)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Sentences and their vocabulary. Iterating gives each sentence as a list of words, before any cut-off."""
+
+    name: str
+    settings: TextSettings
+    spool: Spool
+    spans: np.ndarray  # (start, stop, document) of each run of whole sentences in the spool
+
+    @property
+    def tokens(self) -> int:
+        """Words and sentence ends."""
+        return int((self.spans[:, 1] - self.spans[:, 0]).sum())
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._numbering[0]
+
+    @cached_property
+    def _numbering(self) -> tuple[Vocabulary, np.ndarray]:
+        counts = np.zeros(len(self.spool.words), np.int64)
+        for ids in self._raw_chunks():
+            counts += np.bincount(ids, minlength=len(counts))
+        return build_vocabulary(self.spool.words, counts, self.settings)
+
+    def chunks(self) -> Iterator[np.ndarray]:
+        """Whole sentences as vocabulary ids."""
+        return (self._numbering[1][ids] for ids in self._raw_chunks())
+
+    def batches(self, blanks: bool = False) -> Iterator[Batch]:
+        """The sentences as `Text.batches` gives them. Blank lines are gone by now."""
+        for ids in self._raw_chunks():
+            present = np.bincount(ids) > 0
+            words = [self.spool.words[index] for index in np.flatnonzero(present).tolist()]
+            yield Batch(words, (np.cumsum(present, dtype=np.int32) - 1)[ids])
+
+    def checksum(self) -> str:
+        """SHA-256 of the tokens, whichever files they came from and however those were saved."""
+        first_seen = np.zeros(len(self.spool.words), np.int32)
+        tokens, spellings, types = hashlib.sha256(), hashlib.sha256(), 0
+        for ids in self._raw_chunks():
+            fresh, places = np.unique(ids[(first_seen[ids] == 0) & (ids != BOUNDARY)], return_index=True)
+            fresh = fresh[np.argsort(places)]
+            first_seen[fresh] = types + 1 + np.arange(len(fresh))
+            types += len(fresh)
+            tokens.update(first_seen[ids].astype("<i4").data)
+            spellings.update("".join(f"{self.spool.words[index]} " for index in fresh.tolist()).encode())
+        return hashlib.sha256(tokens.digest() + spellings.digest()).hexdigest()
+
+    def in_blocks(self, size: int) -> np.ndarray:
+        """`spans`, cut at the first sentence end after every `size` tokens."""
+        cut = []
+        for start, stop, document in self.spans.tolist():
+            ends = np.flatnonzero(self.spool.read(start, stop) == BOUNDARY) + start + 1
+            edges = np.unique([start, *ends[np.searchsorted(ends, np.arange(start + size, stop, size))], stop])
+            cut += [(first, last, document) for first, last in pairwise(edges.tolist())]
+        return np.array(cut, np.int64).reshape(-1, 3)
+
+    def _raw_chunks(self) -> Iterator[np.ndarray]:
+        pending: list[np.ndarray] = []
+        size = 0
+        for start, stop, _ in self.spans.tolist():
+            if pending and size + stop - start > _CHUNK_TOKENS:
+                yield np.concatenate(pending)
+                pending, size = [], 0
+            pending.append(self.spool.read(start, stop))
+            size += stop - start
+        if pending:
+            yield np.concatenate(pending)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return (line.split(" ") for batch in self.batches() for line in batch.sentences())
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.name}: {self.tokens:,} tokens, {len(self.vocabulary.words) - 1:,} word types>"
+
+
+def as_corpus(source: Source, given: Mapping[str, Any]) -> Corpus:
+    """`source`, read with the text settings among `given`."""
+    if isinstance(source, Corpus):
+        return replace(source, settings=new_cutoffs(source.settings, given, source.name))
+    text = open_text(source, given)
+    spool = Spool(text)
+    return Corpus(text.name, text.settings, spool, spool.spans)
+
+
+def as_held_out(source: Source, settings: TextSettings) -> Text | Corpus:
+    """`source`, to be read as the training text was."""
+    if isinstance(source, Corpus):
+        return source if source.settings.lowercase == settings.lowercase else open_text(iter(source), vars(settings))
+    return open_text(source, vars(settings))
+
+
+def new_cutoffs(settings: TextSettings, given: Mapping[str, Any], name: str) -> TextSettings:
+    """`settings` with the cut-offs among `given`. Text that is already words cannot be tokenized another way."""
+    wanted = replace(settings, **TextSettings.select(given))
+    for fixed in ("tokenize", "lowercase"):
+        if getattr(wanted, fixed) != getattr(settings, fixed):
+            raise InputError(f"{name} was read with {fixed}={getattr(settings, fixed)}: start again from the text")
+    return wanted

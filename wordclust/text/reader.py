@@ -1,0 +1,147 @@
+"""From whatever the user calls a corpus to a stream of batches."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.files import is_url
+from wordclust.runtime.parallel import parallel_map
+from wordclust.runtime.progress import progress
+from wordclust.text.batch import BOUNDARY, Batch, split_whitespace
+from wordclust.text.catalogue import is_named, read_named
+from wordclust.text.documents import Document, File, find_files, sentences_as_passages
+from wordclust.text.settings import TextSettings
+
+R = TypeVar("R")
+
+Source = Any
+"""A path, folder, glob, URL, corpus name or `-`; a list of those; sentences in memory; or text already read."""
+
+_CLINGING = re.compile(r"[^\W\d_][,;:!?]$")
+_FINAL_STOP = re.compile(r"[^\W\d_]{2}[.!?]$")
+
+
+@dataclass(frozen=True)
+class Text:
+    """Documents, and the settings with which to read them. Nothing is read until it is asked for."""
+
+    name: str
+    documents: list[Document]
+    settings: TextSettings
+
+    @property
+    def paths(self) -> list[str]:
+        return [document.path for document in self.documents if isinstance(document, File)]
+
+    def batches(self, blanks: bool = False) -> Iterator[Batch]:
+        """The sentences in order; with `blanks`, blank lines too."""
+        return (batch for _, batch in self.map(lambda batch: batch, blanks))
+
+    def map(self, function: Callable[[Batch], R], blanks: bool = False) -> Iterator[tuple[int, R]]:
+        """Tokenize and apply `function` on every thread. Yields the document's number with each result, in order."""
+
+        def work(job: tuple[int, tuple[int, str]]) -> tuple[int, int, R]:
+            position, (number, chunk) = job
+            batch = self._tokenize(chunk, self.documents[number])
+            if position == 0 and self.settings.tokenize == "whitespace" and _looks_untokenized(batch):
+                notices.warning("%s looks untokenized: for raw prose, use --tokenize prose", self.name)
+            return number, len(batch.ids), function(batch if blanks else batch.without_blanks())
+
+        with progress(None, "reading", unit=" tokens") as bar:
+            for number, tokens, result in parallel_map(work, enumerate(self._chunks())):
+                bar.update(tokens)
+                yield number, result
+
+    def _is_prose(self, document: Document) -> bool:
+        return self.settings.tokenize == "prose" and not document.tokenized
+
+    def _chunks(self) -> Iterator[tuple[int, str]]:
+        for number, document in enumerate(self.documents):
+            chunks = document.chunks(self.settings.encoding)
+            if self._is_prose(document) and not self.settings.lines:
+                from wordclust.text.prose import whole_paragraphs
+
+                chunks = whole_paragraphs(chunks)
+            yield from ((number, chunk) for chunk in chunks)
+
+    def _tokenize(self, chunk: str, document: Document) -> Batch:
+        if self._is_prose(document):
+            from wordclust.text.prose import split_prose
+
+            batch = split_prose(chunk, self.settings.lines)
+        else:
+            batch = split_whitespace(chunk)
+        if self.settings.lowercase:
+            batch = Batch([word.lower() for word in batch.words], batch.ids)
+        return batch.without_markers()
+
+
+def open_text(source: Source, given: Mapping[str, Any]) -> Text:
+    """Find `source`'s documents. `given` holds the text settings that the user chose, among others."""
+    chosen = TextSettings.select(given)
+    if isinstance(source, Text):
+        return replace(source, settings=replace(source.settings, **chosen))
+    names, sentences = names_or_sentences(source)
+    if not names:
+        return Text("the text", list(sentences_as_passages(sentences)), TextSettings(**chosen))
+    documents: dict[object, Document] = {}
+    for name in names:
+        if isinstance(name, str) and is_named(name):
+            if Path(name).exists():
+                notices.warning("reading the named corpus %s; for the file or folder, write ./%s", name, name)
+            passages, tokenize = read_named(name)
+            chosen.setdefault("tokenize", tokenize)
+            documents |= {(name, number): passage for number, passage in enumerate(passages)}
+        else:
+            documents |= {file: file for file in find_files(os.fspath(name))}
+    title = str(names[0]) if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
+    return Text("standard input" if title == "-" else title, list(documents.values()), TextSettings(**chosen))
+
+
+def names_or_sentences(source: Source) -> tuple[list[Any], Iterable[Any]]:
+    """Tell paths and corpus names from sentences. One of the two results is empty."""
+    if isinstance(source, str | os.PathLike):
+        if not os.fspath(source) or (isinstance(source, str) and _is_sentence(source)):
+            raise InputError(f"there is no file {source!r:.80}; in Python, give text as a list of sentences")
+        return [source], []
+    if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
+        raise InputError(f"a corpus is a path, a name or a list of sentences, not {type(source).__name__}")
+    items = iter(source)
+    head = list(islice(items, 1000))
+    if not all(isinstance(item, str | os.PathLike) for item in head):
+        return [], chain(head, items)
+    if all(isinstance(item, str) for item in head) and any(map(_is_sentence, head)):
+        return [], chain(head, items)
+    if head and not any(_is_name(item) or re.search(r"\w[./]\w{2}|\*", item) for item in head):
+        raise InputError(f"{head[:3]!r} is neither files nor sentences: wrap a sentence's words in a list of lists")
+    return [*head, *items], []
+
+
+def _is_name(item: Any) -> bool:
+    return not isinstance(item, str) or item == "-" or is_named(item) or (item != "." and os.path.lexists(item))
+
+
+def _is_sentence(item: str) -> bool:
+    """Whether a string is text: it has a space, and is neither an existing path nor shaped like a file's name."""
+    if len(item.split()) < 2 and not item.endswith("\n"):
+        return False
+    return not (_is_name(item) or (is_url(item.split(" ")[0]) and "\n" not in item) or _FILE_NAME.search(item))
+
+
+_FILE_NAME = re.compile(r"(?i)[\w*]\.(txt|gz|bz2|xz|zst)\Z|/\*\Z")
+
+
+def _looks_untokenized(batch: Batch) -> bool:
+    """Whether commas cling to words, or full stops to the words that end lines."""
+    ids = batch.ids[:2000]
+    final = ids[:-1][(ids[1:] == BOUNDARY) & (ids[:-1] != BOUNDARY)]
+    clinging = sum(bool(_CLINGING.search(batch.words[index][-3:])) for index in ids.tolist())
+    stops = sum(bool(_FINAL_STOP.search(batch.words[index][-3:])) for index in final.tolist())
+    return bool(clinging > 0.02 * np.count_nonzero(ids) or stops > 0.5 * len(final))

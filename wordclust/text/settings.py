@@ -1,0 +1,32 @@
+"""How text becomes words."""
+
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+from wordclust.runtime.errors import InputError
+from wordclust.runtime.settings import Settings, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextSettings(Settings):
+    tokenize: Literal["whitespace", "prose"] = setting(
+        "whitespace", "whitespace: a sentence a line, already tokenized; prose: split raw text into sentences and words"
+    )
+    lines: bool = setting(False, "take each line of prose as exactly one sentence")
+    lowercase: bool = setting(False, "fold words to lower case")
+    min_count: int = setting(1, "pool words seen fewer times than this into <unk>", 1, 2**62)
+    max_words: int | None = setting(None, "keep this many of the commonest words and pool the rest", 1, 2**31)
+    encoding: str = setting("utf-8", "encoding of the text files")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            "a".encode(self.encoding)
+        except (LookupError, ValueError):
+            raise InputError(f"encoding cannot be {self.encoding!r}: try utf-8, utf-16 or cp1252") from None
+
+    def normalize(self, word: str) -> str:
+        """One word as the reader would spell it."""
+        word = unicodedata.normalize("NFC", word)
+        return word.lower() if self.lowercase else word

@@ -1,0 +1,97 @@
+"""The words that a model knows, and their ids."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, repeat
+
+import numpy as np
+
+from wordclust.runtime.errors import InputError
+from wordclust.text.batch import BOUNDARY, END, UNKNOWN
+from wordclust.text.settings import TextSettings
+
+
+class Lexicon:
+    """Gives each new word the next id, so that batches can share one numbering."""
+
+    def __init__(self) -> None:
+        self._ids: dict[str, int] = defaultdict(count(1).__next__, {END: BOUNDARY})
+
+    def add(self, words: Sequence[str]) -> np.ndarray:
+        return np.fromiter(map(self._ids.__getitem__, words), np.int32, len(words))
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @property
+    def words(self) -> list[str]:
+        return list(self._ids)
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Id 0 is the sentence boundary. The words follow, commonest first and then in code point order.
+
+    If the text has no `<unk>`, literal or pooled, unknown words get the id after the last word's.
+    """
+
+    words: list[str]
+    counts: np.ndarray
+    pooled: int = 0  # training tokens that a cut-off turned into <unk>
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return dict(zip(self.words, count(), strict=False))
+
+    @cached_property
+    def unknown(self) -> int:
+        """The id of `<unk>`."""
+        return self.words.index(UNKNOWN) if UNKNOWN in self.words else len(self.words)
+
+    @property
+    def outcomes(self) -> list[str]:
+        """What a model can predict, by id: `</s>`, the words and `<unk>`."""
+        return self.words if self.unknown < len(self.words) else [*self.words, UNKNOWN]
+
+    @property
+    def outcome_counts(self) -> np.ndarray:
+        return np.pad(self.counts, (0, int(self.unknown == len(self.words))))
+
+    def encode(self, words: Sequence[str]) -> np.ndarray:
+        return np.fromiter(map(self.ids.get, words, repeat(self.unknown)), np.int32, len(words))
+
+
+def build_vocabulary(words: list[str], counts: np.ndarray, settings: TextSettings) -> tuple[Vocabulary, np.ndarray]:
+    """Apply the cut-offs to a lexicon's words. Also returns the new id of each."""
+    seen = np.flatnonzero(counts[1:]) + 1
+    by_spelling = np.array(sorted(seen[counts[seen] >= settings.min_count].tolist(), key=words.__getitem__), np.int64)
+    ranked = by_spelling[np.argsort(-counts[by_spelling], kind="stable")]
+    literal = words.index(UNKNOWN) if UNKNOWN in words else -1
+    kept = ranked[ranked != literal][: settings.max_words]
+
+    kept_words = [END, *map(words.__getitem__, kept.tolist())]
+    kept_counts = np.concatenate([counts[:1], counts[kept]]).astype(np.int64)
+    unknown_count = int(counts.sum() - kept_counts.sum())
+    place = len(kept_words)
+    if unknown_count:
+        ties = np.flatnonzero(kept_counts[1:] == unknown_count) + 1
+        place = 1 + int((kept_counts[1:] > unknown_count).sum()) + sum(kept_words[tie] < UNKNOWN for tie in ties)
+        kept_words.insert(place, UNKNOWN)
+        kept_counts = np.insert(kept_counts, place, unknown_count)
+
+    new_ids = np.full(len(words), place, np.int32)
+    ranks = np.arange(1, len(kept) + 1)
+    new_ids[BOUNDARY], new_ids[kept] = BOUNDARY, ranks + (ranks >= place)
+    pooled = unknown_count - (int(counts[literal]) if literal >= 0 else 0)
+    return Vocabulary(kept_words, kept_counts, pooled), new_ids
+
+
+def require_words(vocabulary: Vocabulary, name: str) -> None:
+    """Refuse a text with nothing to learn from."""
+    if len(vocabulary.words) == 1:
+        raise InputError(f"{name} is empty: give text with at least two different words")
+    if len(vocabulary.words) == 2:
+        mend = "lower --min-count" if vocabulary.pooled else "give text with at least two different words"
+        raise InputError(f"{name} has only one word type, {vocabulary.words[1]!r:.40}: {mend}")

@@ -1,0 +1,1 @@
+"""Word vectors: weighted contexts, PCA, neighbours and word2vec files."""
