@@ -16,7 +16,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wordclust.classes.tree import Tree, tree_from_joins
-from wordclust.runtime.jit import kernel
+from wordclust.runtime.jit import inner_kernel, kernel
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.progress import progress
 
@@ -96,17 +96,17 @@ def merge_tree(class_bigrams: csr_array) -> Tree:
     return tree_from_joins(joins, np.cumsum(losses), "mutual information lost (bits)")
 
 
-@kernel
+@inner_kernel
 def _f(x: int, table: np.ndarray) -> float:
     return table[x] if x < _TABLE_SIZE else x * math.log(x)
 
 
-@kernel
+@inner_kernel
 def _h(x: int, y: int, table: np.ndarray) -> float:
     return _f(x + y, table) - _f(x, table) - _f(y, table)
 
 
-@kernel
+@inner_kernel
 def _best_pair(state: Window) -> tuple[int, int, float]:
     shared, local, bounds = state.shared, state.local, state.bounds
     while True:
@@ -202,7 +202,7 @@ def _extend_class(state: Window, by_context: np.ndarray, slot: int, old: np.ndar
         state.shared[min(j, slot), max(j, slot)] += change[j]
 
 
-@kernel
+@inner_kernel
 def _update_local(state: Window, i: int) -> None:
     follows, precedes, sizes, table = state.follows, state.precedes, state.sizes, state.x_log_x
     for j in range(_REST + 1, len(sizes)):

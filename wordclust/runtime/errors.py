@@ -11,11 +11,11 @@ class InputError(ValueError):
     """A mistake in the input or the call. Its message is one line that names the cause and the mend."""
 
 
-def suggest(name: str, valid: Iterable[str]) -> str:
-    """The end of an error message: the valid name nearest to `name`, or all of them."""
+def suggest(name: str, valid: Iterable[str], otherwise: str = "") -> str:
+    """The end of an error message: the valid name nearest to `name`, `otherwise`, or all of them."""
     names = list(valid)
     nearest = get_close_matches(name.lower(), names, n=1)
-    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    return f"did you mean {nearest[0]!r}?" if nearest else otherwise or f"choose from {', '.join(names)}"
 
 
 def missing_extra(purpose: str, extra: str) -> InputError:

@@ -24,6 +24,11 @@ def kernel(function: F, **options: Any) -> F:
         return cast(F, compile_()(function))
 
 
+def inner_kernel(function: F) -> F:
+    """A kernel that allocates nothing, and so can skip counting references to its arrays: threads contend for those."""
+    return kernel(function, _nrt=False)
+
+
 def vector_kernel(function: F) -> F:
     """A kernel whose floating-point sums may be reordered, which lets its loops use SIMD."""
     return kernel(function, fastmath={"reassoc", "contract", "nsz", "arcp"})

@@ -1,0 +1,156 @@
+"""A Gaussian mixture fitted by EM from a k-means start, with each point counted `weight` times.
+
+Variances have a floor, or a class of one common word would shrink to a point of infinite likelihood. Raising
+variances to a floor is still a maximization step, so the likelihood never falls.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from wordclust.methods import kmeans
+from wordclust.methods.partition import Partition
+from wordclust.methods.settings import ClusterSettings
+from wordclust.runtime.memory import require_memory
+from wordclust.runtime.parallel import parallel_map
+from wordclust.runtime.progress import progress
+from wordclust.vectors.geometry import Points, dense, distortion, row_blocks, scale_rows
+
+_MOST_STEPS = 30
+_TOLERANCE = 1e-2  # of log-likelihood for each point
+_FLOOR = 0.1  # as a share of the variance that k-means leaves within classes
+_NEGLIGIBLE = 25.0  # a membership this many nats below a point's largest is taken as 0
+_LEAST_KEPT = 1e-4
+
+LogDensity = Callable[[Points], np.ndarray]
+"""From points to their (points, classes) log-densities."""
+
+
+def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) -> Partition:
+    dims = points.shape[1]
+    matrices = {"full": k, "tied": 4}.get(settings.covariance, 0)
+    task = f"EM with {settings.covariance} covariance in {dims:,} dimensions"
+    require_memory(16 * matrices * dims**2, task, "choose --covariance diagonal, or fewer --dims")
+    labels = np.unique(kmeans.fit(points, weights, k, settings).labels, return_inverse=True)[1]
+    floor = max(_FLOOR * distortion(points, weights, labels) / dims, 1e-8)
+    return iterate(points, weights, labels, settings.covariance, floor)
+
+
+def iterate(
+    points: Points, weights: np.ndarray, labels: np.ndarray, covariance: str, floor: float,
+    steps: int = _MOST_STEPS, tolerance: float = _TOLERANCE,
+) -> Partition:  # fmt: skip
+    """EM from the hard classes `labels`."""
+    points, shares = points.astype(np.float64), weights / weights.sum()
+    maximize = _COVARIANCES[covariance](points, shares, floor)
+    memberships = csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
+    history: list[float] = []
+    for _ in progress(range(steps), "EM"):
+        mass = scale_rows(memberships, shares).T.tocsr()
+        priors = mass.sum(axis=1)
+        mass, priors = mass[priors > 0], priors[priors > 0]
+        mass = scale_rows(mass, 1 / priors)
+        memberships, likelihoods = _expect(points, maximize(mass, dense(mass @ points), priors), np.log(priors))
+        history.append(float(shares @ likelihoods))
+        if len(history) > 1 and history[-1] - history[-2] < tolerance:
+            break
+
+    # A component that is no word's likeliest is no class.
+    labels = np.lexsort((-memberships.data, memberships.tocoo().row))[memberships.indptr[:-1]]
+    used, labels = np.unique(memberships.indices[labels], return_inverse=True)
+    memberships = memberships[:, used]
+    memberships.data[memberships.data < _LEAST_KEPT] = 0
+    memberships.eliminate_zeros()
+    memberships = scale_rows(memberships, 1 / memberships.sum(axis=1))
+    return Partition(labels, objective="log-likelihood", history=history, memberships=memberships)
+
+
+def _expect(points: Points, log_density: LogDensity, log_priors: np.ndarray) -> tuple[csr_array, np.ndarray]:
+    """Each point's memberships and its log-likelihood."""
+
+    def expect(block: slice) -> tuple[csr_array, np.ndarray]:
+        joint = log_density(points[block])
+        joint += log_priors
+        top = joint.max(axis=1)
+        rows, columns = np.divmod(np.flatnonzero(joint >= (top - _NEGLIGIBLE)[:, None]), joint.shape[1])
+        odds = np.exp(joint[rows, columns] - top[rows])
+        totals = np.bincount(rows, odds)
+        starts = np.concatenate([[0], np.cumsum(np.bincount(rows))])
+        return csr_array((odds / totals[rows], columns, starts), joint.shape), top + np.log(totals)
+
+    parts, likelihoods = zip(*parallel_map(expect, row_blocks(points.shape[0], len(log_priors))), strict=True)
+    return vstack(parts, "csr"), np.concatenate(likelihoods)
+
+
+# Each of these takes the points and returns the M step: from the (classes, points) mass, whose rows sum to 1, the
+# means and the priors, to the new density.
+MStep = Callable[[csr_array, np.ndarray, np.ndarray], LogDensity]
+
+
+def _axis_aligned(points: Points, floor: float, spherical: bool) -> MStep:
+    squares = points * points
+
+    def maximize(mass: csr_array, means: np.ndarray, priors: np.ndarray) -> LogDensity:
+        variances = dense(mass @ squares) - means**2
+        if spherical:
+            variances[:] = variances.mean(axis=1, keepdims=True)
+        precisions = 1 / np.maximum(variances, floor)
+        linear, quadratic = (means * precisions).T.copy(), (-0.5 * precisions).T.copy()
+        constant = 0.5 * (np.log(precisions / math.tau) - means**2 * precisions).sum(axis=1)
+        return lambda rows: rows @ linear + (rows * rows) @ quadratic + constant
+
+    return maximize
+
+
+def _whitening(covariance: np.ndarray, floor: float) -> tuple[np.ndarray, float]:
+    """The matrix that turns this covariance into the identity, and the log-density at the mean."""
+    values, vectors = np.linalg.eigh(covariance)
+    values = np.maximum(values, floor)
+    return vectors / np.sqrt(values), -0.5 * float(np.log(math.tau * values).sum())
+
+
+def _tied(points: Points, shares: np.ndarray, floor: float) -> MStep:
+    moments = dense(points.T @ scale_rows(points, shares))
+
+    def maximize(mass: csr_array, means: np.ndarray, priors: np.ndarray) -> LogDensity:
+        whiten, peak = _whitening(moments - (means.T * priors) @ means, floor)
+        centres = means @ whiten
+        linear = whiten @ centres.T
+        # -|whitened x|²/2 is the same for every class, so only its mean, a trace, is needed: for the history.
+        constant = peak - 0.5 * (centres**2).sum(axis=1) - 0.5 * (whiten * (moments @ whiten)).sum()
+        return lambda rows: rows @ linear + constant
+
+    return maximize
+
+
+def _full(points: Points, shares: np.ndarray, floor: float) -> MStep:
+    def maximize(mass: csr_array, means: np.ndarray, priors: np.ndarray) -> LogDensity:
+        def gaussian(c: int) -> tuple[np.ndarray, np.ndarray, float]:
+            span = slice(mass.indptr[c], mass.indptr[c + 1])
+            centred = dense(points[mass.indices[span]]) - means[c]
+            whiten, peak = _whitening((centred.T * mass.data[span]) @ centred, floor)
+            return whiten, means[c] @ whiten, peak
+
+        gaussians = list(parallel_map(gaussian, range(len(means))))
+
+        def log_density(rows: Points) -> np.ndarray:
+            densities = np.empty((rows.shape[0], len(gaussians)))
+            for c, (whiten, centre, peak) in enumerate(gaussians):
+                white = rows @ whiten
+                white -= centre
+                densities[:, c] = peak - 0.5 * np.einsum("ij,ij->i", white, white)
+            return densities
+
+        return log_density
+
+    return maximize
+
+
+_COVARIANCES: dict[str, Callable[[Points, np.ndarray, float], MStep]] = {
+    "spherical": lambda points, shares, floor: _axis_aligned(points, floor, spherical=True),
+    "diagonal": lambda points, shares, floor: _axis_aligned(points, floor, spherical=False),
+    "tied": _tied,
+    "full": _full,
+}

@@ -1,0 +1,133 @@
+"""Exchange: move one word at a time to the class that most raises the class bigram likelihood.
+
+Moves alone stall, because no single word can leave two classes that ought to be one or found a class that is
+missing. So the search starts with a surplus of classes and merges down to k; at best effort it then splits and merges
+again and again, and keeps the best classes seen.
+"""
+
+from concurrent.futures import Executor
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wordclust.counts.pairs import regroup
+from wordclust.methods import moves
+from wordclust.methods.partition import Partition
+from wordclust.methods.settings import ClusterSettings
+from wordclust.runtime.parallel import thread_pool
+from wordclust.runtime.progress import progress
+
+
+class Effort(NamedTuple):
+    surplus: bool
+    rounds: int  # of splitting and merging
+    tolerance: float  # the search ends with a sweep that gains fewer bits than this
+
+
+EFFORTS = {"fast": Effort(False, 0, 4e-3), "normal": Effort(True, 0, 4e-4), "best": Effort(True, 18, 1e-5)}
+_MOST_SWEEPS = 50
+
+
+def fit(bigrams: csr_array, k: int, settings: ClusterSettings) -> Partition:
+    # A surplus matters less, and costs more, the more classes there are.
+    surplus = max(min(3 * k, 80_000 // k), k // 10) if EFFORTS[settings.effort].surplus else 0
+    words = bigrams.shape[0] - 1
+    return improve(bigrams, np.minimum(np.arange(words), k + surplus - 1), k, settings)
+
+
+def improve(bigrams: csr_array, labels: np.ndarray, k: int, settings: ClusterSettings) -> Partition:
+    """Search from `labels`, which use every class from 0 up and are -1 for words that have none yet.
+
+    With fewer or more than k classes, they are split or merged. With k, each class keeps its number, up to best effort.
+    """
+    effort = EFFORTS[settings.effort]
+    with thread_pool() as pool, progress(None, "exchange", unit=" sweeps") as bar:
+        search = _Search(bigrams, settings.seed, pool, bar)
+        search.start(labels)
+        search.resize(k)
+        search.converge(EFFORTS["normal"].tolerance if effort.rounds else effort.tolerance)
+        if effort.rounds:
+            best = (moves.information(search.state), search.state.labels.copy())
+            for _ in range(effort.rounds):
+                search.resize(min(k + max(2, 2 * k // 5), len(labels)))
+                search.resize(k)
+                search.converge(np.inf, least=2)
+                best = max(best, (moves.information(search.state), search.state.labels.copy()), key=lambda x: x[0])
+            search.start(best[1][1:] - 1)
+            search.converge(effort.tolerance)
+    return Partition(search.state.labels[1:] - 1, objective="AMI (bits)", history=search.history)
+
+
+class _Search:
+    def __init__(self, bigrams: csr_array, seed: int, pool: Executor, bar: Any) -> None:
+        self.neighbours = moves.Neighbours.of(bigrams)
+        self.counts = bigrams.sum(axis=1)
+        self.random = np.random.default_rng(seed)
+        # Common words go first, since they shape the classes; the seed shuffles words of like frequency.
+        self.order = np.argsort(-self.counts[1:] * self.random.uniform(1, 1.2, len(self.counts) - 1), kind="stable") + 1
+        self.history: list[float] = []  # at k classes, after each sweep
+        self.pool, self.bar = pool, bar
+
+    @property
+    def k(self) -> int:
+        return len(self.state.sizes) - 1
+
+    def start(self, labels: np.ndarray) -> None:
+        k = int(labels.max()) + 1
+        labels = np.concatenate([[0], labels + 1])
+        new = np.flatnonzero(labels == 0)[1:]
+        if len(new):
+            labels[new] = k + 1
+            labels[new] = moves.propose(self.neighbours, moves.start(self.neighbours, labels, k + 1), new, self.pool)[0]
+        self.state = moves.start(self.neighbours, labels, k)
+
+    def sweep(self) -> float:
+        self.bar.update()
+        return moves.sweep(self.neighbours, self.state, self.order, self.pool)
+
+    def converge(self, tolerance: float, least: int = 1) -> None:
+        information = moves.information(self.state)
+        for done in range(1, _MOST_SWEEPS + 1):
+            gain = self.sweep()
+            information += gain
+            self.history.append(information)
+            if gain <= tolerance and done >= least:
+                break
+
+    def resize(self, k: int) -> None:
+        if self.k < k:
+            self._split(k)
+        while self.k > k:
+            self.sweep()
+            self.sweep()
+            self._merge(max(k, self.k // 2 if self.k > 3 * k else k))
+
+    def _split(self, k: int) -> None:
+        """Found new classes on words drawn by frequency. Each class keeps its commonest word."""
+        labels = self.state.labels.copy()
+        spare = np.delete(np.arange(len(labels)), np.unique(labels, return_index=True)[1])
+        keys = self.random.exponential(size=len(spare)) / self.counts[spare]
+        labels[spare[np.argsort(keys, kind="stable")[: k - self.k]]] = np.arange(self.k + 1, k + 1)
+        self.start(labels[1:] - 1)
+
+    def _merge(self, k: int) -> None:
+        """Merge down to k classes, many disjoint pairs at a time. Moving a class as if it were a word merges it."""
+        labels, bigrams = self.state.labels, csr_array(self.state.bigrams)
+        candidates = np.arange(1, self.k + 1)
+        del self.state
+        while (excess := bigrams.shape[0] - 1 - k) > 0:
+            into = np.arange(bigrams.shape[0])
+            classes = moves.Neighbours.of(bigrams)
+            partners, gains = moves.propose(classes, moves.start(classes, into, k + excess), candidates, self.pool)
+            cheapest = np.argsort(-gains, kind="stable")
+            taken: set[int] = set()
+            for i in cheapest[: max(excess, 8)].tolist():
+                pair = (int(candidates[i]), int(partners[i]))
+                if len(taken) < 2 * excess and taken.isdisjoint(pair):
+                    taken.update(pair)
+                    into[pair[0]] = pair[1]
+            into = np.unique(into, return_inverse=True)[1]
+            candidates = np.unique(into[candidates[cheapest[: 3 * excess + 8]]])
+            labels, bigrams = into[labels], regroup(bigrams, into, int(into.max()) + 1)
+        self.start(labels[1:] - 1)

@@ -1,0 +1,96 @@
+"""Weighted k-means: minimize Σ weight · |x - centre of x's class|², by Lloyd's alternation."""
+
+import math
+
+import numpy as np
+
+from wordclust.methods.partition import Partition
+from wordclust.methods.settings import ClusterSettings
+from wordclust.runtime.memory import require_memory
+from wordclust.runtime.progress import progress
+from wordclust.vectors.geometry import Points, class_means, dense, nearest, squared_norms
+
+_MOST_STEPS = 100
+_TOLERANCE = 1e-4  # a step that lowers the distortion by less than this share of it is the last
+_SEEDING_POINTS = 15  # for each centre
+
+
+def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) -> Partition:
+    require_memory(16 * k * points.shape[1], f"k-means with {k:,} centres", "choose a smaller -k or --dims")
+    random = np.random.default_rng(settings.seed)
+    seed = plus_plus_centres if settings.seeding == "k-means++" else random_centres
+    runs = (lloyd(points, weights, seed(points, weights, k, random)) for _ in range(settings.restarts))
+    return min(runs, key=lambda run: run.history[-1])
+
+
+def lloyd(points: Points, weights: np.ndarray, centres: np.ndarray, tolerance: float = _TOLERANCE) -> Partition:
+    """Alternate from `centres`. Fewer than k classes come back only if there are fewer than k distinct points."""
+    k, norms = len(centres), squared_norms(points)
+    labels, closeness = nearest(points, centres)
+    history: list[float] = []
+    changed = np.ones(k, bool)
+    for _ in progress(range(_MOST_STEPS), "k-means"):
+        distances = np.maximum(norms - 2 * closeness, 0)
+        history.append(float(weights @ distances / weights.sum()))
+        repaired = _repair(labels, weights * np.where(distances > 1e-5 * norms, distances, 0), changed)
+        settled = len(history) > 1 and history[-2] - history[-1] <= tolerance * history[-1]
+        if not changed.any() or (settled and not repaired):
+            break
+
+        # Only classes whose members changed have new centres. Points of other classes need compare with those alone.
+        moved = np.flatnonzero(changed & (np.bincount(labels, minlength=k) > 0))
+        inside, outside = np.flatnonzero(changed[labels]), np.flatnonzero(~changed[labels])
+        members, before = points[inside], labels.copy()
+        centres = centres.copy()
+        centres[moved] = class_means(members, weights[inside], labels[inside], k)[moved]
+        labels[inside], closeness[inside] = nearest(members, centres)
+        if len(outside):
+            rivals, rival_closeness = nearest(points[outside], centres[moved])
+            closer = rival_closeness > closeness[outside]
+            labels[outside[closer]], closeness[outside[closer]] = moved[rivals[closer]], rival_closeness[closer]
+        changed[:] = False
+        changed[before[before != labels]] = changed[labels[before != labels]] = True
+    return Partition(labels, objective="distortion", history=history)
+
+
+def _repair(labels: np.ndarray, costs: np.ndarray, changed: np.ndarray) -> bool:
+    """Give each empty class the costliest point that another class can spare. Returns whether any was given."""
+    sizes = np.bincount(labels, minlength=len(changed))
+    empty = np.flatnonzero(sizes == 0).tolist()
+    wanted = len(empty)
+    for point in np.argsort(-costs, kind="stable") if empty else []:
+        if not empty or costs[point] <= 0:
+            break
+        if sizes[labels[point]] > 1:
+            sizes[labels[point]] -= 1
+            changed[labels[point]] = changed[empty[-1]] = True
+            labels[point] = empty.pop()
+    return len(empty) < wanted
+
+
+def random_centres(points: Points, weights: np.ndarray, k: int, random: np.random.Generator) -> np.ndarray:
+    return dense(points[random.choice(len(weights), k, replace=False, p=weights / weights.sum())])
+
+
+def plus_plus_centres(points: Points, weights: np.ndarray, k: int, random: np.random.Generator) -> np.ndarray:
+    """Greedy k-means++: draw a few points by weight · distance² to the centres so far, and keep the best of them."""
+    size = max(_SEEDING_POINTS * k, 1000)
+    if len(weights) > size:  # priority sampling keeps the heavy points, and lets each light one stand for others
+        priorities = weights / (1 - random.random(len(weights)))
+        threshold = np.partition(priorities, -size - 1)[-size - 1]
+        points, weights = points[priorities > threshold], np.maximum(weights[priorities > threshold], threshold)
+    norms, weights = squared_norms(points), weights.astype(points.dtype)
+    transposed = np.ascontiguousarray(points.T) if isinstance(points, np.ndarray) else points.T.tocsr()
+    distances, odds, chosen = np.full_like(norms, np.inf), weights, []
+    for _ in range(k):
+        edges = np.cumsum(odds, dtype=np.float64)
+        trials = np.minimum(edges.searchsorted(random.random(2 + int(math.log(k))) * edges[-1]), len(edges) - 1)
+        after = dense((-2 * points[trials]) @ transposed)
+        after += norms
+        after += norms[trials, None]
+        np.minimum(after, distances, out=after)
+        best = (after @ weights).argmin()
+        chosen.append(trials[best])
+        distances = np.maximum(after[best], 0)
+        odds = weights * distances
+    return dense(points[chosen])

@@ -1,0 +1,54 @@
+"""The table of methods, and the settings that steer them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from wordclust.runtime.settings import Seeded, setting
+from wordclust.vectors.settings import VectorSettings
+
+
+class Method(NamedTuple):
+    module: str  # in this package, with a function `fit`
+    on_vectors: bool  # fit(points, weights, k, settings) if so, else fit(bigrams, k, settings)
+    settings: tuple[str, ...]  # those that it reads, besides the vectors'
+
+
+_LINKAGE = Method("linkage", True, ("distance", "exact"))
+METHODS = {
+    "exchange": Method("exchange", False, ("effort", "seed")),
+    "brown": Method("brown", False, ()),
+    "kmeans": Method("kmeans", True, ("distance", "seeding", "restarts", "seed")),
+    "em": Method("em", True, ("distance", "covariance", "seeding", "restarts", "seed")),
+    "ward": _LINKAGE,
+    "average": _LINKAGE,
+    "complete": _LINKAGE,
+    "single": _LINKAGE,
+    "divisive": Method("divisive", True, ("distance", "seeding", "restarts", "seed")),
+    "random": Method("random", False, ("seed",)),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterSettings(VectorSettings, Seeded):
+    method: Literal[*METHODS] = setting("exchange", "clustering method")  # type: ignore[valid-type]
+    k: int | None = setting(None, "number of word classes (default: about the square root of the vocabulary)", 1)
+    effort: Literal["fast", "normal", "best"] = setting("normal", "how long exchange searches")
+    refine: bool = setting(False, "improve the method's classes by exchange")
+    distance: Literal["cosine", "euclidean"] = setting("cosine", "distance between word vectors")
+    seeding: Literal["k-means++", "random"] = setting("k-means++", "how k-means picks its first centres")
+    restarts: int = setting(1, "runs of k-means, of which the lowest distortion is kept", 1, 1000)
+    covariance: Literal["spherical", "diagonal", "tied", "full"] = setting("tied", "shape of EM's Gaussians")
+    exact: bool = setting(False, "link all words by the textbook algorithm, not only the commonest")
+
+    def relevant(self) -> dict[str, Any]:
+        """The settings that bear on this method's result."""
+        method = METHODS[self.method]
+        names = ("method", "k", "refine", *method.settings, *(METHODS["exchange"].settings if self.refine else ()))
+        return {name: getattr(self, name) for name in names} | (super().relevant() if method.on_vectors else {})
+
+
+def default_k(words: int) -> int:
+    """1.2 times the square root of the vocabulary size, to one or two round figures, up to 1,000."""
+    k = 1.2 * math.sqrt(words)
+    return max(1, min(words, 1000, int(round(k, -1)) if k > 30 else round(k)))

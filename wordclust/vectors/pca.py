@@ -1,0 +1,112 @@
+"""Principal component analysis of a sparse matrix that is never made dense.
+
+The covariance is C = XᵀWX - μμᵀ, with W the rows' weights. Its product with a thin matrix needs only sparse products,
+so subspace iteration finds a few leading components; where most are wanted, C itself is formed and decomposed.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.linalg
+from scipy.sparse import csr_array, diags_array
+
+from wordclust.runtime.errors import InputError
+from wordclust.runtime.memory import require_memory
+from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
+from wordclust.runtime.progress import progress
+from wordclust.vectors.geometry import Points, scale_rows, squared_norms
+
+_TOLERANCE = 3e-4  # iteration ends when the retained variance grows by less than this share of itself
+_MOST_EXACT_FEATURES = 12_000  # the full decomposition is cubic, and takes minutes beyond this
+
+
+@dataclass(frozen=True, eq=False)
+class PCA:
+    mean: np.ndarray  # (features,)
+    scale: np.ndarray  # (features,) what each centred feature is divided by
+    components: np.ndarray  # (dims, features), orthonormal rows
+    explained_variance: np.ndarray  # (dims,), falling; without Bessel's correction
+    total_variance: float
+
+    @property
+    def explained_variance_ratio(self) -> np.ndarray:
+        return self.explained_variance / (self.total_variance or 1)
+
+    def project(self, rows: Points, dtype: type = np.float64) -> np.ndarray:
+        """(rows, dims) coordinates of any rows, by the training mean, scale and components."""
+        mapping = np.ascontiguousarray((self.components / self.scale).T)
+        offset = self.mean @ mapping
+        parts = parallel_map(lambda part: (rows[part] @ mapping - offset).astype(dtype), blocks(rows.shape[0], 4096))
+        return np.concatenate(list(parts))
+
+    def reconstruct(self, coordinates: np.ndarray) -> np.ndarray:
+        """The dense rows that `coordinates` stand for."""
+        return coordinates @ self.components * self.scale + self.mean
+
+    def reconstruction_error(self, rows: Points, weights: np.ndarray | None = None) -> float:
+        """The mean squared distance from `rows` to their reconstructions, in scaled features."""
+        scaled, mean = rows @ diags_array(1 / self.scale), self.mean / self.scale
+        lost = squared_norms(scaled) - 2 * (scaled @ mean) + mean @ mean - squared_norms(self.project(rows))
+        return max(float(np.average(lost, weights=weights)), 0.0)
+
+
+def fit_pca(
+    rows: Points,
+    dims: int | None = None,
+    variance: float | None = None,
+    weights: np.ndarray | None = None,
+    scale: bool = False,
+) -> PCA:
+    """The first `dims` components, or the fewest that retain the share `variance`; never more than the rank."""
+    matrix = csr_array(rows, dtype=np.float64)
+    shares = np.full(matrix.shape[0], 1 / matrix.shape[0]) if weights is None else weights / weights.sum()
+    with serial_blas():
+        mean, squares = shares @ matrix, shares @ (matrix * matrix)
+        variances = np.where(squares - mean**2 > 1e-13 * squares, squares - mean**2, 0)
+        divisors = np.sqrt(np.where(variances > 0, variances, 1)) if scale else np.ones(len(mean))
+        total = float((variances / divisors**2).sum())
+        weighted = scale_rows(matrix @ diags_array(1 / divisors), np.sqrt(shares))
+
+        # A share of variance needs at least as many more components as the last one found would take to fill the gap.
+        wanted = min(dims or 64, *matrix.shape)
+        while True:
+            values, vectors = _leading_eigenpairs(weighted, mean / divisors, wanted)
+            rank = max(1, int((values > 1e-12 * (squares / divisors**2).sum()).sum()))
+            gap = 0.0 if variance is None else variance * total * (1 - 1e-9) - values.sum()
+            if gap <= 0 or rank < len(values) or len(values) >= min(matrix.shape):
+                break
+            wanted = min(2 * (wanted + int(gap / values[-1])), *matrix.shape)
+    if variance is not None:
+        dims = int(np.searchsorted(np.cumsum(values), variance * total * (1 - 1e-9))) + 1
+    components = vectors[:, : min(dims or rank, rank)].T
+    signs = np.sign(components[np.arange(len(components)), np.abs(components).argmax(axis=1)])
+    return PCA(mean, divisors, components * signs[:, None], np.maximum(values[: len(components)], 0), total)
+
+
+def _leading_eigenpairs(matrix: csr_array, mean: np.ndarray, dims: int) -> tuple[np.ndarray, np.ndarray]:
+    """At least `dims` eigenvalues of matrixᵀ·matrix - mean·meanᵀ, falling, and their eigenvectors as columns."""
+    features, width = len(mean), dims + 10 + dims // 5
+    mend = "lower --dims, --variance, --window or --context-words"
+    if features <= 600 or width > features // 5:
+        if features > _MOST_EXACT_FEATURES:
+            raise InputError(f"PCA to {dims:,} or more of {features:,} dimensions would take too long: {mend}")
+        require_memory(40 * features**2, f"PCA of {features:,} contexts", mend)
+        values, vectors = np.linalg.eigh((matrix.T @ matrix).toarray() - np.outer(mean, mean))
+        return values[::-1], vectors[:, ::-1]
+
+    require_memory(8 * width * (6 * features + matrix.shape[0]), f"PCA to {dims:,} dimensions", mend)
+    # Threads take columns, whose results do not depend on one another.
+    transposed = matrix.T.tocsr()
+    basis = np.random.default_rng(0).standard_normal((features, width))
+    retained = -np.inf
+    for step in progress(range(100), "PCA"):
+        columns = (basis[:, part].copy() for part in blocks(width, 32))
+        image = np.hstack(list(parallel_map(lambda part: transposed @ (matrix @ part), columns)))
+        image -= np.outer(mean, mean @ basis)
+        if step:
+            values, rotation = np.linalg.eigh(basis.T @ image)
+            before, retained = retained, values[-dims:].sum()
+            if retained - before <= _TOLERANCE * abs(retained) or step == 99:
+                break
+        basis = scipy.linalg.qr(image, mode="economic", overwrite_a=True, check_finite=False)[0]
+    return values[::-1][:dims], basis @ rotation[:, ::-1][:, :dims]

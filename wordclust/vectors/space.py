@@ -1,0 +1,78 @@
+"""Word vectors, and the nearest words to a word."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from wordclust.counts.pairs import Counts
+from wordclust.runtime.errors import InputError, suggest
+from wordclust.runtime.files import PathLike
+from wordclust.runtime.memory import require_memory
+from wordclust.runtime.parallel import serial_blas
+from wordclust.text.settings import TextSettings
+from wordclust.vectors import word2vec
+from wordclust.vectors.contexts import context_matrix
+from wordclust.vectors.geometry import Points, dense, unit_length
+from wordclust.vectors.pca import PCA, fit_pca
+from wordclust.vectors.settings import DEFAULT_DIMS, VectorSettings
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WordVectors:
+    words: list[str]  # commonest first
+    matrix: Points  # (words, dims) float32; sparse without PCA
+    pca: PCA | None = None
+    settings: TextSettings = field(default_factory=TextSettings)
+
+    def __getitem__(self, word: str) -> np.ndarray:
+        return dense(self.matrix[[self._rows[self.settings.normalize(word)]]])[0]
+
+    def __contains__(self, word: str) -> bool:
+        return self.settings.normalize(word) in self._rows
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def similar(self, word: str, top: int = 10) -> list[tuple[str, float]]:
+        """The `top` words nearest to `word`, with their cosines."""
+        if word not in self:
+            raise InputError(f"there is no vector for {word!r}: {suggest(word, self.words, 'try another word')}")
+        row = self._rows[self.settings.normalize(word)]
+        cosines = self._directions @ dense(self._directions[[row]])[0]
+        cosines[row] = -np.inf
+        top = min(top, len(self) - 1)
+        best = np.flatnonzero(cosines >= np.partition(cosines, -top)[-top])
+        return [(self.words[i], float(cosines[i])) for i in best[np.argsort(-cosines[best], kind="stable")][:top]]
+
+    def save(self, path: PathLike, binary: bool = False) -> None:
+        """Write a word2vec file; in binary if asked, or if the name ends in .bin."""
+        word2vec.write(path, self.words, self.matrix, binary or word2vec.named_binary(path))
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    @cached_property
+    def _directions(self) -> Points:
+        return unit_length(self.matrix)
+
+    def __repr__(self) -> str:
+        return f"<WordVectors: {len(self):,} words, {self.matrix.shape[1]:,} dimensions>"
+
+
+def word_weights(counts: Counts, settings: VectorSettings) -> np.ndarray:
+    frequencies = counts.vocabulary.counts[1:]
+    return frequencies / frequencies.mean() if settings.weighted else np.ones(len(frequencies))
+
+
+def build_vectors(counts: Counts, settings: VectorSettings) -> WordVectors:
+    words, matrix = counts.vocabulary.words[1:], context_matrix(counts, settings)
+    if not settings.pca:
+        return WordVectors(words, matrix.astype(np.float32), None, counts.settings)
+    dims = None if settings.variance else settings.dims or DEFAULT_DIMS
+    with serial_blas():
+        pca = fit_pca(matrix, dims, settings.variance, word_weights(counts, settings), settings.scale)
+        size = len(words) * len(pca.components)
+        require_memory(8 * size, f"{len(pca.components):,} dimensions", "lower --dims or --variance")
+        return WordVectors(words, pca.project(matrix, np.float32), pca, counts.settings)
