@@ -26,8 +26,9 @@ class StoredMatrix(msgspec.Struct):
     def of(cls, matrix: csr_array) -> "StoredMatrix":
         return cls(matrix.data, matrix.indices, matrix.indptr, int(matrix.shape[1]))
 
-    def matrix(self) -> csr_array:
-        matrix = csr_array((self.values, self.columns, self.starts), (len(self.starts) - 1, self.width), copy=True)
+    def view(self) -> csr_array:
+        """Checked, since scipy trusts its indices."""
+        matrix = csr_array((self.values, self.columns, self.starts), (len(self.starts) - 1, self.width))
         matrix.check_format()
         return matrix
 
@@ -46,7 +47,7 @@ def write_counts(counts: Counts, path: PathLike) -> None:
 def read_counts(path: PathLike) -> Counts:
     stored = store.load(path, KIND, VERSION, _StoredCounts)
     try:
-        pairs = [matrix.matrix() for matrix in stored.pairs]
+        pairs = [matrix.view().copy() for matrix in stored.pairs]
         whole = all(np.array_equal(pairs[0].sum(axis), stored.vocabulary.counts) for axis in (0, 1))
     except (ValueError, IndexError):
         whole = False

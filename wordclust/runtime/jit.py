@@ -29,11 +29,6 @@ def inner_kernel(function: F) -> F:
     return kernel(function, _nrt=False)
 
 
-def vector_kernel(function: F) -> F:
-    """A kernel whose floating-point sums may be reordered, which lets its loops use SIMD."""
-    return kernel(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
-
-
 def checked_kernel(function: F) -> F:
     """A kernel that raises IndexError instead of reading out of bounds, for arrays that come from a file."""
     return kernel(function, boundscheck=True)

@@ -27,9 +27,15 @@ _CHECKED_SIZE = 1 << 26  # checking more data than this would undo the point of 
 def save(path: PathLike, kind: str, version: int, value: object) -> None:
     """Store `value`, a tree of dataclasses, structs, JSON types and arrays."""
     pieces: list[Any] = []
+    places: dict[int, dict[str, Any]] = {}  # an array that is used twice is stored once
     size = 0
 
     def place(array: np.ndarray) -> dict[str, Any]:
+        if id(array) not in places:
+            places[id(array)] = append(array)
+        return places[id(array)]
+
+    def append(array: np.ndarray) -> dict[str, Any]:
         nonlocal size
         array = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
         offset = size

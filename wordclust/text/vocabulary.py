@@ -1,5 +1,7 @@
 """The words that a model knows, and their ids."""
 
+import hashlib
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -59,8 +61,18 @@ class Vocabulary:
     def outcome_counts(self) -> np.ndarray:
         return np.pad(self.counts, (0, int(self.unknown == len(self.words))))
 
+    @cached_property
+    def digest(self) -> str:
+        """Identifies the set of words, in whatever order they rank."""
+        return hashlib.sha256(np.sort(word_codes(self.words)).data).hexdigest()
+
     def encode(self, words: Sequence[str]) -> np.ndarray:
         return np.fromiter(map(self.ids.get, words, repeat(self.unknown)), np.int32, len(words))
+
+
+def word_codes(words: Sequence[str]) -> np.ndarray:
+    """A checksum of each word that is the same on every machine."""
+    return np.fromiter(map(zlib.crc32, map(str.encode, words)), "<u4", len(words))
 
 
 def build_vocabulary(words: list[str], counts: np.ndarray, settings: TextSettings) -> tuple[Vocabulary, np.ndarray]:

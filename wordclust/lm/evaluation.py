@@ -1,0 +1,82 @@
+"""Perplexity, and the signature that says which figures may be compared. docs/perplexity.md has the rules."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from wordclust.lm.model import Scored
+from wordclust.runtime.errors import InputError
+from wordclust.text.batch import BOUNDARY
+from wordclust.text.settings import TextSettings
+from wordclust.text.vocabulary import Vocabulary, word_codes
+
+FREQUENCY_BANDS = {"1": 1, "2-9": 2, "10-99": 10, "100-999": 100, "1000+": 1000}  # each from this training count
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    perplexity: float  # over known tokens
+    perplexity_with_unknown: float
+    tokens: int  # words and sentence ends, unknown ones too
+    unknown: int  # not in the training text, and left out of `perplexity`
+    pooled: int  # scored as a trained <unk>
+    sentences: int
+    seen_bigram_perplexity: float | None
+    unseen_bigram_perplexity: float | None
+    unseen_bigrams: int | None
+    perplexity_by_frequency: dict[str, float]  # of the words in each band of training counts
+    signature: str
+
+    @property
+    def unknown_share(self) -> float:
+        """Of all tokens, those that are unknown or pooled."""
+        return (self.unknown + self.pooled) / self.tokens
+
+
+def summarize(stream: Iterable[Scored], vocabulary: Vocabulary, settings: TextSettings, name: str) -> Evaluation:
+    """Add up a scored text, in memory that does not grow with it."""
+    outcomes, known = len(vocabulary.outcomes), len(vocabulary.words)
+    # Tokens and their summed log10 probabilities, by whether the bigram was seen and by word.
+    tokens, logs = np.zeros((2, outcomes), np.int64), np.zeros((2, outcomes))
+    text, has_bigrams = hashlib.sha256(), False
+    for scored in stream:
+        has_bigrams = scored.seen_bigram is not None
+        cells = scored.ids if scored.seen_bigram is None else scored.ids + outcomes * scored.seen_bigram
+        np.add.at(tokens.reshape(-1), cells, 1)
+        np.add.at(logs.reshape(-1), cells, scored.log10)
+        text.update(word_codes(scored.batch.words)[scored.batch.ids].data)
+
+    by_word = tokens.sum(axis=0)
+    require_known_words(by_word, vocabulary, name)
+
+    def perplexity(*where: object) -> float | None:
+        count = tokens[where].sum()  # type: ignore[index]
+        return float(10 ** (-logs[where].sum() / count)) if count else None  # type: ignore[index]
+
+    bands = np.searchsorted(list(FREQUENCY_BANDS.values()), vocabulary.counts[1:], "right") - 1
+    by_band = {band: perplexity(..., np.flatnonzero(bands == i) + 1) for i, band in enumerate(FREQUENCY_BANDS)}
+    unknown = int(by_word[known:].sum())
+    tokenizing = settings.tokenize + ("+lowercase" if settings.lowercase else "")
+    return Evaluation(
+        perplexity=perplexity(..., slice(known)) or 0.0,
+        perplexity_with_unknown=perplexity(...) or 0.0,
+        tokens=int(by_word.sum()),
+        unknown=unknown,
+        pooled=int(by_word[vocabulary.unknown]) - unknown,
+        sentences=int(by_word[BOUNDARY]),
+        seen_bigram_perplexity=perplexity(1, slice(known)),
+        unseen_bigram_perplexity=perplexity(0, slice(known)) if has_bigrams else None,
+        unseen_bigrams=int(tokens[0, :known].sum()) if has_bigrams else None,
+        perplexity_by_frequency={band: value for band, value in by_band.items() if value is not None},
+        signature=f"text:{text.hexdigest()[:10]}|tok:{tokenizing}|vocab:{vocabulary.digest[:10]}",
+    )
+
+
+def require_known_words(counts: np.ndarray, vocabulary: Vocabulary, name: str) -> None:
+    """Refuse a held-out text, given its count of each outcome, that would score well on its sentence ends alone."""
+    if not counts.any():
+        raise InputError(f"{name} is empty: give text to score")
+    if counts.sum() == counts[BOUNDARY] + counts[vocabulary.unknown]:
+        raise InputError(f"{name} has only words unseen in training: check its language, case and tokenizing")
