@@ -1,3 +1,51 @@
-"""Word classes from text, and n-gram language models smoothed with them."""
+"""Word classes from text, and n-gram language models smoothed with them. docs/python.md is the reference."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Clustering", "Corpus", "Evaluation", "InputError", "Model", "Result", "WordVectors", "apply_classes", "cluster",
+    "compare", "count", "draw_tree", "evaluate", "load_model", "read_classes", "read_corpus", "read_vectors", "run",
+    "score_classes", "train", "word_vectors",
+]  # fmt: skip
+
+# Each name is imported on first use, so that a command pays only for the libraries that it needs.
+_HOMES = {
+    "api.text": ("read_corpus", "count", "word_vectors", "read_vectors"),
+    "api.classes": ("cluster", "read_classes", "apply_classes", "score_classes", "draw_tree"),
+    "api.models": ("train", "load_model", "evaluate"),
+    "api.experiments": ("compare", "run"),
+    "text.corpus": ("Corpus",),
+    "vectors.space": ("WordVectors",),
+    "classes.clustering": ("Clustering",),
+    "lm.model": ("Model",),
+    "lm.evaluation": ("Evaluation",),
+    "experiment.results": ("Result",),
+    "runtime.errors": ("InputError",),
+}
+
+if TYPE_CHECKING:
+    from wordclust.api.classes import apply_classes, cluster, draw_tree, read_classes, score_classes
+    from wordclust.api.experiments import compare, run
+    from wordclust.api.models import evaluate, load_model, train
+    from wordclust.api.text import count, read_corpus, read_vectors, word_vectors
+    from wordclust.classes.clustering import Clustering
+    from wordclust.experiment.results import Result
+    from wordclust.lm.evaluation import Evaluation
+    from wordclust.lm.model import Model
+    from wordclust.runtime.errors import InputError
+    from wordclust.text.corpus import Corpus
+    from wordclust.vectors.space import WordVectors
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"wordclust.{home}"), name)
+    raise AttributeError(f"module 'wordclust' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -99,6 +100,16 @@ class Clustering(Mapping[str, int]):
         """Where each of `words` is in `self.words`, or -1."""
         return np.fromiter(map(self._positions.get, words, repeat(-1)), np.int64)
 
+    def classify(self, words: Iterable[str]) -> np.ndarray:
+        """Each word's class. An unlisted word gets that of `<unk>`, or else k."""
+        places = self.positions(words)
+        return np.where(places < 0, self.get(UNKNOWN, self.k), self.labels[places])
+
+    def text_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """How to read more text for these classes: as their own text was, unless `given` says otherwise."""
+        own = {name: value for name, value in vars(self.settings).items() if value != getattr(TextSettings, name)}
+        return {name: own[name] for name in ("tokenize", "lowercase") if name in own} | TextSettings.select(given)
+
     def on(self, counts: Counts) -> "Clustering":
         """These classes over another text's vocabulary. Words that they lack share one more class."""
         words, frequencies = counts.vocabulary.words[1:], counts.vocabulary.counts[1:]
@@ -132,7 +143,7 @@ class Clustering(Mapping[str, int]):
         return places
 
     def save(self, path: PathLike, format: str = "tsv") -> list[str]:
-        """Write a class file in one of `formats.FORMATS`. Returns the paths written."""
+        """Write a class file as tsv, paths, mkcls, srilm or soft. Returns the paths written."""
         from wordclust.classes.formats import write_classes
 
         return write_classes(self, path, format)

@@ -25,7 +25,7 @@ def write_classes(classes: Clustering, path: PathLike, format: str) -> list[str]
     if format != "mkcls":
         write_text(path, "".join(class_lines(classes, format)))
         return [str(path)]
-    categories = [[]] * _FIRST_MKCLS_CLASS + classes.members
+    categories = [list[str]()] * _FIRST_MKCLS_CLASS + classes.members
     with write_compressible(path) as stream:  # the main file appears last
         stream.write("".join(_write_mkcls(classes)).encode())
         write_text(f"{path}.cats", (f"{i}:{''.join(f'{w},' for w in words)}\n" for i, words in enumerate(categories)))
@@ -126,7 +126,9 @@ def read_class_file(path: PathLike, format: str | None = None, encoding: str = "
     if not entries:
         raise InputError(f"{path} lists no words: give a class file, such as one from wordclust cluster")
 
-    names = sorted({entry["name"] for entry in entries.values()}, key=lambda name: (kind != "paths" and len(name), name))
+    names = sorted(
+        {entry["name"] for entry in entries.values()}, key=lambda name: (kind != "paths" and len(name), name)
+    )
     labels = {name: label for label, name in enumerate(names)}
     counts = [entry.groupdict().get("count") for entry in entries.values()]
     return Clustering(

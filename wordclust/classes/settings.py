@@ -18,3 +18,8 @@ class ReadSettings(Settings):
     class_format: Literal["tsv", "paths", "mkcls", "srilm", "soft"] | None = setting(
         None, "format of the class files (default: told from their content)"
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApplySettings(Settings):
+    bits: int | None = setting(None, "write this many bits of each word's path, in place of its class", 1)

@@ -77,5 +77,5 @@ def tree_from_bits(bits: Sequence[str]) -> Tree:
     """The tree that distinct bit strings describe. A string that is a prefix of others becomes their sibling."""
     order = sorted(range(len(bits)), key=bits.__getitem__)
     joins = np.array(list(pairwise(order)), np.int64).reshape(-1, 2)[::-1]
-    shared = np.array([len(commonprefix([bits[first], bits[second]])) for first, second in joins.tolist()])
+    shared = np.array([len(commonprefix([bits[a], bits[b]])) for a, b in joins.tolist()])  # noqa: RUF071
     return tree_from_joins(joins, max(map(len, bits)) - shared, "levels above the longest bit string")

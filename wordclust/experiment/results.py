@@ -10,7 +10,6 @@ import numpy as np
 from wordclust.classes.clustering import Clustering
 
 FORMAT_VERSION = 1
-BASELINE = "kneser-ney"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +20,7 @@ class Row:
     method: str  # a clustering method, "kneser-ney", "ensemble", or the name of a class file
     k: int | None = None  # the true number of classes
     order: int
+    cache: bool = False
     share: float = 1.0  # of the training text; each share has its own vocabulary, signature and baseline
     seed: int | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # all that bear on this row, k as asked for
@@ -32,12 +32,14 @@ class Row:
     seen_bigram_perplexity: float | None = None
     unseen_bigram_perplexity: float | None = None
     perplexity_by_frequency: dict[str, float] = field(default_factory=dict)  # by training count: "1", "2-9", ...
-    gain: float | None = None  # percent below the test perplexity of the baseline of its order and share
+    baseline: str | None = None  # the label of the same model without classes
+    gain: float | None = None  # percent below the baseline's test perplexity
     gain_low: float | None = None  # the 95% paired-bootstrap interval
     gain_high: float | None = None
     seconds: float | None = None  # to find the classes, vectors included; for the ensemble, to train it
     unknown_share: float | None = None  # of test tokens, unknown or pooled into <unk>
     distortion: float | None = None  # weighted mean squared distance to the class centre, for vector methods
+    distortion_by_cut: dict[int, float] = field(default_factory=dict)  # with the tree cut into fewer classes
     retained_variance: list[float] = field(default_factory=list)  # cumulative share, by PCA component
     objective: str = ""
     history: list[float] = field(default_factory=list)
@@ -80,19 +82,23 @@ class TextFacts:
 class WordMap:
     """The commonest words on the first two principal components, with their classes in the row `label`."""
 
-    label: str
+    label: str | None
     words: list[str]
     points: np.ndarray  # (words, 2)
-    classes: np.ndarray
+    classes: np.ndarray | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
-    """Rows are grouped by signature, largest share first, and ranked within it by validation perplexity."""
+    """Rows are grouped by signature, largest share first, and ranked within it by validation perplexity.
+
+    Those with a cache rank apart, after those without.
+    """
 
     signature: str
     rows: list[Row]
     best: str | None  # the label that leads the first group; with several seeds, of the best mean
+    best_classes: str | None  # the same, among rows with one set of classes
     spreads: list[Spread]
     helped: list[Example]
     hurt: list[Example]
@@ -107,14 +113,18 @@ class Result:
     def row(self, label: str) -> Row:
         return {row.label: row for row in self.rows}[label]
 
-    def baseline(self, row: Row) -> Row | None:
-        """The row that `row`'s gain is measured against."""
-        wanted = (BASELINE, row.order, row.share)
-        return next((other for other in self.rows if (other.method, other.order, other.share) == wanted), None)
+    @property
+    def failed(self) -> list[Row]:
+        return [row for row in self.rows if row.error]
 
     def to_json(self) -> dict[str, Any]:
         stored = {name: value for name, value in vars(self).items() if name not in ("classes", "word_map", "written")}
         return {"format_version": FORMAT_VERSION, **msgspec.to_builtins(stored)}
+
+    def __str__(self) -> str:
+        from wordclust.report.tables import as_terminal
+
+        return as_terminal(self)
 
     def __repr__(self) -> str:
         return f"<Result: {len(self.rows)} rows, best {self.best}>"

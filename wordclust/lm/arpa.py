@@ -12,7 +12,6 @@ import numpy as np
 from wordclust.classes.formats import srilm_lines, srilm_names
 from wordclust.counts.ngrams import Ngrams
 from wordclust.lm.chain import Chain, ngram_steps
-from wordclust.lm.ensemble import CLASSES
 from wordclust.lm.mixture import Mixture
 from wordclust.lm.settings import ExportSettings
 from wordclust.runtime.errors import InputError
@@ -52,7 +51,7 @@ def export(mixture: Mixture, vocabulary: Vocabulary, path: PathLike, part: str |
 
 
 def _choose(mixture: Mixture, part: str | None) -> Chain:
-    by_class = [chain for chain in mixture.chains if chain.role == CLASSES]
+    by_class = mixture.class_part().chains
     parts = len(mixture.chains) + len(mixture.soft) + len(mixture.caches) + (not mixture.class_only)
     if part is None and parts > 1:
         mend = "its word n-gram with --part words" + (", its class n-gram with --part classes" * (len(by_class) == 1))

@@ -1,6 +1,6 @@
 """A decaying cache: what followed this context lately, with each occurrence worth half after `half_life` tokens.
 
-    P(w | h) = (recent(h, w) + ε · fallback(w)) / (recent(h) + ε)
+P(w | h) = (recent(h, w) + ε · fallback(w)) / (recent(h) + ε)
 """
 
 import msgspec

@@ -16,6 +16,9 @@ from wordclust.runtime.jit import checked_kernel
 from wordclust.runtime.parallel import parallel_map
 from wordclust.text.batch import BOUNDARY
 
+# The roles that a chain can have in a mixture.
+WORDS, CLASSES, BACKOFF, FADING, SKIPS = "word n-gram", "class n-grams", "class back-off", "fading histories", "skips"
+
 
 class Step(msgspec.Struct):
     """One symbol of a context: the word `distance` places back, or its class."""
@@ -59,7 +62,7 @@ class Walk(NamedTuple):
 
 
 class Chain(msgspec.Struct):
-    role: str  # the kind of part that it is in a mixture
+    role: str
     steps: list[Step]
     levels: list[Level]  # from the empty context to the longest
     outcomes: int
@@ -145,7 +148,7 @@ def _find(starts: np.ndarray, values: np.ndarray, rows: np.ndarray, wanted: np.n
     starts, values = starts.view(), values.view()
     starts.flags.writeable = values.flags.writeable = False
     places = np.empty(len(wanted), np.int32)
-    _search(starts, values, rows, np.require(wanted, np.int32, "CW"), places)
+    _search(starts, values, rows, np.require(wanted, np.int32, ["C", "W"]), places)
     return places
 
 

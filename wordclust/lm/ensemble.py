@@ -9,14 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.lm.chain import Step, ngram_steps
+from wordclust.lm.chain import BACKOFF, CLASSES, FADING, SKIPS, Step, ngram_steps
 from wordclust.methods import exchange
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.progress import progress
 from wordclust.text.batch import BOUNDARY
-
-CLASSES, BACKOFF, FADING, SKIPS = "class n-grams", "class back-off", "fading histories", "skips"
 
 _TOKEN_SIZES = (1600, 800, 400, 200, 100, 50, 25)
 _PAIR_SIZES = (900, 300, 100)  # fitted on distinct pairs, where rare words have their say

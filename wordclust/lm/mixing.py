@@ -43,7 +43,7 @@ class Mixer(msgspec.Struct):
 
 
 def fit_mixer(probabilities: np.ndarray, features: np.ndarray | None, seed: int = 0) -> Mixer:
-    """From each model's (tokens, models) probabilities and, for weights that vary, (tokens, features) of the contexts."""
+    """From (tokens, models) probabilities and, for weights that vary, (tokens, features) of the contexts."""
     if features is None or len(features) < _FEWEST_TOKENS:
         return Mixer(fit_weights(probabilities))
     weights = fit_weights(probabilities, steps=10)

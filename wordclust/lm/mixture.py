@@ -14,7 +14,7 @@ import numpy as np
 
 from wordclust.counts.ngrams import Ngrams
 from wordclust.lm.cache import Cache
-from wordclust.lm.chain import Chain, Walk
+from wordclust.lm.chain import CLASSES, Chain, Walk
 from wordclust.lm.mixing import Mixer, fit_mixer
 from wordclust.lm.soft import SoftBigram
 from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
@@ -57,8 +57,15 @@ class Mixture(msgspec.Struct):
         """How many earlier tokens bear on a probability."""
         return max([len(self.words.levels), *(cache.memory for cache in self.caches)])
 
+    def class_part(self) -> "Mixture":
+        """The class n-grams on their own. The weights are still to fit."""
+        chains = [chain for chain in self.chains if chain.role == CLASSES]
+        return Mixture(self.words, chains, [soft for soft in self.soft if soft.role == CLASSES], class_only=True)
+
     def fitted(self, ids: np.ndarray, known: int, seed: int = 0) -> "Mixture":
         """This mixture with weights fitted on a text, or rather on its words with ids below `known`."""
+        if not (self.chains or self.caches):
+            return self
         ids = ids[:_MOST_VALIDATION]
 
         def read(block: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -66,8 +73,12 @@ class Mixture(msgspec.Struct):
             return reading.probabilities()[counted], reading.features[counted]
 
         with serial_blas():
-            probabilities, features = map(np.concatenate, zip(*parallel_map(read, blocks(len(ids), _BLOCK)), strict=True))
-            return msgspec.structs.replace(self, mixer=fit_mixer(probabilities, features if self.adaptive else None, seed))
+            probabilities, features = map(
+                np.concatenate, zip(*parallel_map(read, blocks(len(ids), _BLOCK)), strict=True)
+            )
+            return msgspec.structs.replace(
+                self, mixer=fit_mixer(probabilities, features if self.adaptive else None, seed)
+            )
 
     def score(self, ids: np.ndarray, start: int = 0) -> tuple[np.ndarray, np.ndarray | None]:
         """The probability of each token of a text from `start` on, and whether its bigram was seen in training."""

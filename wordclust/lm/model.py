@@ -1,6 +1,6 @@
 """A language model as users hold it: words in, probabilities out, and a file to keep it in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,8 +12,9 @@ from wordclust.runtime import store
 from wordclust.runtime.errors import InputError
 from wordclust.runtime.files import PathLike
 from wordclust.text.batch import BOUNDARY, END, Batch
+from wordclust.text.corpus import Corpus, as_held_out
 from wordclust.text.documents import sentences_as_passages
-from wordclust.text.reader import Text
+from wordclust.text.reader import Source, Text
 from wordclust.text.settings import TextSettings
 from wordclust.text.vocabulary import Vocabulary
 
@@ -71,7 +72,9 @@ class Model:
         """
         if isinstance(sentences, str):
             return float(self.score([sentences])[0])
-        return np.concatenate([[], *(scored.by_sentence(scored.log10) for scored in self.stream(self._read(sentences)))])
+        return np.concatenate(
+            [[], *(scored.by_sentence(scored.log10) for scored in self.stream(self._read(sentences)))]
+        )
 
     def score_tokens(self, sentences: str | Iterable[Sentence]) -> list[tuple[str, float]]:
         """Each token of the sentences, `</s>` included, with its log10 probability."""
@@ -95,6 +98,10 @@ class Model:
         """Where a word's probability comes from. A word that the model does not know is `<unk>`."""
         index = self.vocabulary.encode([self.text_settings.normalize(word)])[0]
         return self._prediction(int(index), self._next_words(context))
+
+    def open_text(self, source: Source, given: Mapping[str, Any]) -> Text | Corpus:
+        """Text to score, tokenized as the training text was. The encoding belongs to a file, and is not inherited."""
+        return as_held_out(source, {**vars(self.text_settings), "encoding": TextSettings.encoding, **given})
 
     def stream(self, batches: Iterable[Batch]) -> Iterator[Scored]:
         """Score a running text."""

@@ -9,6 +9,8 @@ from wordclust.runtime.settings import Settings, setting
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings(Settings):
+    section = "language model"
+
     order: int = setting(2, "n-gram order, for words and for classes", 1, 6)
     smoothing: Literal["kneser-ney", "witten-bell", "absolute", "add-k"] = setting(
         "kneser-ney", "interpolated modified Kneser-Ney, or a baseline for teaching"

@@ -28,7 +28,9 @@ def smooth(counts: csr_array, longest: np.ndarray, outcomes: int, settings: Mode
     discounts = np.zeros(4)
     if settings.smoothing == "add-k":
         freed = np.full(len(totals), settings.add * outcomes)
-        return Smoothed(discounts, np.where(longest, 1 / (totals + freed), 0), np.where(longest, freed / (totals + freed), 1))
+        return Smoothed(
+            discounts, np.where(longest, 1 / (totals + freed), 0), np.where(longest, freed / (totals + freed), 1)
+        )
     if settings.smoothing == "witten-bell":
         freed = np.diff(counts.indptr)
         totals += freed

@@ -1,6 +1,6 @@
 """From a corpus, and perhaps classes, to a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,8 +13,9 @@ from wordclust.counts.ngrams import Ngrams
 from wordclust.counts.pairs import count_corpus
 from wordclust.lm import ensemble
 from wordclust.lm.cache import Cache
-from wordclust.lm.chain import Chain, ngram_steps, train_chain
-from wordclust.lm.ensemble import BACKOFF, CLASSES, Plan
+from wordclust.lm.chain import BACKOFF, CLASSES, WORDS, Chain, ngram_steps, train_chain
+from wordclust.lm.ensemble import Plan
+from wordclust.lm.evaluation import require_known_words
 from wordclust.lm.mixture import Mixture
 from wordclust.lm.model import Model
 from wordclust.lm.settings import ModelSettings, TrainSettings
@@ -23,7 +24,7 @@ from wordclust.runtime.errors import InputError
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import parallel_map, thread_count
 from wordclust.runtime.progress import progress
-from wordclust.text.batch import BOUNDARY
+from wordclust.text.batch import BOUNDARY, Batch
 from wordclust.text.corpus import Corpus
 from wordclust.text.reader import Text
 from wordclust.text.split import hold_out
@@ -51,20 +52,26 @@ class Training:
         return self.ngrams.bigrams(len(self.vocabulary.words))
 
 
-def read_ngrams(corpus: Corpus, order: int, ensemble: bool = False) -> Ngrams:
-    """Up to order 2, memory follows the distinct pairs. Above it, the tokens."""
+def require_room(corpus: Corpus, order: int, ensemble: bool = False) -> None:
+    """Up to order 2, memory follows the distinct pairs, which counting checks. Above it, the tokens."""
     if order <= 2:
-        return Ngrams.of_bigrams(count_corpus(corpus, 1).bigrams)
+        return
     task, mend = f"order {order} on {corpus.tokens:,} tokens", "use less text, or a lower --order"
     per_token = 28 * order + (order * (30 + 30 * thread_count()) if ensemble else 0)
     require_memory(per_token * corpus.tokens, task, mend)
     if corpus.tokens > _MOST_TOKENS:
         raise InputError(f"{task} is past the limit of {_MOST_TOKENS:,} tokens: {mend}")
+
+
+def read_ngrams(corpus: Corpus, order: int) -> Ngrams:
+    require_room(corpus, order)
+    if order <= 2:
+        return Ngrams.of_bigrams(count_corpus(corpus, 1).bigrams)
     return Ngrams.of_text(np.concatenate(list(corpus.chunks())), order)
 
 
 def prepare(vocabulary: Vocabulary, ngrams: Ngrams, settings: ModelSettings) -> Training:
-    words = train_chain("words", ngrams, len(vocabulary.outcomes), ngram_steps(settings.order), None, settings)
+    words = train_chain(WORDS, ngrams, len(vocabulary.outcomes), ngram_steps(settings.order), None, settings)
     return Training(vocabulary, ngrams, words)
 
 
@@ -74,26 +81,28 @@ def train_model(
     require_words(corpus.vocabulary, corpus.name)
     if settings.class_only and not classes:
         raise InputError("a class-only model needs classes: give --classes")
+    require_room(corpus, settings.order, settings.ensemble)
     for given in classes:
         given.cover(corpus.vocabulary.words[1:], corpus.vocabulary.counts[1:])
 
     def build(text: Corpus, start: list[np.ndarray] | None = None) -> tuple[Mixture, list[np.ndarray]]:
-        training = prepare(text.vocabulary, read_ngrams(text, settings.order, settings.ensemble), settings)
+        training = prepare(text.vocabulary, read_ngrams(text, settings.order), settings)
         labels = ensemble.find_labels(training.bigrams(), seed, start) if settings.ensemble else []
         return assemble(training, classes, labels, settings), labels
 
-    def fit(mixture: Mixture, vocabulary: Vocabulary, text: Text | Corpus) -> Mixture:
-        return mixture.fitted(encode_text(text, vocabulary), len(vocabulary.words), seed)
-
     if not (classes or settings.ensemble or settings.cache):
         mixture = build(corpus)[0]
-    elif valid is not None or corpus.vocabulary.counts[BOUNDARY] < 2:
-        mixture = fit(build(corpus)[0], corpus.vocabulary, valid or corpus)
+    elif valid is not None:
+        ids = encode_held_out(valid.batches(), corpus.vocabulary, valid.name)
+        mixture = build(corpus)[0].fitted(ids, len(corpus.vocabulary.words), seed)
+    elif corpus.vocabulary.counts[BOUNDARY] < 2:  # nothing to hold out, so no token counts and the weights are equal
+        mixture = build(corpus)[0].fitted(np.zeros(1, np.int32), known=0)
     else:
         # The ensemble's classes must not have seen the text that their weights are fitted on.
         part, held = hold_out(corpus, 1, seed)
         mixture, labels = build(part)
-        mixer = fit(mixture, part.vocabulary, held).mixer
+        ids = np.concatenate([part.vocabulary.encode(batch.words)[batch.ids] for batch in held.batches()])
+        mixer = mixture.fitted(ids, len(part.vocabulary.words), seed).mixer
         places = np.array([part.vocabulary.ids.get(word, 0) for word in corpus.vocabulary.words[1:]])
         start = [_renumber(np.append(-1, found)[places]) for found in labels]
         del mixture
@@ -101,10 +110,9 @@ def train_model(
     return Model(corpus.vocabulary, corpus.settings, settings, mixture)
 
 
-def encode_text(text: Text | Corpus, vocabulary: Vocabulary) -> np.ndarray:
-    ids = np.concatenate([np.zeros(0, np.int32), *(vocabulary.encode(b.words)[b.ids] for b in text.batches())])
-    if not len(ids):
-        raise InputError(f"{text.name} is empty: give held-out text")
+def encode_held_out(batches: Iterable[Batch], vocabulary: Vocabulary, name: str) -> np.ndarray:
+    ids = np.concatenate([np.zeros(0, np.int32), *(vocabulary.encode(batch.words)[batch.ids] for batch in batches)])
+    require_known_words(np.bincount(ids, minlength=len(vocabulary.outcomes)), vocabulary, name)
     return ids
 
 

@@ -23,7 +23,7 @@ def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) 
     def offer(label: int, members: np.ndarray) -> float:
         labels[members] = label
         scatter = distortion(points[members], weights[members], np.zeros(len(members), np.int64))
-        scatter *= weights[members].sum() / total
+        scatter *= float(weights[members].sum() / total)
         if len(members) > 1:
             heapq.heappush(waiting, (-scatter, label, members))
         return scatter

@@ -115,6 +115,7 @@ def _propose_batches(
 
 
 Arrays = tuple[np.ndarray, ...]
+Index = int | np.integer
 
 
 @inner_kernel
@@ -128,7 +129,7 @@ def _growth(count: int, added: int) -> float:
 
 
 @inner_kernel
-def _describe(rows: np.ndarray, first: int, second: int, count: int) -> None:
+def _describe(rows: np.ndarray, first: Index, second: int, count: int) -> None:
     """Bring `rows` up to date with N[first, second], or with `first`'s size if `second` is the extra row."""
     value = max(count, _NEARLY_ZERO)
     log = _f(count) / count if count else math.log(_NEARLY_ZERO)
@@ -179,7 +180,7 @@ def _tally(
 
 
 @inner_kernel
-def _add_growth(scores: np.ndarray, rows: np.ndarray, side: int, row: int, added: int, weight: float) -> None:
+def _add_growth(scores: np.ndarray, rows: np.ndarray, side: Index, row: int, added: int, weight: float) -> None:
     """scores += weight · (f(N + x) - f(N)) along one row, as x log N + (N + x) log(1 + x / N), which cannot cancel."""
     x, scale = np.float32(added), np.float32(weight)
     if added == 1:
@@ -255,7 +256,7 @@ def _propose(
 
 
 @inner_kernel
-def _argmax(bits: np.ndarray) -> int:
+def _argmax(bits: np.ndarray) -> Index:
     """Of floats seen as integers, whose maximum vectorizes."""
     top = np.int32(-0x80000000)
     for c in range(len(bits)):

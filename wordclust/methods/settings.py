@@ -31,6 +31,8 @@ METHODS = {
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterSettings(VectorSettings, Seeded):
+    section = "classes"
+
     method: Literal[*METHODS] = setting("exchange", "clustering method")  # type: ignore[valid-type]
     k: int | None = setting(None, "number of word classes (default: about the square root of the vocabulary)", 1)
     effort: Literal["fast", "normal", "best"] = setting("normal", "how long exchange searches")
@@ -40,6 +42,10 @@ class ClusterSettings(VectorSettings, Seeded):
     restarts: int = setting(1, "runs of k-means, of which the lowest distortion is kept", 1, 1000)
     covariance: Literal["spherical", "diagonal", "tied", "full"] = setting("tied", "shape of EM's Gaussians")
     exact: bool = setting(False, "link all words by the textbook algorithm, not only the commonest")
+
+    @property
+    def needed_window(self) -> int:
+        return self.window if METHODS[self.method].on_vectors else 1
 
     def relevant(self) -> dict[str, Any]:
         """The settings that bear on this method's result."""

@@ -1,5 +1,7 @@
 """Compiling kernels with numba."""
 
+import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -46,4 +48,26 @@ class _CompilationNotice(event.Listener):
         pass
 
 
+class _CompilationTime(event.Listener, threading.local):
+    """How long each thread has spent compiling or loading kernels, or waiting while another did."""
+
+    seconds = 0.0
+    depth = 0
+
+    def on_start(self, started: event.Event) -> None:
+        self.seconds -= 0 if self.depth else time.perf_counter()
+        self.depth += 1
+
+    def on_end(self, ended: event.Event) -> None:
+        self.depth -= 1
+        self.seconds += 0 if self.depth else time.perf_counter()
+
+
+_compilation_time = _CompilationTime()
 event.register("numba:compile", _CompilationNotice())
+event.register("numba:compiler_lock", _compilation_time)
+
+
+def clock() -> float:
+    """Seconds on a clock that stands still while this thread compiles, so that a first run's times are fair."""
+    return time.perf_counter() - _compilation_time.seconds

@@ -33,9 +33,10 @@ def use_threads(count: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def thread_pool() -> Iterator[ThreadPoolExecutor]:
-    """A pool whose tasks start no threads of their own, and whose queue is dropped on an error or Ctrl-C."""
-    pool = ThreadPoolExecutor(thread_count(), initializer=_threads.set, initargs=(1,))
+def thread_pool(tasks: int | None = None) -> Iterator[ThreadPoolExecutor]:
+    """A pool whose queue is dropped on an error or Ctrl-C. Only few `tasks` may start threads of their own."""
+    each = max(1, thread_count() // (tasks or thread_count()))
+    pool = ThreadPoolExecutor(thread_count(), initializer=_threads.set, initargs=(each,))
     try:
         yield pool
     finally:

@@ -56,9 +56,9 @@ Scheduler = LocalScheduler | DaskScheduler
 
 
 @contextmanager
-def open_scheduler(address: str | None) -> Iterator[Scheduler]:
+def open_scheduler(address: str | None, tasks: int | None = None) -> Iterator[Scheduler]:
     if address is None:
-        with thread_pool() as pool:
+        with thread_pool(tasks) as pool:
             yield LocalScheduler(pool)
         return
     with _connect(address) as client:

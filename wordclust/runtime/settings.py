@@ -7,7 +7,7 @@ import dataclasses
 import math
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, Literal, NamedTuple, Self, get_args, get_origin
+from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args, get_origin
 
 import msgspec
 
@@ -21,6 +21,7 @@ class Option(NamedTuple):
     kind: type
     choices: tuple[str, ...]
     default: Any
+    section: str
     help: str
     minimum: float | None
     maximum: float | None
@@ -55,6 +56,8 @@ def setting(default: Any, help: str, minimum: float | None = None, maximum: floa
 class Settings:
     """A group of settings, checked on construction."""
 
+    section: ClassVar[str] = ""  # the heading under which --help lists them
+
     def __post_init__(self) -> None:
         for name, option in self.options().items():
             object.__setattr__(self, name, option.check(getattr(self, name)))
@@ -68,7 +71,9 @@ class Settings:
             if type(None) in get_args(kind):
                 kind = get_args(kind)[0]
             choices = get_args(kind) if get_origin(kind) is Literal else ()
-            found[field.name] = Option(field.name, str if choices else kind, choices, field.default, **field.metadata)
+            owner = next(group for group in cls.__mro__ if field.name in vars(group))
+            kind, section = str if choices else kind, getattr(owner, "section", "")
+            found[field.name] = Option(field.name, kind, choices, field.default, section, **field.metadata)
         return found
 
     @classmethod
@@ -82,9 +87,13 @@ class Settings:
         return cls(**cls.select(values))
 
 
+def options_of(*groups: type[Settings]) -> dict[str, Option]:
+    return {name: option for group in groups for name, option in group.options().items()}
+
+
 def check_names(values: Mapping[str, Any], *groups: type[Settings], extra: tuple[str, ...] = ()) -> None:
     """Refuse a name that belongs to none of `groups`."""
-    valid = [*extra, *(name for group in groups for name in group.options())]
+    valid = [*extra, *options_of(*groups)]
     for name in values:
         if name not in valid:
             raise InputError(f"there is no setting {name!r}: {suggest(name, valid)}")

@@ -53,13 +53,13 @@ def save(path: PathLike, kind: str, version: int, value: object) -> None:
         stream.writelines([header, *pieces])
 
 
-def load(path: PathLike, kind: str, version: int, schema: type[T]) -> T:
-    """What `save` stored, with its arrays mapped read-only."""
+def load(path: PathLike, kind: str, version: int, schema: type[T], mapped: bool = True) -> T:
+    """What `save` stored, with read-only arrays. A `mapped` file is not read, and stays open while they live."""
     with open_raw(path) as stream:
         preamble = stream.read(_PREAMBLE.size)
         if _kind(preamble) != kind:
             raise InputError(f"{path} is not a wordclust {kind} file")
-        if is_url(path) or not Path(path).is_file():
+        if is_url(path) or not (mapped and Path(path).is_file()):
             body = memoryview(stream.read())
         else:
             body = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))[_PREAMBLE.size :]

@@ -142,11 +142,11 @@ def as_corpus(source: Source, given: Mapping[str, Any]) -> Corpus:
     return Corpus(text.name, text.settings, spool, spool.spans)
 
 
-def as_held_out(source: Source, settings: TextSettings) -> Text | Corpus:
-    """`source`, to be read as the training text was."""
+def as_held_out(source: Source, given: Mapping[str, Any]) -> Text | Corpus:
+    """`source`, to be streamed with the training text's settings. Text that is already words is only lowercased."""
     if isinstance(source, Corpus):
-        return source if source.settings.lowercase == settings.lowercase else open_text(iter(source), vars(settings))
-    return open_text(source, vars(settings))
+        return open_text(iter(source), given) if given.get("lowercase") and not source.settings.lowercase else source
+    return open_text(source, given)
 
 
 def new_cutoffs(settings: TextSettings, given: Mapping[str, Any], name: str) -> TextSettings:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -26,6 +27,10 @@ Source = Any
 
 _CLINGING = re.compile(r"[^\W\d_][,;:!?]$")
 _FINAL_STOP = re.compile(r"[^\W\d_]{2}[.!?]$")
+
+
+class Names(list[str]):
+    """Paths and corpus names that are known not to be sentences, as on a command line or in a config file."""
 
 
 @dataclass(frozen=True)
@@ -105,8 +110,21 @@ def open_text(source: Source, given: Mapping[str, Any]) -> Text:
     return Text("standard input" if title == "-" else title, list(documents.values()), TextSettings(**chosen))
 
 
+def input_paths(*sources: Source) -> list[str]:
+    """The local files that `sources` stand for, so that no output replaces one. Sentences are left unread."""
+    paths = []
+    for source in sources:
+        for name in source if isinstance(source, list | tuple) else [source]:
+            if isinstance(name, os.PathLike) or (isinstance(name, str) and not (is_url(name) or _is_sentence(name))):
+                with suppress(InputError):  # reading it will say what is wrong
+                    paths += [file.path for file in find_files(os.fspath(name))]
+    return paths
+
+
 def names_or_sentences(source: Source) -> tuple[list[Any], Iterable[Any]]:
     """Tell paths and corpus names from sentences. One of the two results is empty."""
+    if isinstance(source, Names):
+        return source, []
     if isinstance(source, str | os.PathLike):
         if not os.fspath(source) or (isinstance(source, str) and _is_sentence(source)):
             raise InputError(f"there is no file {source!r:.80}; in Python, give text as a list of sentences")

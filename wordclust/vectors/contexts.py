@@ -19,7 +19,7 @@ def context_matrix(counts: Counts, settings: VectorSettings) -> csr_array:
 
 
 def weigh(counts: csr_array, weighting: str) -> csr_array:
-    """`sqrt` is √P(context | word), so that Euclidean distance is Hellinger's. `ppmi` is max(0, log P(c | w) / P(c))."""
+    """`sqrt` is √P(context | word), so Euclidean distance is Hellinger's. `ppmi` is max(0, log P(c | w) / P(c))."""
     if weighting == "raw":
         return counts
     shares = counts.data / np.repeat(counts.sum(axis=1), np.diff(counts.indptr))

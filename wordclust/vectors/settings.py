@@ -11,6 +11,8 @@ DEFAULT_DIMS = 100
 
 @dataclass(frozen=True, kw_only=True)
 class WindowSettings(Settings):
+    section = "vectors"
+
     window: int = setting(1, "words of context on each side", 1, 20)
 
 
@@ -18,7 +20,9 @@ class WindowSettings(Settings):
 class VectorSettings(WindowSettings):
     contexts: Literal["positional", "bag"] = setting("positional", "keep each position's contexts apart, or add them")
     context_words: int = setting(2000, "commonest words that are contexts of their own; the rest count as one", 1)
-    weighting: Literal["sqrt", "ppmi", "raw"] = setting("sqrt", "square roots of probabilities, positive PMI, or counts")
+    weighting: Literal["sqrt", "ppmi", "raw"] = setting(
+        "sqrt", "square roots of probabilities, positive PMI, or counts"
+    )
     weighted: bool = setting(True, "weigh words by frequency, in PCA and in clustering")
     pca: bool = setting(True, "reduce the vectors by PCA")
     dims: int | None = setting(None, f"dimensions to keep (default: {DEFAULT_DIMS})", 1)

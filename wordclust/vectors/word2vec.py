@@ -54,7 +54,7 @@ def read(path: PathLike) -> tuple[list[str], np.ndarray]:
     except InputError:
         raise
     except ValueError as error:
-        raise InputError(f"{path} is not a whole word2vec file: {str(error):.100}") from None
+        raise InputError(f"{path} is not a whole word2vec file: {error!s:.100}") from None
     return [unicodedata.normalize("NFC", word) for word in words], matrix
 
 
@@ -79,7 +79,8 @@ def _parse_text(lines: Iterator[str]) -> tuple[list[str], np.ndarray]:
 def _parse_binary(data: bytes) -> tuple[list[str], np.ndarray]:
     position = data.find(b"\n") + 1
     count, dims = map(int, data[:position].split())
-    words, rows = [], []
+    words: list[str] = []
+    rows = []
     for _ in range(count):
         space = data.find(b" ", position)
         if space < 0 or space + 1 + 4 * dims > len(data):

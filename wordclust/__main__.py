@@ -1,0 +1,3 @@
+from wordclust.cli.main import main
+
+main()

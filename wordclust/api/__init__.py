@@ -1,0 +1,1 @@
+"""The functions that `wordclust` exports. The commands are thin layers over them."""

@@ -1,0 +1,79 @@
+"""cluster, tree, apply and score."""
+
+from argparse import Namespace
+from typing import Any
+
+from wordclust.api.classes import apply_classes, cluster, draw_tree, read_classes, score_classes
+from wordclust.classes.formats import class_lines
+from wordclust.classes.settings import WriteSettings
+from wordclust.cli.output import answer, emit, emit_json, finish, output_path, paths
+from wordclust.runtime.files import check_output, write_text
+from wordclust.text.batch import UNKNOWN
+from wordclust.text.reader import input_paths
+
+_SCORES = {
+    "k": ("classes", "{:,}"),
+    "words": ("words", "{:,}"),
+    "ami": ("AMI (bits)", "{:.4f}"),
+    "coverage": ("corpus tokens with a class", "{:.1%}"),
+    "shared_words": ("words in both files", "{:,}"),
+    "adjusted_rand": ("adjusted Rand index", "{:.4f}"),
+    "normalized_mutual_information": ("normalized mutual information", "{:.4f}"),
+    "tagged_tokens": ("tagged tokens", "{:,}"),
+    "tagged_coverage": ("tagged tokens with a class", "{:.1%}"),
+    "many_to_one": ("many-to-one accuracy", "{:.1%}"),
+    "v_measure": ("V-measure", "{:.4f}"),
+}
+
+
+def cluster_command(arguments: Namespace) -> None:
+    output, format = (
+        output_path(arguments, arguments.corpus, arguments.init),
+        WriteSettings.take(arguments.settings).format,
+    )
+    arguments.settings.pop("format", None)
+    if output and format == "mkcls":
+        check_output(f"{output}.cats", input_paths(arguments.corpus, arguments.init))
+    classes = cluster(paths(arguments.corpus), init=arguments.init, scheduler=arguments.scheduler, **arguments.settings)
+    facts: dict[str, Any] = {"method": classes.method, "k": classes.k, "words": len(classes), "ami": classes.ami}
+    summary = "{words:,} words in {k:,} classes by {method}, AMI {ami:.4f} bits".format(**facts)
+    if UNKNOWN in classes and classes.counts is not None:
+        summary += f", {classes.counts[classes.words.index(UNKNOWN)] / classes.counts.sum():.1%} of words are {UNKNOWN}"
+    if output is None and arguments.json:
+        facts["classes"] = dict(zip(classes.words, classes.labels.tolist(), strict=True))
+    elif output is None:
+        emit("".join(class_lines(classes, format)))
+    finish(arguments, facts, summary, classes.save(output, format) if output else [])
+
+
+def tree_command(arguments: Namespace) -> None:
+    text = draw_tree(arguments.classes, arguments.output, corpus=paths(arguments.corpus), **arguments.settings)
+    if text is None:
+        finish(arguments, {}, f"drew the tree of {arguments.classes}", [arguments.output])
+    elif arguments.json:
+        emit_json({"lines": text.splitlines()})
+    else:
+        emit(text)
+
+
+def apply_command(arguments: Namespace) -> None:
+    output, classes = output_path(arguments, arguments.classes, arguments.text, arguments.corpus), arguments.classes
+    if arguments.corpus:
+        reading = {name: value for name, value in arguments.settings.items() if name != "bits"}
+        classes = read_classes(classes, paths(arguments.corpus), **reading)
+    lines = apply_classes(classes, paths(arguments.text), **arguments.settings)
+    if output:
+        write_text(output, (f"{line}\n" for line in lines))
+        finish(arguments, {}, f"applied {arguments.classes}", [output])
+    elif arguments.json:
+        emit_json({"lines": list(lines)})
+    else:
+        emit(f"{line}\n" for line in lines)
+
+
+def score_command(arguments: Namespace) -> None:
+    corpus = paths(arguments.text + (arguments.corpus or []))
+    scores = score_classes(
+        arguments.classes, corpus, against=arguments.against, tagged=arguments.tagged, **arguments.settings
+    )
+    answer(arguments, scores, [[_SCORES[key][0], _SCORES[key][1].format(value)] for key, value in scores.items()])

@@ -1,0 +1,56 @@
+"""What commands print."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from wordclust.report.terminal import align
+from wordclust.runtime.errors import notices, printable
+from wordclust.runtime.files import PathLike, check_output
+
+
+def emit(pieces: Iterable[str] | str) -> None:
+    """To stdout. A terminal gets control characters spelled out; a pipe gets the words as they are."""
+    for piece in [pieces] if isinstance(pieces, str) else pieces:
+        if sys.stdout.isatty():
+            piece = "\n".join("\t".join(map(printable, line.split("\t"))) for line in piece.split("\n"))
+        sys.stdout.write(piece)
+
+
+def emit_json(value: Any) -> None:
+    emit(json.dumps(value, ensure_ascii=sys.stdout.isatty()) + "\n")
+
+
+def answer(arguments: Namespace, value: Any, table: Sequence[Sequence[str]], left: int = 1) -> None:
+    """`value` under --json, else `table`."""
+    if arguments.json:
+        emit_json(value)
+    else:
+        emit(align(table, left))
+
+
+def finish(arguments: Namespace, facts: dict[str, Any], summary: str, written: Sequence[PathLike]) -> None:
+    """End a command whose product is a file."""
+    if arguments.json:
+        emit_json({**facts, "written": list(map(str, written))})
+    sys.stdout.flush()
+    notices.info("%s", summary + (f"; wrote {' and '.join(map(str, written))}" if written else ""))
+
+
+def output_path(arguments: Namespace, *inputs: Any) -> str | None:
+    """The checked file to write, or None for stdout."""
+    from wordclust.text.reader import input_paths
+
+    if arguments.output in (None, "-"):
+        return None
+    check_output(arguments.output, input_paths(*inputs))
+    return str(arguments.output)
+
+
+def paths(names: list[str] | str | None) -> Any:
+    """Arguments that name text. Marked as such, a missing one is never taken for a sentence."""
+    from wordclust.text.reader import Names
+
+    return Names([names] if isinstance(names, str) else names) if names else None

@@ -1,0 +1,18 @@
+"""Settings that only experiments have."""
+
+from dataclasses import dataclass
+from typing import get_args, get_type_hints
+
+from wordclust.lm.settings import ModelSettings
+from wordclust.methods.settings import METHODS
+from wordclust.runtime.settings import Settings, setting
+
+BASELINE, ENSEMBLE = "kneser-ney", "ensemble"
+WORD_MODELS: tuple[str, ...] = get_args(get_type_hints(ModelSettings)["smoothing"])
+DEFAULT_METHODS = (*METHODS, ENSEMBLE)
+ROW_METHODS = (*DEFAULT_METHODS, *WORD_MODELS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShareSettings(Settings):
+    share: float = setting(1.0, "train on this share of the training text", 1e-6, 1)
