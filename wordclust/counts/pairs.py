@@ -13,9 +13,10 @@ from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import parallel_map
 from wordclust.text.batch import BOUNDARY, Batch
 from wordclust.text.corpus import Corpus, new_cutoffs
+from wordclust.text.lexicon import Lexicon
 from wordclust.text.reader import Text
 from wordclust.text.settings import TextSettings
-from wordclust.text.vocabulary import Lexicon, Vocabulary, build_vocabulary
+from wordclust.text.vocabulary import Vocabulary, build_vocabulary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +60,7 @@ class Shard(NamedTuple):
 def count_text(text: Text, window: int) -> Counts:
     """Count in one pass, with no cut-offs yet."""
     return add_shards(
-        text.name, text.settings, (shard for _, shard in text.map(partial(_shard, window=window))), window
+        text.name, text.settings, text.map(partial(_shard, window=window)), window
     )
 
 

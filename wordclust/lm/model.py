@@ -130,8 +130,8 @@ class Model:
         """Exactly one sentence for each given, blank or not."""
         passages = sentences_as_passages(sentences)
         text = Text("the text", list(passages), replace(self.text_settings, lines=True))
-        for passage, batch in zip(passages, text.batches(blanks=True), strict=True):
-            if np.count_nonzero(batch.ids == BOUNDARY) != passage.text.count("\n"):
+        for batch, numbers, _ in text.pieces(lambda batch: batch, blanks=True):
+            if np.count_nonzero(batch.ids == BOUNDARY) != sum(passages[number].text.count("\n") for number in numbers):
                 raise InputError(f"a sentence has {END} within it: give its parts as sentences of their own")
             yield batch
 

@@ -17,9 +17,10 @@ import numpy as np
 
 from wordclust.runtime.errors import InputError
 from wordclust.text.batch import BOUNDARY, Batch
+from wordclust.text.lexicon import Lexicon
 from wordclust.text.reader import Source, Text, open_text
 from wordclust.text.settings import TextSettings
-from wordclust.text.vocabulary import Lexicon, Vocabulary, build_vocabulary
+from wordclust.text.vocabulary import Vocabulary, build_vocabulary
 
 _CHUNK_TOKENS = 1 << 20
 
@@ -34,13 +35,12 @@ class Spool:
         lexicon = Lexicon()
         spans = []
         size = 0
-        for document, batch in text.map(lambda batch: batch):
-            if len(batch.ids):
-                self._write(lexicon.add(batch.words)[batch.ids])
-                spans.append((size, size + len(batch.ids), document))
-                size += len(batch.ids)
+        for batch, documents, edges in text.pieces(lambda batch: batch):
+            self._write(lexicon.add(batch.words)[batch.ids])
+            spans += [(*span, document) for span, document in zip(pairwise(size + edges), documents, strict=True)]
+            size += len(batch.ids)
         self.words = lexicon.words
-        self.spans = np.array(spans, np.int64).reshape(-1, 3)
+        self.spans = np.array([span for span in spans if span[0] < span[1]], np.int64).reshape(-1, 3)
 
     def _write(self, ids: np.ndarray) -> None:
         try:

@@ -30,6 +30,8 @@ class Passage:
     tokenized: bool
 
     def chunks(self, encoding: str) -> Iterator[str]:
+        if "\0" in self.text:
+            raise InputError("the text holds a NUL character: it may have been decoded with the wrong encoding")
         yield self.text
 
 

@@ -13,7 +13,8 @@ from nltk.tokenize import RegexpTokenizer
 from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
 from wordclust.runtime.parallel import blocks
-from wordclust.text.batch import BOUNDARY, END, Batch, split_whitespace
+from wordclust.text.batch import BOUNDARY, END, Batch
+from wordclust.text.lexicon import split_whitespace
 
 # Only those that are rarely words of their own, in English, French, German, Spanish or Italian.
 _ABBREVIATIONS = (

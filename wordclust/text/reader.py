@@ -15,9 +15,10 @@ from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.files import is_url
 from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.progress import progress
-from wordclust.text.batch import BOUNDARY, Batch, split_whitespace
+from wordclust.text.batch import BOUNDARY, Batch
 from wordclust.text.catalogue import is_named, read_named
 from wordclust.text.documents import Document, File, find_files, sentences_as_passages
+from wordclust.text.lexicon import split_whitespace
 from wordclust.text.settings import TextSettings
 
 R = TypeVar("R")
@@ -25,6 +26,8 @@ R = TypeVar("R")
 Source = Any
 """A path, folder, glob, URL, corpus name or `-`; a list of those; sentences in memory; or text already read."""
 
+_GROUP_CHARACTERS = 2 << 20
+_SEAM = "\0"  # a sentence that stands between documents which are tokenized together; no text may hold it
 _CLINGING = re.compile(r"[^\W\d_][,;:!?]$")
 _FINAL_STOP = re.compile(r"[^\W\d_]{2}[.!?]$")
 
@@ -47,22 +50,31 @@ class Text:
 
     def batches(self, blanks: bool = False) -> Iterator[Batch]:
         """The sentences in order; with `blanks`, blank lines too."""
-        return (batch for _, batch in self.map(lambda batch: batch, blanks))
+        return self.map(lambda batch: batch, blanks)
 
-    def map(self, function: Callable[[Batch], R], blanks: bool = False) -> Iterator[tuple[int, R]]:
-        """Tokenize and apply `function` on every thread. Yields the document's number with each result, in order."""
+    def map(self, function: Callable[[Batch], R], blanks: bool = False) -> Iterator[R]:
+        """Tokenize and apply `function` on every thread, in order."""
+        return (result for result, _, _ in self.pieces(function, blanks))
 
-        def work(job: tuple[int, tuple[int, str]]) -> tuple[int, int, R]:
-            position, (number, chunk) = job
-            batch = self._tokenize(chunk, self.documents[number])
+    def pieces(
+        self, function: Callable[[Batch], R], blanks: bool = False
+    ) -> Iterator[tuple[R, list[int], np.ndarray]]:
+        """`map`, with the numbers of the documents in each batch, and the edges of their tokens there."""
+
+        def work(job: tuple[int, list[tuple[int, str]]]) -> tuple[R, list[int], np.ndarray]:
+            position, group = job
+            numbers = [number for number, _ in group]
+            batch = self._tokenize([chunk for _, chunk in group], self.documents[numbers[0]])
             if position == 0 and self.settings.tokenize == "whitespace" and _looks_untokenized(batch):
                 notices.warning("%s looks untokenized: for raw prose, use --tokenize prose", self.name)
-            return number, len(batch.ids), function(batch if blanks else batch.without_blanks())
+            batch = batch if blanks else batch.without_blanks()
+            batch, seams = batch.parted_at(_SEAM) if len(group) > 1 else (batch, np.zeros(0, np.int64))
+            return function(batch), numbers, np.concatenate([[0], seams, [len(batch.ids)]])
 
         with progress(None, "reading", unit=" tokens") as bar:
-            for number, tokens, result in parallel_map(work, enumerate(self._chunks())):
-                bar.update(tokens)
-                yield number, result
+            for piece in parallel_map(work, enumerate(self._groups())):
+                bar.update(int(piece[2][-1]))
+                yield piece
 
     def _is_prose(self, document: Document) -> bool:
         return self.settings.tokenize == "prose" and not document.tokenized
@@ -76,7 +88,26 @@ class Text:
                 chunks = whole_paragraphs(chunks)
             yield from ((number, chunk) for chunk in chunks)
 
-    def _tokenize(self, chunk: str, document: Document) -> Batch:
+    def _groups(self) -> Iterator[list[tuple[int, str]]]:
+        """Chunks, with short ones together: much of the work is done once for each distinct word of a batch."""
+        group: list[tuple[int, str]] = []
+        size = 0
+        for number, chunk in self._chunks():
+            if group and self.documents[number].tokenized != self.documents[group[0][0]].tokenized:
+                yield group
+                group, size = [], 0
+            group.append((number, chunk))
+            size += len(chunk)
+            if size >= _GROUP_CHARACTERS:
+                yield group
+                group, size = [], 0
+        if group:
+            yield group
+
+    def _tokenize(self, chunks: list[str], document: Document) -> Batch:
+        paragraphs = self._is_prose(document) and not self.settings.lines
+        seam = f"\n{_SEAM}\n\n" if paragraphs else f"{_SEAM}\n"
+        chunk = seam.join(text if text.endswith("\n") else text + "\n" for text in chunks)
         if self._is_prose(document):
             from wordclust.text.prose import split_prose
 
@@ -160,6 +191,7 @@ def _looks_untokenized(batch: Batch) -> bool:
     """Whether commas cling to words, or full stops to the words that end lines."""
     ids = batch.ids[:2000]
     final = ids[:-1][(ids[1:] == BOUNDARY) & (ids[:-1] != BOUNDARY)]
+    final = final[[batch.words[index] != _SEAM for index in final.tolist()]] if len(final) else final
     clinging = sum(bool(_CLINGING.search(batch.words[index][-3:])) for index in ids.tolist())
     stops = sum(bool(_FINAL_STOP.search(batch.words[index][-3:])) for index in final.tolist())
     return bool(clinging > 0.02 * np.count_nonzero(ids) or stops > 0.5 * len(final))

@@ -2,7 +2,6 @@
 
 import hashlib
 import zlib
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,23 +12,6 @@ import numpy as np
 from wordclust.runtime.errors import InputError
 from wordclust.text.batch import BOUNDARY, END, UNKNOWN
 from wordclust.text.settings import TextSettings
-
-
-class Lexicon:
-    """Gives each new word the next id, so that batches can share one numbering."""
-
-    def __init__(self) -> None:
-        self._ids: dict[str, int] = defaultdict(count(1).__next__, {END: BOUNDARY})
-
-    def add(self, words: Sequence[str]) -> np.ndarray:
-        return np.fromiter(map(self._ids.__getitem__, words), np.int32, len(words))
-
-    def __len__(self) -> int:
-        return len(self._ids)
-
-    @property
-    def words(self) -> list[str]:
-        return list(self._ids)
 
 
 @dataclass(frozen=True, eq=False)
