@@ -15,6 +15,7 @@ from typing import NoReturn
 from wordclust.cli.commands import Command
 from wordclust.cli.parser import parse
 from wordclust.runtime.errors import InputError, notices, printable
+from wordclust.runtime.memory import return_large_blocks
 
 _STACK_BYTES = 8 << 20  # the compiler recurses deeply, and some systems give threads little
 
@@ -24,6 +25,7 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # ours do the sharing, and idle ones cost start-up time
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    return_large_blocks()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: _exit(128 + received))
 

@@ -59,9 +59,7 @@ class Shard(NamedTuple):
 
 def count_text(text: Text, window: int) -> Counts:
     """Count in one pass, with no cut-offs yet."""
-    return add_shards(
-        text.name, text.settings, text.map(partial(_shard, window=window)), window
-    )
+    return add_shards(text.name, text.settings, text.map(partial(_shard, window=window)), window)
 
 
 def count_corpus(corpus: Corpus, window: int) -> Counts:

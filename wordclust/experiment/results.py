@@ -32,6 +32,7 @@ class Row:
     seen_bigram_perplexity: float | None = None
     unseen_bigram_perplexity: float | None = None
     perplexity_by_frequency: dict[str, float] = field(default_factory=dict)  # by training count: "1", "2-9", ...
+    tokens_by_frequency: dict[str, int] = field(default_factory=dict)
     baseline: str | None = None  # the label of the same model without classes
     gain: float | None = None  # percent below the baseline's test perplexity
     gain_low: float | None = None  # the 95% paired-bootstrap interval

@@ -153,6 +153,7 @@ def _row(
         seen_bigram_perplexity=test.seen_bigram_perplexity,
         unseen_bigram_perplexity=test.unseen_bigram_perplexity,
         perplexity_by_frequency=test.perplexity_by_frequency,
+        tokens_by_frequency=test.tokens_by_frequency,
         unknown_share=test.unknown_share,
         seconds=measured.seconds if run.method == ENSEMBLE else None,
     )

@@ -27,6 +27,7 @@ class Evaluation:
     unseen_bigram_perplexity: float | None
     unseen_bigrams: int | None
     perplexity_by_frequency: dict[str, float]  # of the words in each band of training counts
+    tokens_by_frequency: dict[str, int]
     signature: str
 
     @property
@@ -56,7 +57,8 @@ def summarize(stream: Iterable[Scored], vocabulary: Vocabulary, settings: TextSe
         return float(10 ** (-logs[where].sum() / count)) if count else None  # type: ignore[index]
 
     bands = np.searchsorted(list(FREQUENCY_BANDS.values()), vocabulary.counts[1:], "right") - 1
-    by_band = {band: perplexity(..., np.flatnonzero(bands == i) + 1) for i, band in enumerate(FREQUENCY_BANDS)}
+    by_band = {band: np.flatnonzero(bands == i) + 1 for i, band in enumerate(FREQUENCY_BANDS)}
+    by_band = {band: ids for band, ids in by_band.items() if by_word[ids].any()}
     unknown = int(by_word[known:].sum())
     tokenizing = settings.tokenize + ("+lowercase" if settings.lowercase else "")
     return Evaluation(
@@ -69,7 +71,8 @@ def summarize(stream: Iterable[Scored], vocabulary: Vocabulary, settings: TextSe
         seen_bigram_perplexity=perplexity(1, slice(known)),
         unseen_bigram_perplexity=perplexity(0, slice(known)) if has_bigrams else None,
         unseen_bigrams=int(tokens[0, :known].sum()) if has_bigrams else None,
-        perplexity_by_frequency={band: value for band, value in by_band.items() if value is not None},
+        perplexity_by_frequency={band: perplexity(..., ids) or 0.0 for band, ids in by_band.items()},
+        tokens_by_frequency={band: int(by_word[ids].sum()) for band, ids in by_band.items()},
         signature=f"text:{text.hexdigest()[:10]}|tok:{tokenizing}|vocab:{vocabulary.digest[:10]}",
     )
 

@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from wordclust.experiment.results import Result, Row, WordMap
-from wordclust.lm.evaluation import FREQUENCY_BANDS
-from wordclust.report.canvas import COLOURS, GREY, new_axes
+from wordclust.experiment.settings import DEFAULT_METHODS
+from wordclust.report.canvas import COLOURS, GREY, INK, new_axes
 from wordclust.runtime.errors import printable
 
 _MOST_RANKED = 30
@@ -26,6 +26,7 @@ _SWEEPS = {
     "order": "n-gram order",
     "share": "share of the training text",
 }
+_METHOD_COLOURS = dict(zip(DEFAULT_METHODS, (*COLOURS, INK), strict=False))
 _GAIN = "gain over the baseline (%)"
 
 
@@ -59,8 +60,8 @@ def plots(result: Result) -> Iterator[Plot]:
     )
 
     if seen := [row for row in compared if row.unseen_bigram_perplexity and row.seen_bigram_perplexity]:
-        note = "Classes move probability from the word pairs that training had to those that it lacked."
-        yield Plot("unseen", "Gain on unseen and seen bigrams", note, partial(_unseen, result, seen[:_MOST_LINES]))
+        note = "Word pairs that the training text lacks are what classes are for."
+        yield Plot("unseen", "Gain on unseen and seen bigrams", note, partial(_unseen, result, _varied(seen)))
     if compared:
         note = "By how often the predicted word occurs in the training text."
         yield Plot("frequency", "Gain by word frequency", note, partial(_by_frequency, result, _varied(compared)))
@@ -87,9 +88,9 @@ def _without(label: str, *keys: str) -> str:
 
 
 def _varied(rows: Sequence[Row]) -> list[Row]:
-    """The best few, with each method's best before any method's second."""
+    """Each method's best row or, where there are few methods, the best few rows."""
     firsts = {row.method: row.label for row in reversed(rows)}
-    return sorted(rows, key=lambda row: firsts[row.method] != row.label)[:_MOST_LINES]
+    return [row for row in rows if len(firsts) < 3 or firsts[row.method] == row.label][:_MOST_LINES]
 
 
 def _lines(rows: Sequence[Row], key: str) -> dict[str, dict[float, list[float]]]:
@@ -104,6 +105,11 @@ def _lines(rows: Sequence[Row], key: str) -> dict[str, dict[float, list[float]]]
 
 def _legend(axes: Axes) -> Axes:
     handles = [line for line in axes.lines if line.get_gid()]  # not labels, where a leading _ would hide a name
+    methods = [str(line.get_gid()).split()[0] for line in handles if line.get_color() != GREY]
+    if len(set(methods) & _METHOD_COLOURS.keys()) == len(methods):  # a method keeps its colour from plot to plot
+        own = {line.get_color(): _METHOD_COLOURS[method] for line, method in zip(handles, methods, strict=False)}
+        for line in axes.lines:
+            line.set_color(own.get(line.get_color(), line.get_color()))
     axes.legend(handles, [str(line.get_gid()) for line in handles], loc="upper left", bbox_to_anchor=(1.01, 1))
     for line in handles:
         line.set_gid("")
@@ -174,12 +180,13 @@ def _unseen(result: Result, rows: Sequence[Row]) -> Axes:
 
 def _by_frequency(result: Result, rows: Sequence[Row]) -> Axes:
     axes = new_axes(xlabel="the word's count in the training text", ylabel=_GAIN)
-    bands = [band for band in FREQUENCY_BANDS if band in rows[0].perplexity_by_frequency]
+    tokens = rows[0].tokens_by_frequency
+    bands = [band for band, count in tokens.items() if count >= 0.001 * sum(tokens.values())]  # the rest are noise
     for row in rows:
         ours, theirs = row.perplexity_by_frequency, result.row(row.baseline or "").perplexity_by_frequency
         gains = [_percent_below(ours[band], theirs[band]) for band in bands]
         axes.plot(gains, "o-", markersize=4, gid=printable(row.label))
-    axes.set_xticks(range(len(bands)), bands)
+    axes.set_xticks(range(len(bands)), [f"{band}\n{tokens[band]:,} tokens" for band in bands], size=8.5)
     axes.axhline(0, color=GREY, linewidth=1)
     return _legend(axes)
 
@@ -223,9 +230,11 @@ def _convergence(rows: Sequence[Row]) -> Axes:
     frame.set_axis_off()
     for place, objective in enumerate(reversed(objectives)):
         axes = frame.figure.add_axes((0, place / len(objectives), 1, 0.68 / len(objectives)))
-        axes.set_title(objective, loc="left", size=9)
+        axes.set_title(f"change in {objective}", loc="left", size=9)
         for row in _varied([row for row in rows if row.objective == objective])[:5]:
-            axes.plot(range(1, len(row.history) + 1), row.history, gid=printable(row.label))
+            axes.plot(
+                range(1, len(row.history) + 1), np.subtract(row.history, row.history[0]), gid=printable(row.label)
+            )
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         _legend(axes).set_xlabel("" if place else "step")
     return frame
@@ -237,7 +246,7 @@ def _word_map(word_map: WordMap) -> Axes:
     axes = new_axes(width, height, xlabel="first component", ylabel="second component")
     classes = np.zeros(len(word_map.words), int) if word_map.classes is None else word_map.classes
     colours = [COLOURS[label % len(COLOURS)] for label in classes.tolist()]
-    axes.scatter(word_map.points[:, 0], word_map.points[:, 1], s=9, c=colours, linewidths=0)
+    axes.scatter(word_map.points[:, 0], word_map.points[:, 1], s=10, c=colours, alpha=0.45, linewidths=0)
     axes.margins(0.06)
     inches = word_map.points / (np.ptp(word_map.points, axis=0) + 1e-9) * (width, height) / 1.12
     boxes = np.zeros((0, 3))

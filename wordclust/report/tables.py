@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from wordclust.experiment.results import Result, Row
+from wordclust.experiment.results import Result
 from wordclust.report.terminal import align
 from wordclust.runtime.errors import printable
 
@@ -76,17 +76,17 @@ def conclusion(result: Result) -> str:
     if result.best is None:
         return "No run on the whole text finished."
     best = result.row(result.best)
-    sentence = f"{best.label} is best on the validation text; its test perplexity is {best.perplexity:,.1f}"
+    sentence = (
+        f"The best model on the validation text is {best.label}, with a test perplexity of {best.perplexity:,.1f}"
+    )
     if best.baseline is not None and best.gain is not None:
-        sentence += f", {_gain(best)} {best.baseline}'s {result.row(best.baseline).perplexity:,.1f}"
+        sentence += f", {abs(best.gain):.1f}% {'below' if best.gain >= 0 else 'above'}"
+        sentence += f" {best.baseline}'s {result.row(best.baseline).perplexity:,.1f}"
         sentence += f" (95% interval {best.gain_low:.1f}% to {best.gain_high:.1f}%)"
-    if best.k is None and result.best_classes and (single := result.row(result.best_classes)).gain is not None:
-        sentence += f", and the best single set of classes is {single.label}, {_gain(single)} its baseline"
+    if best.k is None and result.best_classes:
+        single = result.row(result.best_classes)
+        sentence += f"; the best single set of classes is {single.label}, with {single.perplexity:,.1f}"
     return printable(sentence) + "."
-
-
-def _gain(row: Row) -> str:
-    return f"{abs(row.gain or 0):.1f}% {'below' if (row.gain or 0) >= 0 else 'above'}"
 
 
 def as_terminal(result: Result) -> str:

@@ -1,5 +1,7 @@
 """Refusing work that cannot fit in memory, before it starts."""
 
+import ctypes
+import platform
 import sys
 from contextlib import suppress
 from functools import cache
@@ -8,6 +10,7 @@ from pathlib import Path
 from wordclust.runtime.errors import InputError
 
 _ALWAYS_FITS = 64 << 20
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def require_memory(needed: float, task: str, mend: str) -> None:
@@ -22,6 +25,16 @@ def require_memory(needed: float, task: str, mend: str) -> None:
         raise InputError(
             f"{task} needs about {needed / 1e9:,.1f} GB of memory and {max(left, 0) / 1e9:,.1f} GB is left: {mend}"
         )
+
+
+def return_large_blocks() -> None:
+    """Have glibc give freed arrays back. Left alone, each thread hoards them, and memory creeps up with the tokens.
+
+    This affects the whole process, so the command line calls it and the library does not.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_MMAP_THRESHOLD, 8_500_000)
+        ctypes.CDLL(None).mallopt(_TRIM_THRESHOLD, 64 << 20)
 
 
 @cache

@@ -93,7 +93,7 @@ def nltk_reader(name: str, method: str) -> Any:
     """The NLTK corpus `name`, which must offer `method`."""
     import nltk.corpus
 
-    reader = vars(nltk.corpus).get(name)
+    reader: Any = getattr(nltk.corpus, name, None)
     if not isinstance(reader, nltk.corpus.LazyCorpusLoader | nltk.corpus.CorpusReader):
         raise InputError(f"NLTK has no corpus {name!r}: https://www.nltk.org/nltk_data/ lists them")
     try:

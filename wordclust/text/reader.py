@@ -56,9 +56,7 @@ class Text:
         """Tokenize and apply `function` on every thread, in order."""
         return (result for result, _, _ in self.pieces(function, blanks))
 
-    def pieces(
-        self, function: Callable[[Batch], R], blanks: bool = False
-    ) -> Iterator[tuple[R, list[int], np.ndarray]]:
+    def pieces(self, function: Callable[[Batch], R], blanks: bool = False) -> Iterator[tuple[R, list[int], np.ndarray]]:
         """`map`, with the numbers of the documents in each batch, and the edges of their tokens there."""
 
         def work(job: tuple[int, list[tuple[int, str]]]) -> tuple[R, list[int], np.ndarray]:

@@ -1,0 +1,87 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import wordclust
+from tests.reference.classes import groups
+from tests.samples import ODD_WORDS, odd_text
+from wordclust import InputError
+
+
+def read(content, **settings):
+    Path("classes").write_bytes(content.encode())
+    return wordclust.read_classes("classes", **settings)
+
+
+@pytest.mark.parametrize("format", ["tsv", "paths", "mkcls", "srilm", "soft"])
+def test_every_format_keeps_every_word(format):
+    classes = wordclust.cluster(odd_text(), 5)
+    classes.save("classes", format)
+    again = wordclust.read_classes("classes")
+    assert sorted(again) == sorted(ODD_WORDS)
+    assert groups(again[word] for word in classes) == groups(classes.labels)
+
+
+def test_written_formats_are_what_other_tools_expect():
+    classes = wordclust.cluster(["a 7", "a 7", "CLASS-0 7"], 2)
+    for format in ("paths", "mkcls", "srilm"):
+        classes.save(format, format)
+    assert Path("paths").read_text() == "0\t7\t3\n1\ta\t2\n1\tCLASS-0\t1\n"
+    assert Path("mkcls").read_text() == "7\t2\nCLASS-0\t3\na\t3\n"
+    assert Path("mkcls.cats").read_text() == "0:\n1:\n2:7,\n3:a,CLASS-0,\n"
+    assert Path("srilm").read_text() == "_CLASS-0 1 7\n_CLASS-1 0.666666667 a\n_CLASS-1 0.333333333 CLASS-0\n"
+
+
+def test_soft_memberships_survive(text):
+    classes = wordclust.cluster(text, 9, method="em")
+    classes.save("soft", "soft")
+    np.testing.assert_allclose(
+        wordclust.read_classes("soft").memberships.toarray(), classes.memberships.toarray(), atol=1e-5
+    )
+
+
+def test_bit_strings_stay_distinct():
+    classes = read("0\ta\t3\n00\tb\t2\n010\tc\t1\n")
+    assert (classes.k, [classes.bits(word) for word in "abc"]) == (3, ["0", "00", "010"])
+    assert classes.linkage().shape == (2, 4)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<s>\t0\t9\n</s>\t1\t9\na\t2\t5\nb\t2\t4\nc\t3\t1\n",
+        "\ufeffa 1\r\n\r\nb  1\r\nc\t2",
+        "word\tclass\na\t0\nb\t0\nc\t1\n",
+        "a\tNOUN\nb\tNOUN\nc\tVERB\n",
+    ],
+)
+def test_files_from_tools_and_people(content):
+    assert read(content).members == [["a", "b"], ["c"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("", "no words"), ("a\t1\na\t2\n", "two classes"), ("a\t1\nb\n", "line 2"), ("1\ta\n2\tb\n", "swap")],
+)
+def test_broken_files(content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)
+
+
+def test_coverage_is_reported(caplog):
+    classes = wordclust.read_classes(read("0\ta\t3\n10\tb\t2\n11\textra\t1\n"), ["a b c a"])
+    assert "2 of the text's 3 word types, 75.0%" in caplog.text
+    assert [classes.bits(word) for word in "abc"] == ["00", "010", "1"]
+    with pytest.raises(InputError, match="no word in common"):
+        wordclust.read_classes("classes", ["x y"])
+
+
+def test_apply_keeps_lines(cli):
+    read("0\ta\t3\n10\tb\t2\n11\tc\t1\n")
+    Path("text.txt").write_text("a b\n\nc new\n")
+    assert cli("apply classes text.txt").out == "0 10\n\n11 <unk>\n"
+    assert cli("apply classes text.txt --bits 1").out == "0 1\n\n1 <unk>\n"
+    read("a\t4\n<unk>\t7\n")
+    assert cli("apply classes text.txt").out == "4 7\n\n7 7\n"
+    assert "--corpus" in cli.error("apply classes text.txt --bits 2")

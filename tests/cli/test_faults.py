@@ -1,0 +1,66 @@
+"""Whole processes, under signals, limits and broken pipes."""
+
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+import wordclust
+from tests.samples import write_sentences
+
+
+def limit(kind, size):
+    return {"preexec_fn": lambda: resource.setrlimit(kind, (size, size))}
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+def test_a_signal_in_mid_write_leaves_the_earlier_output(cli, files, spawn, stop, status):
+    cli("cluster train.txt -o classes.tsv")
+    Path("out.txt").write_text("earlier")
+    process = spawn("apply classes.tsv - -o out.txt", stdin=subprocess.PIPE)
+    while not list(Path().glob(".*.partial")):
+        assert process.poll() is None
+        time.sleep(0.02)
+    process.send_signal(stop)
+    assert process.wait() == status
+    assert b"Traceback" not in process.stderr.read()
+    assert Path("out.txt").read_text() == "earlier"
+    assert stop == signal.SIGKILL or not list(Path().glob(".*.partial"))
+
+
+def test_a_full_disk_leaves_the_earlier_output(cli, files, spawn):
+    cli("train train.txt --order 4 -o model")
+    earlier = Path("model").read_bytes()
+    process = spawn("train train.txt --order 5 -o model", **limit(resource.RLIMIT_FSIZE, 20_000))
+    assert b"cannot write model" in process.communicate()[1]
+    assert (process.returncode, Path("model").read_bytes(), list(Path().glob(".*.partial"))) == (2, earlier, [])
+
+
+def test_head_ends_quietly(text, spawn):
+    wordclust.cluster(text, 4).save("classes.tsv")
+    write_sentences("long.txt", text * 100)
+    process = spawn("apply classes.tsv long.txt")
+    process.stdout.readline()
+    process.stdout.close()
+    assert (process.wait(), process.stderr.read()) == (0, b"")
+
+
+@pytest.mark.parametrize(
+    ("options", "mend"), [("--method average --exact -k 9", b"leave out --exact"), ("-k 19000", b"smaller -k")]
+)
+def test_what_cannot_fit_under_a_cap_is_refused(spawn, options, mend):
+    write_sentences("wide.txt", [[f"w{i}", "x"] for i in range(40_000)])
+    process = spawn(f"cluster wide.txt --threads 2 {options}", **limit(resource.RLIMIT_AS, 4 << 30))
+    message = process.communicate()[1]
+    assert (process.returncode, b"GB of memory" in message, mend in message) == (2, True, True)
+
+
+def test_it_runs_with_nowhere_to_cache(files, spawn):
+    """numba is told to look only in a cache folder that cannot be made."""
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": "train.txt/cache"}
+    out, err = spawn("cluster train.txt --method random", nowhere).communicate()
+    assert len(out.splitlines()) == 72
+    assert b"compiling" in err

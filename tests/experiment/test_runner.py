@@ -1,0 +1,188 @@
+import csv
+import json
+import statistics
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.stats import bootstrap
+
+import wordclust
+from tests.samples import grammar_text, write_sentences
+from wordclust import InputError
+from wordclust.experiment import tasks
+from wordclust.experiment.folder import open_folder
+from wordclust.experiment.statistics import gain_intervals
+from wordclust.report import outputs
+
+CORPUS = {"train": "train.txt", "valid": "valid.txt", "test": "test.txt"}
+
+
+def run(output=None, **block):
+    return wordclust.run({"corpus": CORPUS, "run": [block]}, output)
+
+
+def figures(result):
+    return [replace(row, seconds=None, class_file=None) for row in result.rows]
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """They take most of a small run's time."""
+    monkeypatch.setattr(outputs, "render", lambda *_: b"")
+    monkeypatch.setattr(outputs, "report_page", lambda _: "")
+
+
+@pytest.fixture
+def clustered(monkeypatch):
+    """The k of each clustering that is really run. k = 7 fails."""
+    calls, make_classes = [], tasks.make_classes
+
+    def counting(counts, settings, vectors):
+        calls.append(settings.k)
+        if settings.k == 7:
+            raise ZeroDivisionError("seven")
+        return make_classes(counts, settings, vectors)
+
+    monkeypatch.setattr(tasks, "make_classes", counting)
+    return calls
+
+
+def test_compare_writes_a_folder_that_runs_again(cli, files):
+    cli("cluster train.txt -k 4 --format paths -o =theirs")
+    printed = cli.json("compare train.txt --valid valid.txt --test test.txt -k 6 --classes =theirs -o out")
+    assert printed == json.loads(Path("out/results.json").read_text())
+    assert {"kneser-ney", "ensemble", "exchange", "=theirs"} < {row["method"] for row in printed["rows"]}
+    valid = [row["valid_perplexity"] for row in printed["rows"]]
+    assert valid == sorted(valid)
+    assert all(Path("out", name).read_bytes().startswith(b"\x89PNG") for name in ("perplexity.png", "dendrogram.png"))
+    assert "'=theirs" in [row["method"] for row in csv.DictReader(Path("out/results.csv").read_text().splitlines())]
+    again = wordclust.run("out/config.toml")
+    assert [row.perplexity for row in again.rows] == [row["perplexity"] for row in printed["rows"]]
+
+
+def test_a_row_is_what_cluster_train_and_eval_give(files, no_pictures):
+    row = run("out", method="ward", k=5, order=3).row("ward k=5")
+    classes = wordclust.read_classes(Path("out", row.class_file), "train.txt")
+    assert dict(classes) == dict(wordclust.cluster("train.txt", 5, method="ward"))
+    plain, mixed, alone = (
+        wordclust.evaluate(wordclust.train("train.txt", "valid.txt", order=3, **settings), "test.txt")
+        for settings in ({}, {"classes": classes}, {"classes": classes, "class_only": True})
+    )
+    assert (row.ami, row.perplexity, row.class_only_perplexity, row.gain) == pytest.approx(
+        (classes.ami, mixed.perplexity, alone.perplexity, 100 - 100 * mixed.perplexity / plain.perplexity)
+    )
+    assert row.signature == mixed.signature
+    assert row.gain_low < row.gain < row.gain_high
+
+
+def test_the_test_text_decides_nothing(files):
+    def choices():
+        result = run(method=["exchange", "ensemble"], k=[3, 6, 20])
+        return [(row.label, row.ami, row.valid_perplexity) for row in result.rows], result.best
+
+    before = choices()
+    write_sentences("test.txt", grammar_text(50, seed=9, classes=3))
+    assert choices() == before
+
+
+def test_sentences_in_memory_are_split(text):
+    result = wordclust.compare(iter(text), methods=["exchange"], k=np.array([3, 6]), classes=wordclust.cluster(text, 2))
+    assert sum(facts.tokens for facts in result.corpus.values()) == sum(len(sentence) + 1 for sentence in text)
+    assert result.best == "exchange k=6" in str(result)
+    assert len(result.rows) == 4
+
+
+def test_each_vocabulary_ranks_apart(files):
+    result = run(k=4, share=[0.1, 1.0])
+    assert [row.share for row in result.rows] == [1, 1, 0.1, 0.1]
+    assert len({row.signature for row in result.rows}) == 2
+    assert result.row("exchange k=4 share=0.1").baseline == "kneser-ney share=0.1"
+
+
+def test_seeds_give_a_mean_and_a_spread(files):
+    result = run(method="random", k=4, seed=[1, 2, 3])
+    values = [row.perplexity for row in result.rows if row.k]
+    (spread,) = result.spreads
+    assert (spread.label, spread.seeds) == ("random k=4", 3)
+    assert (spread.perplexity, spread.perplexity_deviation) == pytest.approx(
+        (np.mean(values), statistics.stdev(values))
+    )
+
+
+def test_intervals_agree_with_scipy():
+    random = np.random.default_rng(0)
+    tokens = random.integers(5, 30, 300).astype(float)
+    differences = tokens * random.normal(0.03, 0.05, 300)
+
+    def gain(differences, tokens):
+        return 100 * (1 - 10 ** (-differences.sum() / tokens.sum()))
+
+    theirs = bootstrap((differences, tokens), gain, paired=True, vectorized=False, method="percentile", random_state=0)
+    assert gain_intervals(differences[None], tokens, 0)[0] == pytest.approx(theirs.confidence_interval, abs=0.15)
+
+
+def test_a_run_resumes_by_content(files, clustered, no_pictures):
+    run("out", k=[3, 4])
+    Path("train.txt").write_bytes(Path("train.txt").read_bytes().replace(b"\n", b"\r\n"))
+    extended = run("out", k=[3, 4, 5], order=[2, 3])
+    assert sorted(clustered) == [3, 4, 5]
+    assert figures(extended) == figures(run(k=[3, 4, 5], order=[2, 3]))
+    clustered.clear()
+    write_sentences("train.txt", grammar_text(300, seed=5))
+    run("out", k=3)
+    assert clustered == [3]
+
+
+def test_new_code_or_a_damaged_stage_runs_again(files, clustered, no_pictures, monkeypatch):
+    run("out", k=3)
+    for stage in Path("out/.wordclust").glob("?" * 32):
+        stage.write_bytes(stage.read_bytes()[:-1])
+    run("out", k=3)
+    monkeypatch.setattr("wordclust.experiment.folder._code_version", lambda: "new")
+    run("out", k=3)
+    assert clustered == [3, 3, 3]
+
+
+def test_an_edited_class_file_is_scored_again(files, no_pictures):
+    found = []
+    for k in (2, 6):
+        wordclust.cluster("train.txt", k).save("classes.tsv")
+        found.append(run("out", classes="classes.tsv").row("classes.tsv").k)
+    assert found == [2, 6]
+
+
+def test_a_failing_run_does_not_cost_the_others(cli, files, clustered):
+    result = cli("compare train.txt --methods exchange -k 6,7,999 -o out", status=2)
+    assert "exchange k=7 failed: ZeroDivisionError: seven" in result.out
+    rows = {row["label"]: row for row in json.loads(Path("out/results.json").read_text())["rows"]}
+    assert rows["exchange k=6"]["gain"] > 0
+    assert "word types" in rows["exchange k=999"]["error"]
+
+
+@pytest.mark.parametrize("name", ["results.csv", "classes/exchange-k3.tsv"])
+def test_files_of_others_are_never_overwritten(files, clustered, no_pictures, name):
+    run("out", k=3)
+    Path("out", name).write_text("mine")
+    with pytest.raises(InputError, match="not as wordclust wrote it"):
+        run("out", k=[3, 4])
+    assert (Path("out", name).read_text(), clustered) == ("mine", [3])
+
+
+def test_a_config_may_be_extended_in_its_own_folder(files, no_pictures):
+    run("out", k=3)
+    config = Path("out/config.toml")
+    config.write_text(edited := config.read_text().replace("k = 3", "k = [3, 4]") + "# mine\n")
+    assert len(wordclust.run(config, "out").rows) == 3
+    assert config.read_text() == edited
+
+
+def test_one_run_at_a_time_in_a_folder(files, spawn):
+    with open_folder("out"):
+        assert b"another run is writing" in spawn("compare train.txt -o out").communicate()[1]
+
+
+def test_results_stay_out_of_the_corpus(cli, text):
+    write_sentences("out/a.txt", text)
+    assert "inside the corpus" in cli.error("compare out -o out/results")

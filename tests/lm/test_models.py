@@ -1,0 +1,139 @@
+import string
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize_scalar
+
+import wordclust
+from tests.samples import WEEKDAYS, grammar_text
+from wordclust import InputError
+from wordclust.lm import mixture
+from wordclust.lm.mixing import fit_mixer, fit_weights
+
+VALID, TEST = grammar_text(500, seed=1), [*grammar_text(30, seed=2), ["new", "c0w0"], ["c1w0"]]
+KINDS = {
+    "unigram": {"order": 1},
+    "trigram": {"order": 3},
+    "pooled": {"min_count": 20},
+    "add-k": {"order": 3, "smoothing": "add-k", "classes": "exchange"},
+    "witten-bell": {"order": 3, "smoothing": "witten-bell", "classes": "exchange"},
+    "classes": {"classes": "exchange"},
+    "class unigram": {"order": 1, "classes": "exchange"},
+    "class only": {"order": 4, "classes": "exchange", "class_only": True},
+    "soft": {"order": 3, "classes": "em"},
+    "cache": {"cache": True},
+    "ensemble": {"ensemble": True},
+    "everything": {"order": 6, "ensemble": True, "cache": True, "classes": "em", "min_count": 12},
+}
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def model(request, text):
+    settings = KINDS[request.param].copy()
+    if "classes" in settings:  # from less text, so that some words have no class
+        settings["classes"] = wordclust.cluster(text[:40], 7, method=settings["classes"], dims=3)
+    return wordclust.train(text, VALID, **settings)
+
+
+def scored_distribution(model, context):
+    """Each outcome's probability by the path that eval takes: one running text for each."""
+    endings = [[] if word == "</s>" else [word] for word in model.words]
+    return np.array([10 ** model.score_tokens([context + ending])[len(context)][1] for ending in endings])
+
+
+@pytest.mark.parametrize("context", [[], ["new"], ["c0w0", "c3w1", "c0w0", "c3w11", "c0w0"]])
+def test_every_model_sums_to_one(model, context):
+    scored = scored_distribution(model, context)
+    assert scored.sum() == pytest.approx(1, abs=1e-5)
+    assert scored.min() > 0
+    assert model.distribution(context) == pytest.approx(scored, rel=1e-4)
+
+
+def test_saved_and_loaded_it_gives_the_same_figures(model):
+    model.save("model")
+    assert wordclust.evaluate("model", TEST) == wordclust.evaluate(model, TEST)
+
+
+def test_scores_depend_on_neither_blocks_nor_later_text(model, monkeypatch):
+    whole = model.score(TEST)
+    assert model.score(TEST[:9]) == pytest.approx(whole[:9])
+    monkeypatch.setattr(mixture, "_BLOCK", 37)
+    assert model.score(TEST) == pytest.approx(whole, rel=1e-6)
+
+
+def test_a_prediction_adds_up(model):
+    best = model.predict("c0w0", top=1)[0]
+    assert best.probability == pytest.approx(model.distribution("c0w0").max()) == sum(best[2:])
+    assert (best.from_cache > 0) == model.settings.cache
+    assert (best.from_words > 0) != model.settings.class_only
+
+
+def test_friday_borrows_from_the_other_weekdays():
+    assert "on friday" not in WEEKDAYS["train"].read_text()
+    classes = wordclust.cluster(WEEKDAYS["train"], 10)
+    assert sorted(classes.members[classes["friday"]]) == ["friday", "monday", "thursday", "tuesday", "wednesday"]
+    plain, smoothed = (wordclust.train(WEEKDAYS["train"], WEEKDAYS["valid"], classes=given) for given in ([], classes))
+    friday, paris = (smoothed.explain("we met on", word) for word in ("friday", "paris"))
+    assert plain.explain("we met on", "friday").probability <= plain.explain("we met on", "paris").probability
+    assert friday.probability > 5 * max(paris.probability, plain.explain("we met on", "friday").probability)
+    assert friday.from_classes > 0.9 * friday.probability
+
+
+def test_small_and_repeated_texts_train_and_sum_to_one():
+    lines = grammar_text(30, seed=3)
+    letters = [np.random.default_rng(seed).choice(list(string.ascii_lowercase), 900).tolist() for seed in range(9)]
+    for corpus in [*(lines[:length] for length in range(1, 31)), lines + lines, letters]:
+        options = [{}, {"classes": wordclust.cluster(corpus, 2)}]
+        for settings in options + [{"ensemble": True, "cache": True}] * (len(corpus) in (1, 2, 3, 9, 60)):
+            distribution = wordclust.train(corpus, order=3, **settings).distribution(corpus[0][:2])
+            assert distribution.sum() == pytest.approx(1, abs=1e-5)
+            assert distribution.min() > 0
+
+
+def test_without_validation_text_everything_is_still_counted(text):
+    model = wordclust.train(text, order=3, ensemble=True)
+    assert model.vocabulary.counts.sum() == sum(len(sentence) + 1 for sentence in text)
+    assert (
+        wordclust.evaluate(model, VALID).perplexity
+        < wordclust.evaluate(wordclust.train(text, order=3), VALID).perplexity
+    )
+
+
+def test_a_cache_learns_from_the_text_so_far(text):
+    bursts = [sentence for sentence in VALID[:150] for _ in range(3)]
+    first, again = wordclust.train(text, bursts, cache=True).score([TEST[0], TEST[0]])
+    assert again > first + 1
+
+
+def test_em_finds_the_likeliest_weights():
+    probabilities = np.random.default_rng(0).beta((1, 2), (3, 7), (5000, 2))
+    best = minimize_scalar(lambda w: -np.log(probabilities @ (w, 1 - w)).sum(), bounds=(0, 1), method="bounded").x
+    assert fit_weights(probabilities)[0] == pytest.approx(best, abs=2e-3)
+
+
+def test_the_network_learns_which_model_to_trust():
+    features = np.random.default_rng(0).normal(size=(20_000, 3)).astype(np.float32)
+    probabilities = np.where((features[:, :1] > 0) == [True, False], 0.5, 0.01)
+    weights = fit_mixer(probabilities, features).weigh(np.array([[1, 0, 0], [-1, 0, 0]], np.float32))
+    assert weights.diagonal().min() > 0.95
+
+
+def test_a_model_tokenizes_as_it_was_trained():
+    wordclust.train(["The cat sat. The dog didn't."], tokenize="prose", lowercase=True).save("model")
+    model = wordclust.load_model("model")
+    assert [word for word, _ in model.score_tokens("THE cat didn't.")] == ["the", "cat", "did", "n't", ".", "</s>"]
+    assert len(model.score(["The cat sat. The dog sat.", "", "Cat"])) == 3
+
+
+def test_damaged_and_newer_files(text):
+    wordclust.train(text).save("model")
+    whole = Path("model").read_bytes()
+    for content, cause in (
+        (whole[:-1], "truncated"),
+        (whole[:12] + b"\x63" + whole[13:], "upgrade"),
+        (b"a b", "not a"),
+    ):
+        Path("broken").write_bytes(content)
+        with pytest.raises(InputError, match=cause):
+            wordclust.load_model("broken")

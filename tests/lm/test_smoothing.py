@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+import wordclust
+from tests.reference.ngrams import NaiveModel, recent
+from tests.samples import grammar_text
+from wordclust.counts.ngrams import Ngrams
+from wordclust.lm.cache import Cache
+
+SMOOTHINGS = pytest.mark.parametrize("smoothing", ["kneser-ney", "witten-bell", "absolute", "add-k"])
+TRAIN = grammar_text(120, classes=3, words=6)
+TEST = [*grammar_text(6, seed=1, classes=3, words=6), ["new", "c0w0"], ["c1w0"]]
+
+
+def probabilities(model, sentences):
+    return [10**log10 for _, log10 in model.score_tokens(sentences)]
+
+
+@pytest.mark.parametrize(
+    ("smoothing", "expected"),
+    [
+        # Over a, b, </s> and <unk>. After a: b twice and a once. The unigram has a 3, b 2 and </s> 2 times.
+        ("add-k", (2 + 1) / (3 + 4)),
+        ("witten-bell", (2 + 2 * (2 + 3 / 4) / (7 + 3)) / (3 + 2)),
+        # Counts are too few for closed-form discounts. b follows one word type, of four bigram types in all.
+        ("kneser-ney", (2 - 1 + (1 + 0.5) * (1 - 0.5 + (1 + 0.5 + 0.5) / 4) / 4) / 3),
+    ],
+)
+def test_worked_bigram(smoothing, expected):
+    assert wordclust.train(["a b", "a a b"], smoothing=smoothing).explain("a", "b").probability == pytest.approx(
+        expected
+    )
+
+
+@SMOOTHINGS
+@pytest.mark.parametrize("order", range(1, 7))
+def test_word_models_agree_with_the_naive_version(order, smoothing):
+    expected = NaiveModel(TRAIN, order, smoothing, 0.3).token_probabilities(TEST)
+    model = wordclust.train(TRAIN, order=order, smoothing=smoothing, add=0.3)
+    assert probabilities(model, TEST) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("order", [1, 2, 4])
+def test_a_class_model_is_class_ngrams_times_emissions(order):
+    classes = wordclust.cluster(TRAIN, 4)
+    counts, totals = dict(zip(classes, classes.counts, strict=True)), np.bincount(classes.labels, classes.counts)
+    train, test = ([[str(classes.get(word)) for word in sentence] for sentence in text] for text in (TRAIN, TEST))
+    emissions = [counts[w] / totals[classes[w]] if w in counts else 1 for s in TEST for w in [*s, "</s>"]]
+    expected = np.multiply(NaiveModel(train, order).token_probabilities(test), emissions)
+    model = wordclust.train(TRAIN, order=order, classes=classes, class_only=True)
+    assert probabilities(model, TEST) == pytest.approx(expected, rel=1e-5)
+
+
+@SMOOTHINGS
+def test_one_word_to_a_class_is_the_word_model(smoothing):
+    classes = wordclust.cluster(TRAIN, 18, method="random")
+    by_class = wordclust.train(TRAIN, order=3, smoothing=smoothing, classes=classes, class_only=True)
+    assert by_class.score(TEST) == pytest.approx(wordclust.train(TRAIN, order=3, smoothing=smoothing).score(TEST))
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_the_cache_agrees_with_the_naive_version(order):
+    ids = np.random.default_rng(0).integers(0, 5, 80).astype(np.int32)
+    ngrams = Ngrams.of_text(ids, 2)
+    contexts = ngrams.history[0].tolist() if order == 2 else [0] * 80
+    events = list(zip(contexts, ids.tolist(), strict=True))
+    expected = [
+        (recent(events, i, events[i], 7) + 0.02 * 0.2) / (recent(contexts, i, contexts[i], 7) + 0.02)
+        for i in range(30, 80)
+    ]
+    found, _ = Cache(order, 7).recall(ngrams.select(slice(30, 80)), ngrams.select(slice(30)), np.full(50, 0.2))
+    assert found == pytest.approx(expected)

@@ -1,0 +1,75 @@
+import math
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+import wordclust
+from tests.reference import classes as naive
+from tests.samples import grammar_text, random_bigrams
+from wordclust.methods import brown, exchange, moves
+from wordclust.methods.settings import ClusterSettings
+from wordclust.runtime.parallel import thread_pool
+
+SCALES = pytest.mark.parametrize("scale", [1, 2**31])
+SEEDS = pytest.mark.parametrize("seed", range(4))
+
+
+@SCALES
+@SEEDS
+def test_proposals_and_sweeps_agree_with_naive_gains(seed, scale):
+    bigrams, labels = random_bigrams(seed, scale=scale), (np.random.default_rng(seed).permutation(14) % 4 + 1).tolist()
+    neighbours, words = moves.Neighbours.of(csr_array(bigrams)), np.arange(1, 15)
+    state = moves.start(neighbours, np.array([0, *labels]), 4)
+    with thread_pool() as pool:
+        targets, gains = moves.propose(neighbours, state, words, pool)
+        gained = moves.sweep(neighbours, state, words, pool)
+    for word, (target, gain) in enumerate(zip(targets, gains / bigrams.sum() / math.log(2), strict=True)):
+        expected = naive.move_gains(bigrams, labels, word)
+        assert gain == pytest.approx(expected[target], abs=1e-5) == max(expected.values())
+    after = naive.information(bigrams, state.labels[1:].tolist())
+    assert moves.information(state) == pytest.approx(after)
+    assert 0 < gained == pytest.approx(after - naive.information(bigrams, labels))
+
+
+@SCALES
+@SEEDS
+def test_exchange_ends_where_no_move_gains(seed, scale):
+    bigrams = random_bigrams(seed, scale=scale)
+    labels = exchange.fit(csr_array(bigrams), 4, ClusterSettings(effort="best")).labels.tolist()
+    assert len(set(labels)) == 4
+    assert all(max(naive.move_gains(bigrams, labels, word).values()) < 1e-5 for word in range(14))
+
+
+@SCALES
+@SEEDS
+def test_brown_agrees_with_the_naive_version(seed, scale):
+    bigrams = random_bigrams(seed, scale=scale)
+    found = brown.fit(csr_array(bigrams), 4, ClusterSettings()).labels
+    assert naive.groups(found) == naive.groups(naive.brown(bigrams, 4))
+
+
+def test_exchange_recovers_the_classes_that_made_the_text():
+    classes = wordclust.cluster(grammar_text(3000), 6)
+    assert naive.groups(classes.labels) == naive.groups(word[:2] for word in classes)
+    assert classes.history == sorted(classes.history)
+    assert classes.history[-1] == pytest.approx(classes.ami)
+
+
+def test_refining_raises_ami(text):
+    assert (
+        wordclust.cluster(text, 6, method="single", refine=True).ami > wordclust.cluster(text, 6, method="single").ami
+    )
+
+
+@pytest.mark.parametrize("k", [None, 3, 10])
+def test_init_takes_in_new_words(text, k):
+    start = wordclust.cluster(text[:15], 6)
+    classes = wordclust.cluster(text, k, init=start)
+    assert len(start) < len(classes) == len({word for sentence in text for word in sentence})
+    assert classes.k == (k or 6)
+
+
+def test_init_stays_near_its_start(text):
+    start = wordclust.cluster(text, 20, seed=5, effort="best")
+    assert naive.groups(wordclust.cluster(text, init=start).labels) == naive.groups(start.labels)

@@ -1,0 +1,59 @@
+"""A real Dask scheduler, with two worker processes, on loopback."""
+
+import os
+import signal
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import distributed
+import pytest
+
+import wordclust
+from tests.samples import grammar_text, write_sentences
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        cluster.get_client() as client,
+    ):
+        yield client
+
+
+def test_counts_and_classes_equal_local_ones(cli, client):
+    for shard in range(5):
+        write_sentences(f"shards/{shard}.txt", grammar_text(60, seed=shard))
+    remote = f"--scheduler {client.scheduler.address}"
+    cli("count shards --window 2 -o local")
+    cli(f"count {Path('shards').resolve().as_uri()} --window 2 -o remote {remote}")
+    assert Path("local").read_bytes() == Path("remote").read_bytes()
+    assert cli(f"cluster shards --min-count 3 {remote}").out == cli("cluster shards --min-count 3").out
+    Path("shards/bad.txt").write_bytes(b"caf\xe9")
+    assert "bad.txt" in cli.error(f"cluster shards {remote}")
+
+
+def test_an_experiment_outlives_a_killed_worker(files, client):
+    runs = [{"method": ["exchange", "em", "ward", "ensemble"], "k": [3, 6, 9, 12], "order": [2, 3]}]
+    config = {"corpus": {"train": "train.txt"}, "run": runs}
+    processes = client.run(os.getpid)
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(wordclust.run, config, scheduler=client.scheduler.address)
+        while not (busy := [w for w, keys in client.processing().items() if any("thread" in str(k) for k in keys)]):
+            assert not running.done(), running.result()
+            time.sleep(0.005)
+        os.kill(processes[busy[0]], signal.SIGKILL)
+        remote = running.result()
+    assert [replace(row, seconds=None) for row in remote.rows] == [
+        replace(row, seconds=None) for row in wordclust.run(config).rows
+    ]
+
+
+def test_an_unreachable_scheduler(cli, files):
+    with socket.socket() as reserved:  # ours, and not listening
+        reserved.bind(("127.0.0.1", 0))
+        assert "no Dask scheduler" in cli.error(f"cluster train.txt --scheduler 127.0.0.1:{reserved.getsockname()[1]}")
