@@ -1,7 +1,9 @@
 """Named corpora: two from pinned PyPI packages, and any NLTK corpus with sentences."""
 
 import hashlib
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -89,30 +91,37 @@ def _checked_parts(corpus: str) -> dict[str, list[str]]:
     return parts
 
 
-def nltk_reader(name: str, method: str) -> Any:
-    """The NLTK corpus `name`, which must offer `method`."""
+@contextmanager
+def nltk_reader(name: str, method: str) -> Iterator[Any]:
+    """The NLTK corpus `name`, which must offer `method`. NLTK refuses data that others could have changed."""
     import nltk.corpus
 
     reader: Any = getattr(nltk.corpus, name, None)
     if not isinstance(reader, nltk.corpus.LazyCorpusLoader | nltk.corpus.CorpusReader):
         raise InputError(f"NLTK has no corpus {name!r}: https://www.nltk.org/nltk_data/ lists them")
-    try:
-        reader.ensure_loaded()
-    except LookupError:
-        raise InputError(f"NLTK's {name} is not installed: run python -m nltk.downloader {name}") from None
+    download = f"python -m nltk.downloader {name}"
+    with warnings.catch_warnings(record=True, action="always", category=RuntimeWarning) as refusals:
+        try:
+            reader.ensure_loaded()
+        except LookupError:
+            cause = str(refusals[0].message).rstrip(".") if refusals else f"NLTK's {name} is not installed"
+            raise InputError(f"{cause}: to get a copy, run {download}") from None
     if not hasattr(reader, method):
         raise InputError(f"NLTK's {name} has no {method}(): choose another corpus, such as nltk:brown")
-    return reader
+    try:
+        yield reader
+    except OSError as error:
+        raise InputError(f"NLTK cannot read {name} ({error}): to get a copy of your own, run {download}") from None
 
 
 def _read_nltk(name: str) -> tuple[list[Passage], str]:
     from nltk.corpus.reader import EuroparlCorpusReader, PlaintextCorpusReader
 
-    reader = nltk_reader(name, "sents")
-    # A plain-text reader would need the punkt_tab download to find its sentences.
-    if isinstance(reader, PlaintextCorpusReader) and not isinstance(reader, EuroparlCorpusReader):
-        return [Passage(reader.raw(file), False) for file in reader.fileids()], "prose"
-    passages = []
-    for file in reader.fileids():
-        passages += sentences_as_passages(["_".join(str(w).split()) for w in words] for words in reader.sents(file))
-    return passages, "whitespace"
+    with nltk_reader(name, "sents") as reader:
+        # A plain-text reader would need the punkt_tab download to find its sentences.
+        if isinstance(reader, PlaintextCorpusReader) and not isinstance(reader, EuroparlCorpusReader):
+            return [Passage(reader.raw(file).replace("\0", ""), False) for file in reader.fileids()], "prose"
+        passages = []
+        for file in reader.fileids():
+            passages += sentences_as_passages(["_".join(str(w).split()) for w in words] for words in reader.sents(file))
+        return passages, "whitespace"

@@ -46,13 +46,13 @@ def _checked(sentence: Iterable[Tagged]) -> Iterator[Tagged]:
 
 
 def _read_nltk(name: str, tagset: str | None) -> list[Tagged]:
-    reader = nltk_reader(name, "tagged_words")
-    try:
-        return list(reader.tagged_words(tagset=tagset) if tagset else reader.tagged_words())
-    except LookupError:
-        raise InputError("NLTK's tag maps are not installed: run python -m nltk.downloader universal_tagset") from None
-    except TypeError:
-        raise InputError(f"NLTK's {name} has only its own tags: leave out --tagset") from None
+    with nltk_reader(name, "tagged_words") as reader:
+        try:
+            return list(reader.tagged_words(tagset=tagset) if tagset else reader.tagged_words())
+        except LookupError:
+            raise InputError("NLTK's tag maps are missing: run python -m nltk.downloader universal_tagset") from None
+        except TypeError:
+            raise InputError(f"NLTK's {name} has only its own tags: leave out --tagset") from None
 
 
 def _read_file(path: str, encoding: str) -> Iterator[Tagged]:

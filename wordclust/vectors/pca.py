@@ -16,7 +16,8 @@ from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
 from wordclust.runtime.progress import progress
 from wordclust.vectors.geometry import Points, scale_rows, squared_norms
 
-_TOLERANCE = 3e-4  # iteration ends when the retained variance grows by less than this share of itself
+_MOST_STEPS = 100
+_TOLERANCE = 1e-3  # iteration ends when the retained variance grows by less than this share of itself
 _MOST_EXACT_FEATURES = 12_000  # the full decomposition is cubic, and takes minutes beyond this
 
 
@@ -95,18 +96,24 @@ def _leading_eigenpairs(matrix: csr_array, mean: np.ndarray, dims: int) -> tuple
         return values[::-1], vectors[:, ::-1]
 
     require_memory(8 * width * (6 * features + matrix.shape[0]), f"PCA to {dims:,} dimensions", mend)
-    # Threads take columns, whose results do not depend on one another.
-    transposed = matrix.T.tocsr()
-    basis = np.random.default_rng(0).standard_normal((features, width))
-    retained = -np.inf
-    for step in progress(range(100), "PCA"):
-        columns = (basis[:, part].copy() for part in blocks(width, 32))
-        image = np.hstack(list(parallel_map(lambda part: transposed @ (matrix @ part), columns)))
-        image -= np.outer(mean, mean @ basis)
-        if step:
-            values, rotation = np.linalg.eigh(basis.T @ image)
-            before, retained = retained, values[-dims:].sum()
-            if retained - before <= _TOLERANCE * abs(retained) or step == 99:
-                break
+    # The subspace is found in float32, at twice the speed. The last step, which gives the figures, is in float64.
+    single = matrix.astype(np.float32)
+    basis = np.random.default_rng(0).standard_normal((features, width), np.float32)
+    image, retained = _times_covariance(single, mean, basis), -np.inf
+    for _ in progress(range(_MOST_STEPS), "PCA"):
         basis = scipy.linalg.qr(image, mode="economic", overwrite_a=True, check_finite=False)[0]
+        image = _times_covariance(single, mean, basis)
+        before, retained = retained, np.linalg.eigvalsh(basis.T @ image)[-dims:].sum()
+        if retained - before <= _TOLERANCE * abs(retained):
+            break
+    basis = scipy.linalg.qr(image.astype(np.float64), mode="economic", overwrite_a=True, check_finite=False)[0]
+    values, rotation = np.linalg.eigh(basis.T @ _times_covariance(matrix, mean, basis))
     return values[::-1][:dims], basis @ rotation[:, ::-1][:, :dims]
+
+
+def _times_covariance(matrix: csr_array, mean: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """Threads take columns, whose results do not depend on one another."""
+    columns = (basis[:, part].copy() for part in blocks(basis.shape[1], 32))
+    image = np.hstack(list(parallel_map(lambda part: matrix.T @ (matrix @ part), columns)))
+    mean = mean.astype(basis.dtype)
+    return image - np.outer(mean, mean @ basis)
