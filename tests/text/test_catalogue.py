@@ -22,7 +22,9 @@ def test_nltk_corpora(cli, monkeypatch):
     monkeypatch.setattr(nltk.data, "path", [str(Path("data").resolve())])
     assert "python -m nltk.downloader abc" in cli.error("cluster nltk:abc")
     assert "no corpus" in cli.error("cluster nltk:nonesuch")
-    Path("data/corpora/brown").mkdir(parents=True)
+    Path("data/corpora/machado").mkdir(parents=True)
+    assert "python -m nltk.downloader punkt_tab" in cli.error("cluster nltk:machado")
+    Path("data/corpora/brown").mkdir()
     Path("data/corpora/brown/ca01").write_text("The/at cat/nn sat/vbd\n\nA/at dog/nn ran/vbd\n")
     assert list(wordclust.read_corpus("nltk:brown")) == [["The", "cat", "sat"], ["A", "dog", "ran"]]
     Path("classes.tsv").write_text("The\t0\nA\t0\ncat\t1\ndog\t1\nsat\t1\nran\t1\n")

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from wordclust.runtime.errors import InputError, missing_extra
 from wordclust.text.documents import Passage, sentences_as_passages
 
+_DOWNLOAD = "python -m nltk.downloader"
+
 
 class Entry(NamedTuple):
     package: str
@@ -99,19 +101,19 @@ def nltk_reader(name: str, method: str) -> Iterator[Any]:
     reader: Any = getattr(nltk.corpus, name, None)
     if not isinstance(reader, nltk.corpus.LazyCorpusLoader | nltk.corpus.CorpusReader):
         raise InputError(f"NLTK has no corpus {name!r}: https://www.nltk.org/nltk_data/ lists them")
-    download = f"python -m nltk.downloader {name}"
     with warnings.catch_warnings(record=True, action="always", category=RuntimeWarning) as refusals:
         try:
             reader.ensure_loaded()
-        except LookupError:
-            cause = str(refusals[0].message).rstrip(".") if refusals else f"NLTK's {name} is not installed"
-            raise InputError(f"{cause}: to get a copy, run {download}") from None
+        except LookupError as error:
+            needed = "punkt_tab" if "punkt_tab" in str(error) else name  # a few readers load a sentence splitter
+            cause = str(refusals[0].message).rstrip(".") if refusals else f"NLTK's {needed} is not installed"
+            raise InputError(f"{cause}: to get a copy, run {_DOWNLOAD} {needed}") from None
     if not hasattr(reader, method):
         raise InputError(f"NLTK's {name} has no {method}(): choose another corpus, such as nltk:brown")
     try:
         yield reader
     except OSError as error:
-        raise InputError(f"NLTK cannot read {name} ({error}): to get a copy of your own, run {download}") from None
+        raise InputError(f"NLTK cannot read {name} ({error}): for a copy of your own, run {_DOWNLOAD} {name}") from None
 
 
 def _read_nltk(name: str) -> tuple[list[Passage], str]:
