@@ -1,0 +1,88 @@
+"""Text to class file, beside ClusterCat, wcluster and mkcls."""
+
+import shutil
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+
+import wordclust
+from benchmarks import scorer
+from benchmarks.measure import THREADS, WORDCLUST, Bench, table
+from wordclust.report.canvas import COLOURS, new_axes, render
+
+_OURS = f"{WORDCLUST} cluster {{text}} -k {{k}} --min-count {{least}} --threads {THREADS} -o classes"
+TOOLS = {
+    "wordclust": _OURS,
+    "wordclust --effort fast": f"{_OURS} --effort fast",
+    "wordclust --effort best": f"{_OURS} --effort best",
+    "wordclust --method brown": f"{_OURS} --method brown --format paths",
+    "clustercat": f"clustercat --in {{text}} --classes {{k}} --min-count {{least}} --threads {THREADS} --out classes",
+    # It leaves a token cache beside its input, which would flatter a second run.
+    "wcluster": f"rm -f {{text}}.*; wcluster --text {{text}} --c {{k}} --threads {THREADS} --paths classes",
+    "mkcls": "mkcls -n2 -c{k} -p{text} -Vclasses opt",
+}
+
+
+class Case(NamedTuple):
+    corpus: str
+    k: int
+    least: int
+    skipped: tuple[str, ...]  # these would take hours
+
+
+CASES = (
+    Case("ptb", 200, 1, ()),
+    Case("ptb", 1000, 1, ("mkcls",)),
+    Case("brown", 50, 1, ()),
+    Case("large", 800, 3, ("mkcls", "wcluster", "wordclust --effort best")),
+)
+
+
+def run(bench: Bench) -> None:
+    tools = [tool for tool in TOOLS if tool.startswith("wordclust") or bench.has(tool)]
+    cases = [case for case in CASES if bench.corpus(case.corpus)]
+    points: dict[Case, dict[str, tuple[float, float]]] = {case: {} for case in cases}
+    tagged = bench.corpus("brown", "tagged")
+
+    def rows() -> Iterator[list[object]]:
+        for case in cases:
+            text = bench.scratch / f"{case.corpus}.train"
+            for tool in (tool for tool in tools if tool not in case.skipped):
+                cost = bench.cost(TOOLS[tool].format(text=text.name, k=case.k, least=case.least))
+                path = shutil.copy(bench.scratch / "classes", bench.scratch / "kept")
+                classes = scorer.read_classes(path, bits_first=tool == "wcluster" or "brown" in tool)
+                points[case][tool] = cost.seconds, scorer.ami(classes, text)
+                model = wordclust.train(text, bench.corpus(case.corpus, "valid"), classes=path, min_count=case.least)
+                yield [
+                    f"{case.corpus}, {case.k}",
+                    f"`{tool}`",
+                    f"{points[case][tool][1]:.3f}",
+                    f"{wordclust.evaluate(model, bench.corpus(case.corpus, 'test')).perplexity:.1f}",
+                    f"{scorer.many_to_one(classes, tagged):.1%}" if tagged and case.corpus == "brown" else "",
+                    f"{cost.seconds:.2f}",
+                    f"{cost.megabytes:,.0f}",
+                ]
+
+    table(["corpus, k", "tool", "AMI", "perplexity", "many-to-one", "seconds", "MB"], rows(), left=2)
+    bench.figures.mkdir(parents=True, exist_ok=True)
+    (bench.figures / "peers.png").write_bytes(render(lambda: _plot(points), "png"))
+
+
+def _plot(points: dict[Case, dict[str, tuple[float, float]]]) -> Axes:
+    frame = new_axes(7.5, 5.6)
+    frame.set_axis_off()
+    for place, (case, tools) in enumerate(points.items()):
+        axes = frame.figure.add_axes((place % 2 * 0.56, 0.57 - place // 2 * 0.57, 0.44, 0.4))
+        axes.set(title=f"{case.corpus}, k = {case.k}", xscale="log", xlabel="seconds", ylabel="AMI (bits)")
+        axes.xaxis.set_major_formatter("{x:g}")
+        for tool, point in tools.items():
+            colour = COLOURS[not tool.startswith("wordclust")]
+            axes.plot(*point, "o", color=colour)
+            below = tool == "wordclust"
+            label = "default" if below else tool.split()[-1]
+            shift = (0, -12) if below else (0, 6)
+            axes.annotate(label, point, shift, textcoords="offset points", ha="center", size=8.5, color=colour)
+        axes.margins(0.17)
+    frame.figure.text(0, 1.05, "wordclust in blue, its peers in orange. Up and to the left is better.")
+    return frame

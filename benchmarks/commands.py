@@ -1,0 +1,83 @@
+"""Every command and public function on a tiny, a usual and a tenfold text."""
+
+import os
+from collections.abc import Callable
+from contextlib import chdir
+from typing import Any
+
+import wordclust
+from benchmarks.measure import WORDCLUST, Bench, table, timed
+
+SIZES = {"tiny": 10_000, "usual": 1_000_000, "tenfold": 10_000_000}  # tokens
+COMMANDS = (
+    "--help",
+    "corpora",
+    "count text -o counts",
+    "cluster text -o classes",
+    "cluster counts --format paths -o paths",
+    "vectors text -o vectors",
+    "similar vectors the",
+    "tree paths",
+    "tree classes --corpus text -o tree.html",
+    "tree paths -o tree.pdf",
+    "apply classes text",
+    "score classes text --against paths",
+    "train text --order 3 -o plain",
+    "train text --order 3 --classes classes -o model",
+    "train text --order 3 --ensemble -o ensemble",
+    "eval model text",
+    "eval model text --per-token",
+    "predict ensemble the",
+    "export plain -o arpa",
+    "compare text -o results",
+    "run config.toml -o results",
+)
+CONFIG = '[corpus]\ntrain = "text"\n[[run]]\nmethod = ["exchange", "kmeans"]\nk = [50, 200]\n'
+_PATIENCE = 3
+
+
+def run(bench: Bench) -> None:
+    if not (source := bench.corpus("mixed")):
+        return
+    (bench.scratch / "config.toml").write_text(CONFIG)
+    seconds: dict[str, list[str]] = {}
+    for size in SIZES.values():
+        sentences, tokens = [], 0
+        with source.open(encoding="utf-8") as lines:
+            while tokens < size and (line := lines.readline()):
+                sentences.append(line.split())
+                tokens += len(sentences[-1]) + 1
+        (bench.scratch / "text").write_text("".join(" ".join(words) + "\n" for words in sentences), "utf-8")
+        for command in COMMANDS:
+            fresh = "rm -rf results; " * command.endswith("results")
+            cost = bench.cost(f"{fresh}{WORDCLUST} {command}", _PATIENCE)
+            seconds.setdefault(command, []).append(f"{cost.seconds:.2f}")
+        with chdir(bench.scratch):
+            for name, call in _calls(sentences).items():
+                seconds.setdefault(name, []).append(f"{timed(call, _PATIENCE)[0]:.3f}")
+    print(f"{len(os.sched_getaffinity(0))} cores\n")
+    table(["seconds", *SIZES], ([f"`{name}`", *times] for name, times in seconds.items()))
+
+
+def _calls(text: list[list[str]]) -> dict[str, Callable[[], Any]]:
+    classes, model = wordclust.read_classes("classes", "counts"), wordclust.load_model("model")
+    return {
+        "read_corpus(text)": lambda: wordclust.read_corpus(text),
+        "count(text)": lambda: wordclust.count(text),
+        "word_vectors(text)": lambda: wordclust.word_vectors(text),
+        "read_vectors(file)": lambda: wordclust.read_vectors("vectors"),
+        "cluster(text)": lambda: wordclust.cluster(text),
+        "read_classes(file)": lambda: wordclust.read_classes("paths"),
+        "apply_classes(classes, text)": lambda: list(wordclust.apply_classes(classes, text)),
+        "score_classes(classes, text)": lambda: wordclust.score_classes(classes, text),
+        "draw_tree(classes)": lambda: wordclust.draw_tree(classes),
+        "classes.bits(word), every token": lambda: [classes.bits(word, 6) for words in text for word in words],
+        "train(text, order=3)": lambda: wordclust.train(text, order=3),
+        "load_model(file)": lambda: wordclust.load_model("ensemble"),
+        "evaluate(model, text)": lambda: wordclust.evaluate(model, text),
+        "model.score(text)": lambda: model.score(text),
+        "model.score(sentence), 100 times": lambda: [model.score([words]) for words in text[:100]],
+        "model.distribution(context)": lambda: model.distribution("the"),
+        'compare(text, methods="exchange")': lambda: wordclust.compare(text, methods="exchange"),
+        "run(config)": lambda: wordclust.run("config.toml"),
+    }
