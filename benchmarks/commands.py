@@ -1,6 +1,6 @@
 """Every command and public function on a tiny, a usual and a tenfold text."""
 
-import os
+import shlex
 from collections.abc import Callable
 from contextlib import chdir
 from typing import Any
@@ -16,7 +16,7 @@ COMMANDS = (
     "cluster text -o classes",
     "cluster counts --format paths -o paths",
     "vectors text -o vectors",
-    "similar vectors the",
+    "similar vectors WORD",
     "tree paths",
     "tree classes --corpus text -o tree.html",
     "tree paths -o tree.pdf",
@@ -27,7 +27,7 @@ COMMANDS = (
     "train text --order 3 --ensemble -o ensemble",
     "eval model text",
     "eval model text --per-token",
-    "predict ensemble the",
+    "predict ensemble WORD",
     "export plain -o arpa",
     "compare text -o results",
     "run config.toml -o results",
@@ -50,12 +50,11 @@ def run(bench: Bench) -> None:
         (bench.scratch / "text").write_text("".join(" ".join(words) + "\n" for words in sentences), "utf-8")
         for command in COMMANDS:
             fresh = "rm -rf results; " * command.endswith("results")
-            cost = bench.cost(f"{fresh}{WORDCLUST} {command}", _PATIENCE)
+            cost = bench.cost(f"{fresh}{WORDCLUST} {command.replace('WORD', shlex.quote(sentences[0][0]))}", _PATIENCE)
             seconds.setdefault(command, []).append(f"{cost.seconds:.2f}")
         with chdir(bench.scratch):
             for name, call in _calls(sentences).items():
                 seconds.setdefault(name, []).append(f"{timed(call, _PATIENCE)[0]:.3f}")
-    print(f"{len(os.sched_getaffinity(0))} cores\n")
     table(["seconds", *SIZES], ([f"`{name}`", *times] for name, times in seconds.items()))
 
 
@@ -77,7 +76,7 @@ def _calls(text: list[list[str]]) -> dict[str, Callable[[], Any]]:
         "evaluate(model, text)": lambda: wordclust.evaluate(model, text),
         "model.score(text)": lambda: model.score(text),
         "model.score(sentence), 100 times": lambda: [model.score([words]) for words in text[:100]],
-        "model.distribution(context)": lambda: model.distribution("the"),
+        "model.distribution(context)": lambda: model.distribution(text[0][:2]),
         'compare(text, methods="exchange")': lambda: wordclust.compare(text, methods="exchange"),
         "run(config)": lambda: wordclust.run("config.toml"),
     }
