@@ -78,8 +78,8 @@ class Clustering(Mapping[str, int]):
 
     def bits(self, word: str, length: int | None = None) -> str:
         """A word's bit string, or its first `length` bits. An unlisted word gets `<unk>`'s, or else ""."""
-        label = self.get(word, self.get(UNKNOWN))
-        return "" if label is None else self.paths[label][:length]
+        paths = self._word_paths
+        return (paths.get(word) or paths.get(self.settings.normalize(word)) or paths.get(UNKNOWN, ""))[:length]
 
     def linkage(self) -> np.ndarray:
         """The tree as a scipy linkage matrix, whose leaf i is class i."""
@@ -157,6 +157,10 @@ class Clustering(Mapping[str, int]):
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {word: position for position, word in enumerate(self.words)}
+
+    @cached_property
+    def _word_paths(self) -> dict[str, str]:
+        return dict(zip(self.words, map(self.paths.__getitem__, self.labels.tolist()), strict=True))
 
     def __getitem__(self, word: str) -> int:
         position = self._positions.get(word)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from itertools import takewhile
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -94,88 +94,91 @@ _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _COUNT = r"(?P<count>[0-9]{1,15})"
 # In the order in which they are tried, on lines whose fields are parted by single spaces.
 _LINES = {
-    "paths": re.compile(rf"(?P<name>[01]+) (?P<word>\S+) {_COUNT}"),
-    "tsv": re.compile(rf"(?P<word>\S+) (?P<name>-?[0-9]+)(?: {_COUNT})?"),
-    "soft": re.compile(rf"(?P<word>\S+) (?P<name>[0-9]+)(?P<shares>(?: [0-9]+:{_NUMBER})+)"),
-    "srilm": re.compile(rf"(?P<name>\S+) {_NUMBER} (?P<word>\S+)"),
-    "named": re.compile(r"(?P<word>\S+) (?P<name>\S+)"),
+    "paths": re.compile(rf"(?m)^(?P<name>[01]+) (?P<word>\S+) {_COUNT}$"),
+    "tsv": re.compile(rf"(?m)^(?P<word>\S+) (?P<name>-?[0-9]+)(?: {_COUNT})?$"),
+    "soft": re.compile(rf"(?m)^(?P<word>\S+) (?P<name>[0-9]+)(?P<shares>(?: [0-9]+:{_NUMBER})+)$"),
+    "srilm": re.compile(rf"(?m)^(?P<name>\S+) {_NUMBER} (?P<word>\S+)$"),
+    "named": re.compile(r"(?m)^(?P<word>\S+) (?P<name>\S+)$"),
 }
 _HEADER = re.compile(r"(?i)(word|token|bits|path)s? (class|cluster|label|id|word)\w*( \w+)?")
 
+Columns = dict[str, list[str]]  # by the names of a line's fields
 
-class _Line(NamedTuple):
-    number: int
-    text: str
+
+class _Lines:
+    """The lines of a class file, without blank ones or a header."""
+
+    def __init__(self, path: PathLike, encoding: str) -> None:
+        lines = [" ".join(unicodedata.normalize("NFC", line).split()) for line in read_lines(path, encoding)]
+        self.path, self.texts = path, list(filter(None, lines))
+        self._numbers = [number for number, line in enumerate(lines, 1) if line]
+        if self.texts and _HEADER.fullmatch(self.texts[0]):
+            del self.texts[0], self._numbers[0]
+
+    def error(self, row: int, fault: str) -> InputError:
+        return InputError(f"{self.path}, line {self._numbers[row]}: {self.texts[row]!r:.60} {fault}")
 
 
 def read_class_file(path: PathLike, format: str | None = None, encoding: str = "utf-8") -> Clustering:
-    lines = [
-        _Line(number, " ".join(unicodedata.normalize("NFC", line).split()))
-        for number, line in enumerate(read_lines(path, encoding), 1)
-        if line.strip()
-    ]
-    if lines and _HEADER.fullmatch(lines[0].text):
-        del lines[0]
-    kind, matches = _match(path, lines, "tsv" if format == "mkcls" else format)
-
-    entries: dict[str, re.Match[str]] = {}
-    for line, match in zip(lines, matches, strict=True):
-        word = match["word"]
-        if word not in (START, END) and entries.setdefault(word, match)["name"] != match["name"]:
-            raise InputError(f"{path}, line {line.number}: {word!r:.40} is in two classes; keep one of its lines")
-    if not entries:
+    lines = _Lines(path, encoding)
+    kind, columns = _match(lines, "tsv" if format == "mkcls" else format)
+    if kind == "named":
+        _refuse_doubtful_names(lines, columns)
+    columns = _each_word_once(lines, columns)
+    if not columns["word"]:
         raise InputError(f"{path} lists no words: give a class file, such as one from wordclust cluster")
 
-    names = sorted(
-        {entry["name"] for entry in entries.values()}, key=lambda name: (kind != "paths" and len(name), name)
-    )
+    names = sorted(set(columns["name"]), key=lambda name: (kind != "paths" and len(name), name))
     labels = {name: label for label, name in enumerate(names)}
-    counts = [entry.groupdict().get("count") for entry in entries.values()]
+    counts = columns.get("count", [""])
     return Clustering(
-        list(entries),
-        np.array([labels[entry["name"]] for entry in entries.values()], np.int32),
+        columns["word"],
+        np.fromiter(map(labels.get, columns["name"]), np.int32),
         str(path),
-        counts=None if None in counts else np.array(counts).astype(np.int64),
-        memberships=_memberships(path, list(entries.values()), labels) if kind == "soft" else None,
+        counts=np.fromiter(map(int, counts), np.int64) if all(counts) else None,
+        memberships=_memberships(path, columns["shares"], labels) if kind == "soft" else None,
         own_names=names,
         named_by_bits=kind == "paths",
     )
 
 
-def _match(path: PathLike, lines: list[_Line], format: str | None) -> tuple[str, list[re.Match[str]]]:
+def _match(lines: _Lines, format: str | None) -> tuple[str, Columns]:
     """The first format that every line fits. Failing that, an error at the line where the likeliest one stops."""
-    furthest = 0
-    for kind in ["tsv", "named"] if format == "tsv" else [format] if format else _LINES:
-        matches = []
-        for line in lines:
-            if not (match := _LINES[kind].fullmatch(line.text)):
-                break
-            matches.append(match)
-        else:
-            if kind == "named" and lines:
-                _refuse_doubtful_names(path, lines, matches)
-            return kind, matches
-        furthest = max(furthest, len(matches))
-    raise InputError(
-        f"{path}, line {lines[furthest].number}: {lines[furthest].text!r:.60} is not a line of a class file; "
-        "expected 'word class', 'bits word count' or 'CLASS probability word' throughout"
-    )
+    kinds = ["tsv", "named"] if format == "tsv" else [format] if format else list(_LINES)
+    for kind in kinds:
+        pattern = _LINES[kind]
+        if all(map(pattern.match, lines.texts[:100])):
+            rows = pattern.findall("\n".join(lines.texts))
+            if len(rows) == len(lines.texts):
+                return kind, {name: [row[group - 1] for row in rows] for name, group in pattern.groupindex.items()}
+    furthest = max(len(list(takewhile(_LINES[kind].match, lines.texts))) for kind in kinds)
+    expected = "'word class', 'bits word count' or 'CLASS probability word'"
+    raise lines.error(furthest, f"is not a line of a class file; expected {expected} throughout")
 
 
-def _refuse_doubtful_names(path: PathLike, lines: list[_Line], matches: list[re.Match[str]]) -> None:
+def _refuse_doubtful_names(lines: _Lines, columns: Columns) -> None:
     """Classes may have any names, but a few among numbers are stray lines, such as a title."""
-    strays = [line for line, match in zip(lines, matches, strict=True) if not match["name"].isdigit()]
-    if 0 < len(strays) < len(lines) / 2:
-        raise InputError(f"{path}, line {strays[0].number}: {strays[0].text!r:.60} has no class number; remove it")
-    if all(match["word"].isdigit() for match in matches):
-        raise InputError(f"{path} has the class before the word: swap its columns")
+    strays = [row for row, name in enumerate(columns["name"]) if not name.isdigit()]
+    if 0 < len(strays) < len(lines.texts) / 2:
+        raise lines.error(strays[0], "has no class number; remove it")
+    if lines.texts and all(map(str.isdigit, columns["word"])):
+        raise InputError(f"{lines.path} has the class before the word: swap its columns")
 
 
-def _memberships(path: PathLike, entries: list[re.Match[str]], labels: dict[str, int]) -> csr_array:
-    cells = [(row, *pair.split(":")) for row, entry in enumerate(entries) for pair in entry["shares"].split()]
+def _each_word_once(lines: _Lines, columns: Columns) -> Columns:
+    """Without repeated lines, and without the sentence markers that ClusterCat lists."""
+    names, firsts = columns["name"], dict[str, int]()
+    for row, word in enumerate(columns["word"]):
+        if word not in (START, END) and names[firsts.setdefault(word, row)] != names[row]:
+            raise lines.error(row, f"puts {word!r:.40} in two classes; keep one of its lines")
+    return {name: [column[row] for row in firsts.values()] for name, column in columns.items()}
+
+
+def _memberships(path: PathLike, fields: list[str], labels: dict[str, int]) -> csr_array:
+    cells = [(row, *pair.split(":")) for row, field in enumerate(fields) for pair in field.split()]
     rows, names, shares = zip(*cells, strict=True)
     values = np.array(shares).astype(np.float64)
     totals = np.bincount(rows, values)
     if not set(names) <= labels.keys() or not np.allclose(totals, 1, atol=0.01):
         raise InputError(f"{path}: each word's memberships must name listed classes and add up to 1")
-    return csr_array((values / totals[list(rows)], (rows, [labels[n] for n in names])), (len(entries), len(labels)))
+    return csr_array((values / totals[list(rows)], (rows, [labels[n] for n in names])), (len(fields), len(labels)))

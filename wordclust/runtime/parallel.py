@@ -1,15 +1,18 @@
 """Threads. Work is cut into pieces that do not depend on their number, so results do not either."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
+from itertools import chain, islice
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -45,7 +48,11 @@ def thread_pool(tasks: int | None = None) -> Iterator[ThreadPoolExecutor]:
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map` on every thread, in order, reading only a few items ahead."""
-    if thread_count() == 1:
+    items = iter(items)
+    first = list(islice(items, min(thread_count(), 2)))
+    alone, items = len(first) < 2, chain(iter(first), items)
+    del first  # so that they are freed once done
+    if alone:
         yield from map(function, items)
         return
     with thread_pool() as pool:
@@ -77,7 +84,7 @@ def serial_blas() -> Iterator[None]:
     global _blas_users
     with _blas_lock:
         if _blas_users == 0:
-            _blas_limit.enter_context(threadpool_limits(1, "blas"))
+            _blas_limit.enter_context(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
         _blas_users += 1
     try:
         yield
@@ -86,3 +93,9 @@ def serial_blas() -> Iterator[None]:
             _blas_users -= 1
             if _blas_users == 0:
                 _blas_limit.close()
+
+
+@lru_cache(1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them takes longer than scoring a sentence, and only an import brings a new one."""
+    return ThreadpoolController()
