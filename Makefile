@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+EXPERIMENTS := $(basename $(notdir $(wildcard experiments/*.toml)))
+
+.PHONY: run test lint results constraints
+
+run: .venv/has-corpora
+	$(BIN)/wordclust compare sotu
+
+test: .venv/has-dev
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+
+lint: .venv/has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+results: .venv/has-corpora
+	set -e; for name in $(EXPERIMENTS); do \
+		$(BIN)/wordclust run experiments/$$name.toml -o results/$$name; \
+		cp results/$$name/perplexity.png results/figures/$$name.png; \
+	done
+
+constraints: .venv/has-dev
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --upgrade \
+		--no-header --no-annotate --quiet --output-file constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-corpora: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[corpora]'
+	@touch $@
+
+.venv/has-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[corpora,dask,dev]'
+	@touch $@ .venv/has-corpora
+
+# KenLM's module is built from source, so only CI and those who ask install it.
+.venv/has-kenlm: .venv/has-dev
+	$(INSTALL) --editable '.[kenlm]'
+	@touch $@
