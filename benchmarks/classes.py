@@ -79,9 +79,8 @@ def _plot(points: dict[Case, dict[str, tuple[float, float]]]) -> Axes:
         for tool, point in tools.items():
             colour = COLOURS[not tool.startswith("wordclust")]
             axes.plot(*point, "o", color=colour)
-            below = tool == "wordclust"
-            label = "default" if below else tool.split()[-1]
-            shift = (0, -12) if below else (0, 6)
+            label = "default" if tool == "wordclust" else tool.split()[-1]
+            shift = (0, -12) if label == "fast" else (0, 6)
             axes.annotate(label, point, shift, textcoords="offset points", ha="center", size=8.5, color=colour)
         axes.margins(0.17)
     frame.figure.text(0, 1.05, "wordclust in blue, its peers in orange. Up and to the left is better.")

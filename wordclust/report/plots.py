@@ -96,10 +96,13 @@ def _varied(rows: Sequence[Row]) -> list[Row]:
 def _lines(rows: Sequence[Row], key: str) -> dict[str, dict[float, list[float]]]:
     """For each setting of the other keys, the figures at each value of `key`."""
     lines: dict[str, dict[float, list[float]]] = defaultdict(lambda: defaultdict(list))
+    # A default k follows the vocabulary, and so the share.
+    sizes = {(row.share, row.settings["k"]) for row in rows if "k" in row.settings}
+    ignored = ("seed", "k") if key == "share" and len(sizes) == len(dict(sizes)) else ("seed",)
     for row in rows:
         x, y = row.settings.get(key), row.gain if key == "share" else row.perplexity
         if x is not None and y is not None:
-            lines[_without(row.label, key, "seed")][x].append(y)
+            lines[_without(row.label, key, *ignored)][x].append(y)
     return lines
 
 
@@ -128,9 +131,12 @@ def _against(lines: dict[str, dict[float, list[float]]], rows: Sequence[Row], ke
     axes = new_axes(xlabel=_SWEEPS[key], ylabel=_GAIN if key == "share" else "test perplexity")
     for name, points in list(lines.items())[:_MOST_LINES]:
         axes.plot(sorted(points), [fmean(points[x]) for x in sorted(points)], "o-", markersize=4, gid=name)
-    levels = [row for row in rows if row.settings.get(key) is None and key != "share"]
-    for row, style in zip(levels[::-1], ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2))), strict=False):
-        axes.axhline(row.perplexity or 0, color=GREY, linestyle=style, linewidth=1.2, gid=printable(row.label))
+    levels = defaultdict(list)
+    for row in reversed(rows):
+        if row.settings.get(key) is None and key != "share":
+            levels[_without(row.label, "seed")].append(row.perplexity or 0)
+    for name, style in zip(levels, ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2))), strict=False):
+        axes.axhline(fmean(levels[name]), color=GREY, linestyle=style, linewidth=1.2, gid=name)
     ticks = sorted({x for points in lines.values() for x in points})
     if ticks[-1] >= 8 * ticks[0]:
         _log_axis(axes, ticks)

@@ -17,7 +17,7 @@ from wordclust.runtime.progress import progress
 from wordclust.vectors.geometry import Points, scale_rows, squared_norms
 
 _MOST_STEPS = 100
-_TOLERANCE = 1e-3  # iteration ends when the retained variance grows by less than this share of itself
+_TOLERANCE = 3e-4  # iteration ends when the retained variance grows by less than this share of itself
 _MOST_EXACT_FEATURES = 12_000  # the full decomposition is cubic, and takes minutes beyond this
 
 
