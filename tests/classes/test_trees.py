@@ -44,3 +44,13 @@ def test_a_cut_of_classes_is_classes(text):
     assert naive.groups(coarse.labels) == naive.groups(theirs)
     assert coarse.ami == pytest.approx(wordclust.score_classes(coarse, text)["ami"])
     assert all(fine.bits(word).startswith(coarse.bits(word)) for word in fine)
+
+
+@pytest.mark.parametrize("k", [1, 2, 20])
+def test_bit_strings_get_heights_from_their_text(text, k):
+    found = wordclust.cluster(text, k, method="ward")
+    found.save("paths", "paths")
+    read = wordclust.read_classes("paths", text)
+    assert read.tree.bits() == read.paths
+    lost = [found.ami - read.cut(size).ami for size in range(k - 1, 0, -1)]
+    assert read.tree.heights == pytest.approx(lost)

@@ -51,16 +51,18 @@ class Clustering(Mapping[str, int]):
 
     @cached_property
     def tree(self) -> Tree:
-        """The method's own tree, or else the one that merges classes by least loss of mutual information."""
+        """The tree of the method or of the bit strings, or else the one that merges by least loss of information."""
         if self.own_tree is not None:
             return self.own_tree
-        if self.named_by_bits:
-            return tree_from_bits(self.names)
         if self.class_bigrams is None:
+            if self.named_by_bits:
+                return tree_from_bits(self.names)
             raise InputError(f"{self.method} holds no bit strings, so its tree needs the text: give --corpus")
+        from wordclust.classes.heights import measured
         from wordclust.classes.merging import merge_tree
 
-        return merge_tree(self.class_bigrams)
+        bigrams = self.class_bigrams
+        return measured(tree_from_bits(self.names), bigrams) if self.named_by_bits else merge_tree(bigrams)
 
     @cached_property
     def paths(self) -> list[str]:

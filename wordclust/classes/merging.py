@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.classes.tree import Tree, tree_from_joins
+from wordclust.classes.tree import INFORMATION_LOST, Tree, tree_from_joins
 from wordclust.runtime.jit import inner_kernel, kernel
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.progress import progress
@@ -93,7 +93,7 @@ def agglomerate(bigrams: csr_array, window: int, remaining: int) -> tuple[np.nda
 def merge_tree(class_bigrams: csr_array) -> Tree:
     """The tree above any classes. A node's height is the information lost by all merges up to its own."""
     joins, losses = agglomerate(class_bigrams, class_bigrams.shape[0], 1)
-    return tree_from_joins(joins, np.cumsum(losses), "mutual information lost (bits)")
+    return tree_from_joins(joins, np.cumsum(losses), INFORMATION_LOST)
 
 
 @inner_kernel

@@ -9,6 +9,8 @@ import numpy as np
 
 from wordclust.runtime.errors import InputError
 
+INFORMATION_LOST = "mutual information lost (bits)"
+
 
 @dataclass(frozen=True, eq=False)
 class Tree:

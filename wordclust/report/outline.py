@@ -12,6 +12,7 @@ from wordclust.report.settings import TreeSettings
 from wordclust.runtime.errors import InputError, printable, suggest
 
 _COMMONEST = 12
+_STRAY = 200  # times rarer than the commonest word of its node
 
 
 class Branch(NamedTuple):
@@ -41,7 +42,11 @@ class Outline:
             self._commonest.append(list(islice(heapq.merge(self._commonest[left], self._commonest[right]), _COMMONEST)))
 
     def commonest(self, node: int) -> list[str]:
-        return [self.classes.words[index] for index in self.ranked[self._commonest[node]].tolist()]
+        """A class that is almost all "of" would be misnamed by the stray words that share it, so they are left out."""
+        found, counts = self.ranked[self._commonest[node]], self.classes.counts
+        if counts is not None:
+            found = found[_STRAY * counts[found] >= counts[found[0]]]
+        return [self.classes.words[index] for index in found.tolist()]
 
     def label(self, node: int, width: int, first: str | None = None) -> str:
         """As many of a node's commonest words as fit in `width` characters."""

@@ -25,6 +25,8 @@ class ClassTree {
       this.widths.push(this.widths[left] + this.widths[right]);
       this.commonest.push([...this.commonest[left], ...this.commonest[right]].sort(this.commoner).slice(0, 14));
     });
+    // A class that is almost all "of" would be misnamed by the stray words that share it.
+    if (counts) this.commonest = this.commonest.map((all) => all.filter((i) => 200 * counts[i] >= counts[all[0]]));
   }
 
   // For each node, the top of its group when the tree is cut into `size` classes; -1 above the cut.
