@@ -1,0 +1,111 @@
+"""The examples in the docs and in --help run, in order, and the references leave nothing out."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import wordclust
+from tests.samples import ROOT, write_sentences
+from wordclust.cli.commands import COMMANDS
+from wordclust.cli.parser import make_parser, parse
+from wordclust.experiment.config import KEYS, read_config
+from wordclust.experiment.results import Row
+from wordclust.methods.settings import METHODS
+from wordclust.text.catalogue import read_named
+
+PAGES = sorted(path.relative_to(ROOT) for path in [*ROOT.glob("*.md"), *ROOT.glob("[cdr]*/*.md")])
+
+
+def read(page):
+    return (ROOT / page).read_text("utf-8")
+
+
+@pytest.fixture(scope="session")
+def examples(tmp_path_factory):
+    """The files that the examples take for granted."""
+    folder = tmp_path_factory.mktemp("examples")
+    news, test = list(wordclust.read_corpus("ptb:valid")), list(wordclust.read_corpus("ptb:test"))[:300]
+    for name, text in {"news.txt": news, "test.txt": test, "candidates.txt": test[:3]}.items():
+        write_sentences(folder / name, text)
+    for year, text in ((2024, news), (2025, test)):
+        wordclust.count(text, folder / f"{year}.counts")
+        write_sentences(folder / f"shards/{year}.txt", text)
+    for number, speech in enumerate(read_named("sotu")[0][:12]):
+        write_sentences(folder / f"novels/{number}.txt", [[speech.text]])
+    (folder / "gold.conllu").write_text("1\tthe\t_\tDET\t_\t_\t0\t_\t_\t_\n2\tbank\t_\tNOUN\t_\t_\t1\t_\t_\t_\n")
+    wordclust.cluster(news, 50).save(folder / "news.paths", "paths")
+    wordclust.train(news).save(folder / "plain.model")
+    for name in ("corpora", "experiments"):
+        shutil.copytree(ROOT / name, folder / name)
+    return folder
+
+
+@pytest.fixture
+def workspace(examples):
+    shutil.copytree(examples, ".", dirs_exist_ok=True)
+
+
+def shapes(output):
+    """Lines without their figures, which may differ in the last place from one processor to another."""
+    return {" ".join(re.sub(r"[-\d.,]*\d", "0", line).split()) for line in output.splitlines()}
+
+
+def run_line(cli, line, shown=""):
+    program, *arguments = shlex.split(line, comments=True) or [""]
+    if program == "wordclust" and "--scheduler" in arguments:
+        parse(arguments)
+    elif program == "wordclust":
+        result = cli(*arguments)
+        if arguments[0] != "tree":
+            assert shapes(shown) <= shapes(result.out + result.err)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=str)
+def test_examples_run_and_links_hold(page, cli, workspace):
+    names = {}
+    for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", read(page)):
+        if language == "python":
+            exec(block, names)
+        elif language == "toml":
+            Path(block.split()[1]).write_text(block)
+        elif language == "sh":
+            for line in block.splitlines():
+                run_line(cli, line)
+        elif language == "console":
+            for exchange in re.split(r"(?m)^\$ ", block)[1:]:
+                run_line(cli, *exchange.split("\n", 1))
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
+        target = (ROOT / page).parent / (path or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_the_examples_in_help_run(cli, workspace):
+    last = ("similar", "run")
+    for command in sorted(COMMANDS, key=lambda command: command.name in last):
+        for example in command.examples:
+            if f"wordclust {example}\n" not in read("README.md"):
+                assert any(vars(cli(*shlex.split(example))).values())
+
+
+@pytest.mark.parametrize("config", sorted((ROOT / "experiments").glob("*.toml")), ids=lambda path: path.name)
+def test_each_experiment_is_valid_and_answered(config):
+    assert len(read_config(config).runs) > 1
+    assert f"figures/{config.stem}.png" in read("results/README.md")
+
+
+def test_the_references_are_whole():
+    def missing(names, page):
+        return [name for name in names if not re.search(rf"`[^`\n]*(?<![\w-]){re.escape(name)}(?![\w-])", read(page))]
+
+    flags = [action.option_strings for command in COMMANDS for action in make_parser(command)._actions]
+    assert not [names for names in flags if names and missing(names, "docs/commands.md") == names]
+    assert not missing([key for keys in KEYS.values() for key in keys], "docs/config.md")
+    assert not missing(METHODS, "docs/methods.md")
+    assert not missing(Row.__annotations__, "docs/formats.md")
+    assert not missing(set(wordclust.__all__) - {"InputError"}, "docs/python.md")
