@@ -62,7 +62,14 @@ def test_files_from_tools_and_people(content):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("", "no words"), ("a\t1\na\t2\n", "two classes"), ("a\t1\nb\n", "line 2"), ("1\ta\n2\tb\n", "swap")],
+    [
+        ("", "no words"),
+        ("a\t1\na\t2\n", "two classes"),
+        ("a\t1\nb\n", "line 2"),
+        ("1\ta\n2\tb\n", "swap"),
+        ('"a"\t1\n"b"\t2\n', "quotes"),
+        ("a\t1\nb\t2\nc\t２\n", "line 3"),
+    ],
 )
 def test_broken_files(content, cause):
     with pytest.raises(InputError, match=cause):

@@ -127,6 +127,8 @@ def read_class_file(path: PathLike, format: str | None = None, encoding: str = "
     columns = _each_word_once(lines, columns)
     if not columns["word"]:
         raise InputError(f"{path} lists no words: give a class file, such as one from wordclust cluster")
+    if all(len(word) > 2 and word[0] == word[-1] == '"' for word in columns["word"]):
+        raise InputError(f"{path} has every word in quotes: save it without quoting")
 
     names = sorted(set(columns["name"]), key=lambda name: (kind != "paths" and len(name), name))
     labels = {name: label for label, name in enumerate(names)}
@@ -158,7 +160,7 @@ def _match(lines: _Lines, format: str | None) -> tuple[str, Columns]:
 
 def _refuse_doubtful_names(lines: _Lines, columns: Columns) -> None:
     """Classes may have any names, but a few among numbers are stray lines, such as a title."""
-    strays = [row for row, name in enumerate(columns["name"]) if not name.isdigit()]
+    strays = [row for row, name in enumerate(columns["name"]) if not (name.isascii() and name.isdigit())]
     if 0 < len(strays) < len(lines.texts) / 2:
         raise lines.error(strays[0], "has no class number; remove it")
     if lines.texts and all(map(str.isdigit, columns["word"])):

@@ -7,7 +7,7 @@ from wordclust.lm.settings import ModelSettings
 from wordclust.methods.settings import METHODS
 from wordclust.runtime.settings import Settings, setting
 
-BASELINE, ENSEMBLE = "kneser-ney", "ensemble"
+ENSEMBLE = "ensemble"
 WORD_MODELS: tuple[str, ...] = get_args(get_type_hints(ModelSettings)["smoothing"])
 DEFAULT_METHODS = (*METHODS, ENSEMBLE)
 ROW_METHODS = (*DEFAULT_METHODS, *WORD_MODELS)

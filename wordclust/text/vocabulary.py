@@ -39,10 +39,6 @@ class Vocabulary:
         """What a model can predict, by id: `</s>`, the words and `<unk>`."""
         return self.words if self.unknown < len(self.words) else [*self.words, UNKNOWN]
 
-    @property
-    def outcome_counts(self) -> np.ndarray:
-        return np.pad(self.counts, (0, int(self.unknown == len(self.words))))
-
     @cached_property
     def digest(self) -> str:
         """Identifies the set of words, in whatever order they rank."""
