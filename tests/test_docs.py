@@ -28,7 +28,12 @@ def examples(tmp_path_factory):
     """The files that the examples take for granted."""
     folder = tmp_path_factory.mktemp("examples")
     news, test = list(wordclust.read_corpus("ptb:valid")), list(wordclust.read_corpus("ptb:test"))[:300]
-    for name, text in {"news.txt": news, "test.txt": test, "candidates.txt": test[:3]}.items():
+    for name, text in {
+        "news.txt": news,
+        "valid.txt": test[150:],
+        "test.txt": test[:150],
+        "candidates.txt": test[:3],
+    }.items():
         write_sentences(folder / name, text)
     for year, text in ((2024, news), (2025, test)):
         wordclust.count(text, folder / f"{year}.counts")

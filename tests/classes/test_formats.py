@@ -30,7 +30,7 @@ def test_written_formats_are_what_other_tools_expect():
     assert Path("paths").read_text() == "0\t7\t3\n1\ta\t2\n1\tCLASS-0\t1\n"
     assert Path("mkcls").read_text() == "7\t2\nCLASS-0\t3\na\t3\n"
     assert Path("mkcls.cats").read_text() == "0:\n1:\n2:7,\n3:a,CLASS-0,\n"
-    assert Path("srilm").read_text() == "_CLASS-0 1 7\n_CLASS-1 0.666666667 a\n_CLASS-1 0.333333333 CLASS-0\n"
+    assert Path("srilm").read_text() == "_CLASS-0 1.00000000 7\n_CLASS-1 0.666666667 a\n_CLASS-1 0.333333333 CLASS-0\n"
 
 
 def test_soft_memberships_survive(text):
@@ -79,7 +79,7 @@ def test_broken_files(content, cause):
 def test_coverage_is_reported(caplog):
     classes = wordclust.read_classes(read("0\ta\t3\n10\tb\t2\n11\textra\t1\n"), ["a b c a"])
     assert "2 of the text's 3 word types, 75.0%" in caplog.text
-    assert [classes.bits(word) for word in "abc"] == ["00", "010", "1"]
+    assert [classes.bits(word) for word in "abc"] == ["0", "10", ""]
     with pytest.raises(InputError, match="no word in common"):
         wordclust.read_classes("classes", ["x y"])
 

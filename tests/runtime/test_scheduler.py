@@ -20,7 +20,7 @@ def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        cluster.get_client() as client,
+        distributed.Client(cluster, set_as_default=False) as client,  # a default one would hide a missing loop=
     ):
         yield client
 

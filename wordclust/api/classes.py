@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from wordclust.api.keywords import takes
@@ -14,11 +15,12 @@ from wordclust.methods.driver import continue_from, find_classes
 from wordclust.methods.settings import ClusterSettings
 from wordclust.report.settings import TreeSettings
 from wordclust.report.trees import terminal_tree, tree_format, write_tree
-from wordclust.runtime.errors import InputError
-from wordclust.runtime.files import PathLike, check_output
-from wordclust.text.batch import UNKNOWN, Batch
+from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.files import PathLike
+from wordclust.text.batch import BOUNDARY, UNKNOWN, Batch
 from wordclust.text.corpus import as_held_out
-from wordclust.text.reader import Source, input_paths
+from wordclust.text.overlap import check_apart
+from wordclust.text.reader import Source
 from wordclust.text.settings import TaggedSettings, TextSettings
 from wordclust.text.tagged import count_tags
 
@@ -31,6 +33,8 @@ def cluster(
 ) -> Clustering:
     """Find k word classes. `init` gives classes to start from; `scheduler` a Dask cluster to count on."""
     wanted = ClusterSettings.take(settings | {"k": k})
+    if unused := sorted(ClusterSettings.select(settings).keys() - {"seed", *wanted.relevant()}):
+        notices.warning("%s makes no use of %s", wanted.method, ", ".join(unused))
     start = None if init is None else as_classes(init, settings)
     counts = as_counts(corpus, settings, wanted.needed_window, scheduler)
     return find_classes(counts, wanted) if start is None else continue_from(start, counts, wanted)
@@ -40,7 +44,10 @@ def cluster(
 def read_classes(classes: Classes, corpus: Source = None, **settings: Any) -> Clustering:
     """A class file of any tool. With a `corpus`, over its words and with its counts, AMI and tree."""
     read = as_classes(classes, settings)
-    return read if corpus is None else read.on(as_counts(corpus, read.text_settings(settings)))
+    reading = read.text_settings(settings)
+    if corpus is not None:
+        return read.on(as_counts(corpus, reading))
+    return replace(read, settings=TextSettings(**reading)) if TextSettings.select(settings) else read
 
 
 @takes(TextSettings, ReadSettings, ApplySettings)
@@ -50,13 +57,18 @@ def apply_classes(classes: Classes, text: Source, **settings: Any) -> Iterator[s
     A word without a class gets that of `<unk>` or, failing that, becomes `<unk>`.
     """
     read, bits = as_classes(classes, settings), ApplySettings.take(settings).bits
-    names = [*(read.names if bits is None else (path[:bits] for path in read.paths)), UNKNOWN]
+    names = [*(read.names if bits is None else (path[:bits] or UNKNOWN for path in read.paths)), UNKNOWN]
 
-    def rewrite(batch: Batch) -> list[str]:
-        return batch.sentences([names[label] for label in read.classify(batch.words).tolist()])
+    def rewrite(batches: Iterator[Batch]) -> Iterator[str]:
+        words = unlisted = 0
+        for batch in batches:
+            yield from batch.sentences([names[label] for label in read.classify(batch.words).tolist()])
+            tokens = batch.ids[batch.ids != BOUNDARY]
+            words, unlisted = words + len(tokens), unlisted + int((read.positions(batch.words) < 0)[tokens].sum())
+        if unlisted:
+            notices.info("%s lacks %d of the text's %d tokens", read.method, unlisted, words)
 
-    batches = as_held_out(text, read.text_settings(settings)).batches(blanks=True)
-    return (line for batch in batches for line in rewrite(batch))
+    return rewrite(as_held_out(text, read.text_settings(settings) | {"lines": True}).batches(blanks=True))
 
 
 @takes(TextSettings, ReadSettings, TaggedSettings)
@@ -90,7 +102,7 @@ def draw_tree(
     shown = TreeSettings.take(settings)
     if output is not None:
         tree_format(output)
-        check_output(output, input_paths(classes, corpus))
+        check_apart(output, classes, corpus)
     read = read_classes(classes, corpus, **TextSettings.select(settings), **ReadSettings.select(settings))
     if output is None:
         return "".join(terminal_tree(read, shown))
@@ -103,4 +115,4 @@ def as_classes(classes: Classes, settings: dict[str, Any]) -> Clustering:
         return classes
     if not isinstance(classes, str | os.PathLike):
         raise InputError(f"classes are a class file or a Clustering, not {type(classes).__name__}")
-    return read_class_file(classes, ReadSettings.take(settings).class_format, TextSettings.take(settings).encoding)
+    return read_class_file(classes, ReadSettings.take(settings))

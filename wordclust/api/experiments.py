@@ -1,6 +1,5 @@
 """Comparisons and experiments."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,10 +16,9 @@ from wordclust.experiment.settings import DEFAULT_METHODS, ShareSettings
 from wordclust.experiment.sweep import values_of
 from wordclust.lm.settings import ModelSettings
 from wordclust.methods.settings import ClusterSettings
-from wordclust.runtime.errors import InputError
 from wordclust.runtime.files import PathLike
-from wordclust.text.catalogue import is_named
-from wordclust.text.reader import Source, input_paths
+from wordclust.text.overlap import check_outside, input_paths
+from wordclust.text.reader import Source
 from wordclust.text.settings import TextSettings
 
 _FILES = (
@@ -49,7 +47,7 @@ def compare(
     parts = {part: text for part, text in (("train", corpus), ("valid", valid), ("test", test)) if text is not None}
     split = {"seed": values_of("seed", settings["seed"])[0]} if "seed" in settings else {}
     methods = settings.pop("method", DEFAULT_METHODS) if methods is None else methods
-    methods = methods.split(",") if isinstance(methods, str) else list(methods)
+    methods = methods.replace(",", " ").split() if isinstance(methods, str) else list(methods)
     blocks = [{"method": methods, **ClusterSettings.select(settings)}] if methods else []
     if classes:
         blocks.append({"classes": classes, **ReadSettings.select(settings)})
@@ -83,9 +81,7 @@ def run(
 
 def _run_into(config: Config, output: PathLike, scheduler: str | None, skipped: str) -> Result:
     inputs = input_paths(*config.sources.values(), *config.class_files)
-    for source in config.sources.values():
-        if any(Path(output).resolve().is_relative_to(Path(name).resolve()) for name in _folders(source)):
-            raise InputError(f"{output} is inside the corpus, where its files would be read as text: choose another -o")
+    check_outside(output, *config.sources.values())
     with open_folder(output) as folder:
         folder.claim([name for name in _FILES if name != skipped], inputs)
         result = run_experiment(config, folder, scheduler)
@@ -93,12 +89,3 @@ def _run_into(config: Config, output: PathLike, scheduler: str | None, skipped: 
 
         files = result_files(result)
         return replace(result, written=folder.write({name: files[name] for name in files if name != skipped}))
-
-
-def _folders(source: Source) -> list[Any]:
-    names = source if isinstance(source, list) else [source]
-    return [
-        name
-        for name in names
-        if isinstance(name, str | os.PathLike) and Path(name).is_dir() and not is_named(str(name))
-    ]

@@ -10,10 +10,12 @@ from wordclust.lm.evaluation import Evaluation, summarize
 from wordclust.lm.model import Model, load_model
 from wordclust.lm.settings import TrainSettings
 from wordclust.lm.training import train_model
+from wordclust.runtime.errors import notices
 from wordclust.runtime.files import PathLike
 from wordclust.runtime.settings import Seeded
 from wordclust.text.catalogue import named_part
 from wordclust.text.corpus import as_corpus, as_held_out
+from wordclust.text.overlap import is_held_out, without_held_out
 from wordclust.text.reader import Source
 from wordclust.text.settings import TextSettings, TokenSettings
 
@@ -30,7 +32,10 @@ def train(corpus: Source, valid: Source = None, *, classes: Classes | Sequence[C
     several: Any = classes if isinstance(classes, list | tuple) else [classes] * (classes is not None)
     sets = [as_classes(given, settings) for given in several]
     valid = named_part(corpus, "valid") if valid is None else valid
-    text = as_corpus(corpus, settings)
+    if is_held_out(corpus, valid):
+        notices.warning("weights cannot be fitted on the training text itself, so a part of it is held out for them")
+        valid = None
+    text = as_corpus(without_held_out(corpus, settings, valid), settings)
     return train_model(text, None if valid is None else as_held_out(valid, vars(text.settings)), sets, wanted, seed)
 
 

@@ -6,9 +6,10 @@ from wordclust.api.keywords import takes
 from wordclust.counts.files import write_counts
 from wordclust.counts.pairs import Counts
 from wordclust.counts.sources import as_counts, uncut_counts
-from wordclust.runtime.files import PathLike, check_output
+from wordclust.runtime.files import PathLike
 from wordclust.text.corpus import Corpus, as_corpus
-from wordclust.text.reader import Source, input_paths
+from wordclust.text.overlap import check_apart
+from wordclust.text.reader import Source
 from wordclust.text.settings import TextSettings
 from wordclust.text.vocabulary import require_words
 from wordclust.vectors import word2vec
@@ -33,7 +34,7 @@ def count(corpus: Source, output: PathLike | None = None, *, scheduler: str | No
     """Count word pairs, or add counts up. `cluster` and `word_vectors` take the result or `output` as a corpus."""
     window = WindowSettings.take(settings).window if "window" in settings else None
     if output is not None:
-        check_output(output, input_paths(corpus))
+        check_apart(output, corpus)
     counts = uncut_counts(corpus, settings, window, scheduler)
     require_words(counts.vocabulary, counts.name)
     if output is not None:

@@ -1,21 +1,24 @@
 """What every method, and every class file, turns into."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import block_diag, csr_array
 
 from wordclust.classes.quality import count_class_bigrams, mutual_information
+from wordclust.classes.settings import Format, WriteSettings
 from wordclust.classes.tree import Tree, tree_from_bits
 from wordclust.counts.pairs import Counts, regroup
 from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.files import PathLike
 from wordclust.text.batch import UNKNOWN
 from wordclust.text.settings import TextSettings
+
+_UNLISTED = "unlisted"  # the name of the class of words that a file lacks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,18 +59,18 @@ class Clustering(Mapping[str, int]):
             return self.own_tree
         if self.class_bigrams is None:
             if self.named_by_bits:
-                return tree_from_bits(self.names)
+                return tree_from_bits(self.paths)
             raise InputError(f"{self.method} holds no bit strings, so its tree needs the text: give --corpus")
         from wordclust.classes.heights import measured
         from wordclust.classes.merging import merge_tree
 
         bigrams = self.class_bigrams
-        return measured(tree_from_bits(self.names), bigrams) if self.named_by_bits else merge_tree(bigrams)
+        return measured(tree_from_bits(self.paths), bigrams) if self.named_by_bits else merge_tree(bigrams)
 
     @cached_property
     def paths(self) -> list[str]:
-        """Each class's bit string."""
-        return self.names if self.named_by_bits else self.tree.bits()
+        """Each class's bit string. Words that a file of bit strings lacks have an empty one."""
+        return ["" if name == _UNLISTED else name for name in self.names] if self.named_by_bits else self.tree.bits()
 
     @cached_property
     def members(self) -> list[list[str]]:
@@ -104,8 +107,13 @@ class Clustering(Mapping[str, int]):
 
     def classify(self, words: Iterable[str]) -> np.ndarray:
         """Each word's class. An unlisted word gets that of `<unk>`, or else k."""
-        places = self.positions(words)
-        return np.where(places < 0, self.get(UNKNOWN, self.k), self.labels[places])
+        return np.append(self.labels, self.k)[self._rows(words)]
+
+    def classify_softly(self, words: Iterable[str]) -> csr_array | None:
+        """`classify` as (words, k + 1) memberships, if these classes have any."""
+        if self.memberships is None:
+            return None
+        return block_diag([self.memberships, csr_array([[1.0]])], "csr")[self._rows(words)]
 
     def text_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """How to read more text for these classes: as their own text was, unless `given` says otherwise."""
@@ -113,25 +121,27 @@ class Clustering(Mapping[str, int]):
         return {name: own[name] for name in ("tokenize", "lowercase") if name in own} | TextSettings.select(given)
 
     def on(self, counts: Counts) -> "Clustering":
-        """These classes over another text's vocabulary. Words that they lack share one more class."""
+        """These classes over another text's vocabulary. Words that they lack go where `classify` puts them."""
         words, frequencies = counts.vocabulary.words[1:], counts.vocabulary.counts[1:]
-        places = self.cover(words, frequencies)
-        used, labels = np.unique(np.where(places < 0, self.k, self.labels[places]), return_inverse=True)
+        self.cover(words, frequencies)
+        used, labels = np.unique(self.classify(words), return_inverse=True)
+        memberships = self.classify_softly(words)
         same_classes = len(used) == self.k and used[-1] < self.k
-        memberships = None
-        if self.memberships is not None:
-            from scipy.sparse import block_diag
-
-            memberships = block_diag([self.memberships, csr_array([[1.0]])], "csr")[places][:, used]
-        bigrams = count_class_bigrams(counts.bigrams, labels)
-        moved = Clustering(words, labels.astype(np.int32), self.method, frequencies, bigrams, None, memberships)
-        names = [self.names[label] if label < self.k else "unlisted" for label in used.tolist()]
-        if self.named_by_bits or self.own_tree is not None:
-            if not same_classes:
-                names = self._paths_with_unlisted(used)
-                return replace(moved, own_names=names, named_by_bits=True, settings=counts.settings)
-            moved = replace(moved, own_tree=self.own_tree, named_by_bits=self.named_by_bits)
-        return replace(moved, own_names=names, settings=counts.settings)
+        # A tree that loses or gains a class lives on in its bit strings.
+        by_bits = self.named_by_bits or (self.own_tree is not None and not same_classes)
+        names = [*(self.paths if by_bits else self.names), _UNLISTED]
+        return Clustering(
+            words,
+            labels.astype(np.int32),
+            self.method,
+            frequencies,
+            count_class_bigrams(counts.bigrams, labels),
+            own_tree=self.own_tree if same_classes else None,
+            memberships=None if memberships is None else memberships[:, used],
+            own_names=[names[label] or _UNLISTED for label in used.tolist()],
+            named_by_bits=by_bits,
+            settings=counts.settings,
+        )
 
     def cover(self, words: list[str], counts: np.ndarray) -> np.ndarray:
         """`positions(words)`, with a notice if some are missing and an error if all are."""
@@ -144,17 +154,15 @@ class Clustering(Mapping[str, int]):
             notices.warning("%s covers %d of the text's %d word types, %.1f%% of its tokens", self.method, *shares)
         return places
 
-    def save(self, path: PathLike, format: str = "tsv") -> list[str]:
+    def save(self, path: PathLike, format: Format | None = None) -> list[str]:
         """Write a class file as tsv, paths, mkcls, srilm or soft. Returns the paths written."""
         from wordclust.classes.formats import write_classes
 
-        return write_classes(self, path, format)
+        return write_classes(self, path, WriteSettings(format=format).format_of(path))
 
-    def _paths_with_unlisted(self, used: np.ndarray) -> list[str]:
-        """The bit strings of the classes `used`. The class of unlisted words, if any, branches off at the root."""
-        if used[-1] < self.k:
-            return [self.paths[label] for label in used.tolist()]
-        return [*("0" + self.paths[label] for label in used[:-1].tolist()), "1"]
+    def _rows(self, words: Iterable[str]) -> np.ndarray:
+        places = self.positions(words)
+        return np.where(places < 0, self._positions.get(UNKNOWN, -1), places)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -165,8 +173,9 @@ class Clustering(Mapping[str, int]):
         return dict(zip(self.words, map(self.paths.__getitem__, self.labels.tolist()), strict=True))
 
     def __getitem__(self, word: str) -> int:
-        position = self._positions.get(word)
-        return int(self.labels[self._positions[self.settings.normalize(word)] if position is None else position])
+        if isinstance(word, str) and word not in self._positions:
+            word = self.settings.normalize(word)
+        return int(self.labels[self._positions[word]])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)

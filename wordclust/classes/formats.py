@@ -9,22 +9,27 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.settings import WriteSettings
+from wordclust.classes.settings import Format, ReadSettings
 from wordclust.runtime.errors import InputError
-from wordclust.runtime.files import PathLike, read_lines, write_compressible, write_text
+from wordclust.runtime.files import PathLike, check_companion, read_lines, write_compressible, write_text
 from wordclust.text.batch import END, START
 
 _FIRST_MKCLS_CLASS = 2  # GIZA++ keeps 0 and 1 for itself
 
 
-def class_lines(classes: Clustering, format: str) -> Iterator[str]:
-    return _WRITERS[WriteSettings(format=format).format](classes)  # type: ignore[arg-type]
+def class_lines(classes: Clustering, format: Format) -> Iterator[str]:
+    return _WRITERS[format](classes)
 
 
-def write_classes(classes: Clustering, path: PathLike, format: str) -> list[str]:
+def check_cats(path: PathLike) -> None:
+    check_companion(f"{path}.cats", path, rb"0:")
+
+
+def write_classes(classes: Clustering, path: PathLike, format: Format) -> list[str]:
     if format != "mkcls":
         write_text(path, "".join(class_lines(classes, format)))
         return [str(path)]
+    check_cats(path)
     categories = [list[str]()] * _FIRST_MKCLS_CLASS + classes.members
     with write_compressible(path) as stream:  # the main file appears last
         stream.write("".join(_write_mkcls(classes)).encode())
@@ -42,7 +47,7 @@ def srilm_names(words: list[str], count: int) -> list[str]:
 
 def srilm_lines(words: list[str], names: list[str], labels: np.ndarray, emissions: np.ndarray) -> Iterator[str]:
     for i in np.argsort(labels, kind="stable").tolist():
-        yield f"{names[labels[i]]} {emissions[i]:.9g} {words[i]}\n"
+        yield f"{names[labels[i]]} {emissions[i]:#.9g} {words[i]}\n"
 
 
 def _counts(classes: Clustering, format: str) -> np.ndarray:
@@ -63,7 +68,7 @@ def _write_mkcls(classes: Clustering) -> Iterator[str]:
 def _write_paths(classes: Clustering) -> Iterator[str]:
     counts = dict(zip(classes.words, _counts(classes, "paths").tolist(), strict=True))
     for bits, words in sorted(zip(classes.paths, classes.members, strict=True)):
-        yield from (f"{bits}\t{word}\t{counts[word]}\n" for word in words)
+        yield from (f"{bits}\t{word}\t{counts[word]}\n" for word in words if bits)
 
 
 def _write_srilm(classes: Clustering) -> Iterator[str]:
@@ -109,7 +114,10 @@ class _Lines:
     """The lines of a class file, without blank ones or a header."""
 
     def __init__(self, path: PathLike, encoding: str) -> None:
-        lines = [" ".join(unicodedata.normalize("NFC", line).split()) for line in read_lines(path, encoding)]
+        lines = [
+            " ".join(unicodedata.normalize("NFC", line).split())
+            for line in read_lines(path, encoding, "--class-encoding")
+        ]
         self.path, self.texts = path, list(filter(None, lines))
         self._numbers = [number for number, line in enumerate(lines, 1) if line]
         if self.texts and _HEADER.fullmatch(self.texts[0]):
@@ -119,9 +127,9 @@ class _Lines:
         return InputError(f"{self.path}, line {self._numbers[row]}: {self.texts[row]!r:.60} {fault}")
 
 
-def read_class_file(path: PathLike, format: str | None = None, encoding: str = "utf-8") -> Clustering:
-    lines = _Lines(path, encoding)
-    kind, columns = _match(lines, "tsv" if format == "mkcls" else format)
+def read_class_file(path: PathLike, settings: ReadSettings) -> Clustering:
+    lines = _Lines(path, settings.class_encoding)
+    kind, columns = _match(lines, "tsv" if settings.class_format == "mkcls" else settings.class_format)
     if kind == "named":
         _refuse_doubtful_names(lines, columns)
     columns = _each_word_once(lines, columns)

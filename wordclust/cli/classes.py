@@ -4,12 +4,11 @@ from argparse import Namespace
 from typing import Any
 
 from wordclust.api.classes import apply_classes, cluster, draw_tree, read_classes, score_classes
-from wordclust.classes.formats import class_lines
+from wordclust.classes.formats import check_cats, class_lines
 from wordclust.classes.settings import WriteSettings
 from wordclust.cli.output import answer, emit, emit_json, finish, output_path, paths
-from wordclust.runtime.files import check_output, write_text
+from wordclust.runtime.files import write_text
 from wordclust.text.batch import UNKNOWN
-from wordclust.text.reader import input_paths
 
 _SCORES = {
     "k": ("classes", "{:,}"),
@@ -27,13 +26,10 @@ _SCORES = {
 
 
 def cluster_command(arguments: Namespace) -> None:
-    output, format = (
-        output_path(arguments, arguments.corpus, arguments.init),
-        WriteSettings.take(arguments.settings).format,
-    )
-    arguments.settings.pop("format", None)
+    output = output_path(arguments, arguments.corpus, arguments.init)
+    format = WriteSettings(format=arguments.settings.pop("format", None)).format_of(output)
     if output and format == "mkcls":
-        check_output(f"{output}.cats", input_paths(arguments.corpus, arguments.init))
+        check_cats(output)
     classes = cluster(paths(arguments.corpus), init=arguments.init, scheduler=arguments.scheduler, **arguments.settings)
     facts: dict[str, Any] = {"method": classes.method, "k": classes.k, "words": len(classes), "ami": classes.ami}
     summary = "{words:,} words in {k:,} classes by {method}, AMI {ami:.4f} bits".format(**facts)

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from wordclust.classes.settings import ApplySettings, ReadSettings, WriteSettings
-from wordclust.experiment.settings import ROW_METHODS, ShareSettings
+from wordclust.experiment.settings import DEFAULT_METHODS, WORD_MODELS, ShareSettings
 from wordclust.lm.settings import ExportSettings, ModelSettings, TopSettings, TrainSettings
 from wordclust.methods.settings import ClusterSettings
 from wordclust.report.settings import TreeSettings
@@ -52,7 +52,11 @@ COMMANDS = [
             CORPUS,
             VALID,
             Argument("--test", "TEXT", "text to score (default: a part of the corpus)"),
-            Argument("--methods --method", "A,B", f"from {', '.join(ROW_METHODS)} (default: up to ensemble)"),
+            Argument(
+                "--methods --method",
+                "A,B",
+                f"{', '.join(DEFAULT_METHODS)} (default: all those); or {', '.join(WORD_MODELS)}",
+            ),
             Argument("--classes", "FILE", "rank these classes too; may be repeated", {"action": "append"}),
             TO_FOLDER,
         ],
@@ -135,7 +139,7 @@ COMMANDS = [
         [
             MODEL,
             TEXT,
-            Argument("--per-sentence", None, "print log10 p, tokens, unknown words, perplexity and each sentence"),
+            Argument("--per-sentence", None, "print log10 p, tokens, unknown words and perplexity for each line"),
             Argument("--per-token", None, "print each token and its log10 p"),
         ],
         [TokenSettings],

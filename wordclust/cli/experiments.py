@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wordclust.api.experiments import compare, run
 from wordclust.cli.output import emit, emit_json, paths
+from wordclust.experiment.folder import OWN
 from wordclust.experiment.results import Result
 from wordclust.runtime.errors import InputError, notices
 
@@ -19,7 +20,9 @@ def compare_command(arguments: Namespace) -> None:
 
 
 def run_command(arguments: Namespace) -> None:
-    output = arguments.output or _default_folder(arguments.config)
+    home = Path(arguments.config).parent
+    resumed = Path(arguments.config).name == "config.toml" and (home / OWN).is_dir()
+    output = arguments.output or (home if resumed else _default_folder(arguments.config))
     _report(arguments, run(arguments.config, output, scheduler=arguments.scheduler, **arguments.settings), output)
 
 

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from wordclust.cli.output import answer, emit, finish, output_path, paths
-from wordclust.lm.arpa import classes_path
 from wordclust.lm.evaluation import Evaluation, summarize
 from wordclust.lm.model import Model, Scored, load_model
 from wordclust.lm.settings import TopSettings
 from wordclust.runtime.errors import InputError, notices
-from wordclust.runtime.files import check_output
+from wordclust.text.batch import Batch
 
 
 def train_command(arguments: Namespace) -> None:
@@ -38,7 +37,12 @@ def eval_command(arguments: Namespace) -> None:
     if arguments.per_sentence and arguments.per_token:
         raise InputError("--per-sentence and --per-token print different things: give one of them")
     model = load_model(arguments.model)
-    text = model.open_text(paths(arguments.text), arguments.settings)
+    # Rival candidates must not run together as prose would, unless the user says that this text is prose.
+    by_line = {"lines": True} if arguments.per_sentence and "tokenize" not in arguments.settings else {}
+    text = model.open_text(paths(arguments.text), by_line | arguments.settings)
+    batches = _noting_blanks(text.batches(blanks=True)) if by_line else text.batches()
+    if arguments.per_sentence and model.settings.cache:
+        notices.warning("this model has a cache, so each sentence's score depends on those before it")
     key, fields, line, rows = _PER_SENTENCE if arguments.per_sentence else _PER_TOKEN
     itemized, items = arguments.per_sentence or arguments.per_token, list[dict[str, Any]]()
 
@@ -49,18 +53,26 @@ def eval_command(arguments: Namespace) -> None:
             emit("".join(map(line.__mod__, rows(scored, model))))
         return scored
 
-    evaluation = summarize(map(listing, model.stream(text.batches())), model.vocabulary, text.settings, text.name)
+    evaluation = summarize(map(listing, model.stream(batches)), model.vocabulary, text.settings, text.name)
     if itemized and not arguments.json:
-        notices.info(
-            "perplexity %.2f; %d of %d tokens unknown", evaluation.perplexity, evaluation.unknown, evaluation.tokens
-        )
+        figures = (evaluation.perplexity, evaluation.unknown + evaluation.pooled, evaluation.tokens)
+        notices.info("perplexity %.2f; %d of %d tokens unknown or pooled", *figures)
     else:
         value = {**asdict(evaluation), "model": model.description, "cache": model.settings.cache}
         answer(arguments, value | ({key: items} if itemized else {}), _table(model, evaluation), left=2)
 
 
+def _noting_blanks(batches: Iterator[Batch]) -> Iterator[Batch]:
+    blanks = 0
+    for batch in batches:
+        yield (kept := batch.without_blanks())
+        blanks += len(batch.ids) - len(kept.ids)
+    if blanks:
+        notices.warning("blank lines are no sentences, so there are %d fewer rows than lines", blanks)
+
+
 def _sentences(scored: Scored, model: Model) -> Iterator[tuple[Any, ...]]:
-    counted = (scored.log10, np.ones(len(scored.ids)), scored.ids == len(model.vocabulary.words))
+    counted = (scored.log10, np.ones(len(scored.ids)), scored.ids == model.vocabulary.unknown)
     log10, tokens, unknown = map(scored.by_sentence, counted)
     columns = (log10, tokens.astype(int), unknown.astype(int), 10 ** (-log10 / tokens))
     return zip(*(column.tolist() for column in columns), scored.batch.sentences(), strict=True)
@@ -113,7 +125,5 @@ def predict_command(arguments: Namespace) -> None:
 def export_command(arguments: Namespace) -> None:
     output, part = output_path(arguments, arguments.model) or "/dev/stdout", arguments.settings.get("part")
     model = load_model(arguments.model)
-    if part == "classes" or (part is None and model.settings.class_only):
-        check_output(classes_path(output), [arguments.model])
     written = model.export(output, part)
     finish(arguments, {}, f"{f'only the {part} part of the ' if part else ''}{model.description}", written)

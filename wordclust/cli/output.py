@@ -8,7 +8,7 @@ from typing import Any
 
 from wordclust.report.terminal import align
 from wordclust.runtime.errors import notices, printable
-from wordclust.runtime.files import PathLike, check_output
+from wordclust.runtime.files import PathLike
 
 
 def emit(pieces: Iterable[str] | str) -> None:
@@ -41,11 +41,11 @@ def finish(arguments: Namespace, facts: dict[str, Any], summary: str, written: S
 
 def output_path(arguments: Namespace, *inputs: Any) -> str | None:
     """The checked file to write, or None for stdout."""
-    from wordclust.text.reader import input_paths
+    from wordclust.text.overlap import check_apart
 
     if arguments.output in (None, "-"):
         return None
-    check_output(arguments.output, input_paths(*inputs))
+    check_apart(arguments.output, *inputs)
     return str(arguments.output)
 
 

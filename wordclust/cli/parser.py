@@ -35,8 +35,9 @@ def parse(argv: Sequence[str]) -> tuple[Command, argparse.Namespace]:
     if unknown and not unknown[0].startswith("-"):
         arguments, unknown = parser.parse_known_intermixed_args(argv[1:])
     if unknown:
-        flags = [flag for action in parser._actions for flag in action.option_strings]
-        mend = suggest(unknown[0].partition("=")[0], flags, f"see {parser.prog} --help")
+        mend = suggest(unknown[0].partition("=")[0], _flags(parser), f"see {parser.prog} --help")
+        if owners := [c.name for c in COMMANDS if unknown[0].partition("=")[0] in _flags(make_parser(c))]:
+            mend = f"it is an option of {', '.join(owners)}"
         raise InputError(f"{command.name} does not take {unknown[0]}: {mend}")
     values = vars(arguments)
     for name in _WORDS:  # under an ASCII locale, Python leaves other bytes undecoded
@@ -78,8 +79,14 @@ def make_parser(command: Command) -> argparse.ArgumentParser:
     for option in _options(command).values():
         if option.section not in sections:
             sections[option.section] = parser.add_argument_group(option.section) if option.section else parser
+        if command.name == "eval" and option.name == "tokenize":
+            option = option._replace(default=None, help=f"{option.help} (default: the model's)")
         _add_option(sections[option.section], option, command.sweeps and option.name != "threads")
     return parser
+
+
+def _flags(parser: argparse.ArgumentParser) -> list[str]:
+    return [flag for action in parser._actions for flag in action.option_strings]
 
 
 def _options(command: Command) -> dict[str, Option]:

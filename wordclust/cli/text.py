@@ -12,11 +12,12 @@ from wordclust.vectors import word2vec
 
 
 def count_command(arguments: Namespace) -> None:
-    counts = count(paths(arguments.corpus), arguments.output, scheduler=arguments.scheduler, **arguments.settings)
+    output = "/dev/stdout" if arguments.output == "-" else arguments.output
+    counts = count(paths(arguments.corpus), output, scheduler=arguments.scheduler, **arguments.settings)
     vocabulary = counts.vocabulary
     facts = {"tokens": int(vocabulary.counts.sum()), "words": len(vocabulary.words) - 1, "pairs": counts.bigrams.nnz}
     summary = "{tokens:,} tokens, {words:,} word types, {pairs:,} distinct bigrams".format(**facts)
-    finish(arguments, facts, summary, [arguments.output])
+    finish(arguments, facts, summary, [output])
 
 
 def vectors_command(arguments: Namespace) -> None:

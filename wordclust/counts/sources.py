@@ -16,6 +16,7 @@ from wordclust.runtime.store import stored_kind
 from wordclust.text.corpus import Corpus, as_corpus, new_cutoffs
 from wordclust.text.documents import Document, File
 from wordclust.text.reader import Source, Text, open_text
+from wordclust.text.settings import CUTOFFS
 from wordclust.text.vocabulary import require_words
 
 _MOST_SHARDS = 512
@@ -57,7 +58,15 @@ def _add(parts: Iterator[Counts], name: str, given: Mapping[str, Any], window: i
     settings, window = new_cutoffs(first.settings, given, name), window or len(first.pairs)
     if number == 1 and window <= len(first.pairs):
         return replace(first, settings=settings, pairs=first.pairs[:window])
-    return add_counts(chain([first], parts), name, settings, window)
+
+    def checked(part: Counts) -> Counts:
+        for cutoff in CUTOFFS - given.keys():
+            if getattr(part.settings, cutoff) != getattr(settings, cutoff):
+                option = "--" + cutoff.replace("_", "-")
+                raise InputError(f"{first.name} and {part.name} differ in {option}: give the one for their sum")
+        return part
+
+    return add_counts(chain([first], map(checked, parts)), name, settings, window)
 
 
 def _count_remotely(text: Text, window: int, address: str) -> Counts:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from wordclust.classes.settings import ReadSettings
 from wordclust.experiment.settings import ShareSettings
 from wordclust.experiment.sweep import Run, expand, values_of
@@ -64,6 +66,12 @@ def read_config(path: PathLike) -> Config:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def config_text(tables: Mapping[str, Any]) -> str:
+    """TOML with a `[[run]]` heading for each block, however short, so that more can be added."""
+    blocks = (f"\n[[run]]\n{tomli_w.dumps(block)}" for block in tables["run"])
+    return tomli_w.dumps({name: table for name, table in tables.items() if name != "run"}) + "".join(blocks)
 
 
 def make_config(tables: Mapping[str, Any]) -> Config:

@@ -17,13 +17,14 @@ from wordclust.runtime.files import PathLike, check_output, write_file, write_te
 
 T = TypeVar("T")
 
+OWN = ".wordclust"  # the hidden folder of stages and records
 _KIND, _VERSION = "stage", 1
 
 
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._record = path / ".wordclust" / "written.json"
+        self._record = path / OWN / "written.json"
         # The checksums of what was written under each name. A file that matches none is someone else's.
         self._written: dict[str, list[str]] = {}
         with suppress(OSError, ValueError):
@@ -68,7 +69,7 @@ class Folder:
 def open_folder(path: PathLike) -> Iterator[Folder]:
     if Path(path).exists() and not Path(path).is_dir():
         raise InputError(f"{path} is a file: name a folder to write into")
-    lock = Path(path, ".wordclust", "lock")
+    lock = Path(path, OWN, "lock")
     check_output(lock)
     try:
         with FileLock(lock, timeout=0):

@@ -21,6 +21,7 @@ class Row:
     k: int | None = None  # the true number of classes
     order: int
     cache: bool = False
+    saw_held_out: bool = False  # classes from a file that were found on the validation or test text too
     share: float = 1.0  # of the training text; each share has its own vocabulary, signature and baseline
     seed: int | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # all that bear on this row, k as asked for
@@ -47,12 +48,18 @@ class Row:
     class_file: str | None = None  # relative to the output folder
     error: str | None = None
 
+    @property
+    def group(self) -> tuple[str | None, bool, bool]:
+        """Rows are ranked against each other only if this is equal."""
+        return self.signature, self.cache, self.saw_held_out
+
 
 @dataclass(frozen=True, kw_only=True)
 class Spread:
     """Rows that differ only in their seed: means, and sample standard deviations."""
 
     label: str
+    signature: str | None
     seeds: int
     valid_perplexity: float
     perplexity: float
@@ -93,12 +100,12 @@ class WordMap:
 class Result:
     """Rows are grouped by signature, largest share first, and ranked within it by validation perplexity.
 
-    Those with a cache rank apart, after those without.
+    Those with a cache rank apart, after those without, and so do classes that saw the held-out text.
     """
 
     signature: str
     rows: list[Row]
-    best: str | None  # the label that leads the first group; with several seeds, of the best mean
+    best: str | None  # leads the first group that has classes; with several seeds, by the mean
     best_classes: str | None  # the same, among rows with one set of classes
     spreads: list[Spread]
     helped: list[Example]

@@ -6,18 +6,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from statistics import fmean
 from typing import Any
 
-import numpy as np
-
 from wordclust import __version__
+from wordclust.experiment import ranking
 from wordclust.experiment.config import Config
 from wordclust.experiment.folder import Folder
-from wordclust.experiment.results import Result, Row, Spread, WordMap
+from wordclust.experiment.results import Result, WordMap
 from wordclust.experiment.settings import ENSEMBLE
 from wordclust.experiment.stages import Outcome, run_stages
-from wordclust.experiment.statistics import gain_intervals, spread
 from wordclust.experiment.sweep import Run, label_runs
 from wordclust.experiment.texts import TextReader, Texts
 from wordclust.methods.driver import check_size
@@ -46,14 +43,18 @@ def run_experiment(config: Config, folder: Folder | None = None, address: str | 
 
     rows, classes = [], {}
     for texts, members in groups:
+        group = []
         for run in members:
-            if found := outcomes[run.key].found:
-                classes[labels[run.key]] = found.clustering(run.method, texts.train.vocabulary, texts.train.settings)
-        group = [_row(run, labels, outcomes, classes, files) for run in members]
-        rows.append(sorted(_with_intervals(group, members, outcomes, config.split_seed), key=_rank))
+            label, found = labels[run.key], outcomes[run.key].found
+            if found:
+                classes[label] = found.clustering(run.method, texts.train.vocabulary, texts.train.settings)
+            row = ranking.make_row(run, labels, outcomes, classes.get(label))
+            seen = run.given is not None and texts.were_seen_by(run.given)
+            group.append(replace(row, class_file=files.get(label), saw_held_out=seen) if found else row)
+        rows.append(ranking.ranked(group, members, outcomes, config.split_seed))
 
     families = dict(zip(labels.values(), label_runs(runs, without="seed"), strict=True))
-    leaders = _leaders(rows[0], families)
+    leaders = ranking.leaders(rows[0], families)
     by_label = {labels[key]: outcome.measured for key, outcome in outcomes.items()}
     showcase = next((by_label[row.label] for row in leaders if row.method == ENSEMBLE or row.k), None)
     coloured = next((row.label for row in leaders if row.k), None)
@@ -62,7 +63,7 @@ def run_experiment(config: Config, folder: Folder | None = None, address: str | 
         rows=[row for group in rows for row in group],
         best=leaders[0].label if leaders else None,
         best_classes=coloured,
-        spreads=_spreads([row for group in rows for row in group], families),
+        spreads=ranking.spreads([row for group in rows for row in group], families),
         helped=showcase.helped if showcase else [],
         hurt=showcase.hurt if showcase else [],
         corpus=groups[0][0].facts,
@@ -124,96 +125,6 @@ def _class_files(labels: list[str]) -> dict[str, str]:
         taken.add(name)
         files[label] = f"classes/{name}.tsv"
     return files
-
-
-def _row(
-    run: Run, labels: dict[str, str], outcomes: dict[str, Outcome], classes: dict[str, Any], files: dict[str, str]
-) -> Row:
-    label, settings, (found, measured, error) = labels[run.key], run.settings(), outcomes[run.key]
-    row = Row(
-        label=label,
-        method=run.method,
-        k=settings.get("k"),
-        order=run.model.order,
-        cache=run.model.cache,
-        share=run.share,
-        seed=settings.get("seed"),
-        settings=settings,
-        error=error,
-    )
-    if measured is None:
-        return row
-    test = measured.test
-    row = replace(
-        row,
-        signature=test.signature,
-        valid_perplexity=measured.valid_perplexity,
-        perplexity=test.perplexity,
-        class_only_perplexity=measured.class_only_perplexity,
-        seen_bigram_perplexity=test.seen_bigram_perplexity,
-        unseen_bigram_perplexity=test.unseen_bigram_perplexity,
-        perplexity_by_frequency=test.perplexity_by_frequency,
-        tokens_by_frequency=test.tokens_by_frequency,
-        unknown_share=test.unknown_share,
-        seconds=measured.seconds if run.method == ENSEMBLE else None,
-    )
-    if (baseline := run.baseline()) and (theirs := outcomes[baseline.key].measured):
-        row = replace(row, baseline=labels[baseline.key], gain=100 * (1 - test.perplexity / theirs.test.perplexity))
-    if found is None:
-        return row
-    return replace(
-        row,
-        k=classes[label].k,
-        ami=classes[label].ami,
-        seconds=found.seconds,
-        distortion=found.distortion_by_cut.get(classes[label].k),
-        distortion_by_cut=found.distortion_by_cut,
-        retained_variance=found.retained_variance,
-        objective=found.objective,
-        history=found.history,
-        class_file=files.get(label),
-    )
-
-
-def _with_intervals(rows: list[Row], runs: list[Run], outcomes: dict[str, Outcome], seed: int) -> list[Row]:
-    measured: dict[str | None, Any] = {
-        row.label: outcomes[run.key].measured for row, run in zip(rows, runs, strict=True)
-    }
-    compared = [row for row in rows if row.baseline]
-    if not compared:
-        return rows
-    differences = np.array(
-        [measured[row.label].sentence_logs - measured[row.baseline].sentence_logs for row in compared]
-    )
-    intervals = gain_intervals(differences, measured[compared[0].label].sentence_tokens, seed).tolist()
-    bounded = [replace(row, gain_low=low, gain_high=high) for row, (low, high) in zip(compared, intervals, strict=True)]
-    return bounded + [row for row in rows if not row.baseline]
-
-
-def _rank(row: Row) -> tuple[bool, bool, float]:
-    return row.error is not None, row.cache, row.valid_perplexity or 0.0
-
-
-def _families(rows: list[Row], families: dict[str, str]) -> dict[str, list[Row]]:
-    """The finished rows, with those that differ only in their seed together."""
-    grouped = defaultdict(list)
-    for row in rows:
-        if not row.error:
-            grouped[families[row.label]].append(row)
-    return grouped
-
-
-def _leaders(rows: list[Row], families: dict[str, str]) -> list[Row]:
-    """The best row of each setting, ranked by the setting's mean over seeds, so that luck does not choose."""
-    ranked = sorted(
-        _families(rows, families).values(), key=lambda same: (same[0].cache, fmean(_rank(row)[2] for row in same))
-    )
-    return [same[0] for same in ranked]
-
-
-def _spreads(rows: list[Row], families: dict[str, str]) -> list[Spread]:
-    compared = _families([row for row in rows if row.baseline], families)
-    return [spread(label, same) for label, same in compared.items() if len(same) > 1]
 
 
 def _coloured(word_map: WordMap | None, label: str | None, classes: dict[str, Any]) -> WordMap | None:

@@ -27,6 +27,7 @@ def spread(label: str, rows: Sequence[Row]) -> Spread:
     valid, test, gains = ([getattr(row, name) for row in rows] for name in ("valid_perplexity", "perplexity", "gain"))
     return Spread(
         label=label,
+        signature=rows[0].signature,
         seeds=len(rows),
         valid_perplexity=statistics.fmean(valid),
         perplexity=statistics.fmean(test),

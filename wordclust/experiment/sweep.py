@@ -98,16 +98,16 @@ class _ClassFiles:
         self._names = Counter([*ROW_METHODS, *(Path(path).name for path in paths)])
         self._read: dict[object, tuple[str, Clustering]] = {}
 
-    def get(self, item: Any, class_format: str | None) -> tuple[str, Clustering]:
+    def get(self, item: Any, settings: ReadSettings) -> tuple[str, Clustering]:
         if isinstance(item, Clustering):
             return self._read.setdefault(id(item), (f"{Path(item.method).name}#{len(self._read) + 1}", item))
         if not isinstance(item, str | os.PathLike):
             raise InputError(f"classes must be a class file or a Clustering, not {item!r:.60}")
-        if (item, class_format) not in self._read:
+        if (item, settings) not in self._read:
             path = Path(item)
             name = path.name if self._names[path.name] == 1 else str(path) if path.parent.name else f"./{path}"
-            self._read[item, class_format] = name, read_class_file(item, class_format)
-        return self._read[item, class_format]
+            self._read[item, settings] = name, read_class_file(item, settings)
+        return self._read[item, settings]
 
 
 def _make_run(values: dict[str, Any], files: _ClassFiles) -> Run | None:
@@ -122,7 +122,7 @@ def _make_run(values: dict[str, Any], files: _ClassFiles) -> Run | None:
     if method in WORD_MODELS:
         method = _word_method(model)
     if "classes" in values:
-        method, given = files.get(values["classes"], ReadSettings.take(values).class_format)
+        method, given = files.get(values["classes"], ReadSettings.take(values))
     if method == ENSEMBLE and model.order == 1:
         return None
     return Run(method, text, ShareSettings.take(values).share, model, cluster, given)

@@ -15,7 +15,7 @@ from wordclust.lm.chain import Chain, ngram_steps
 from wordclust.lm.mixture import Mixture
 from wordclust.lm.settings import ExportSettings
 from wordclust.runtime.errors import InputError
-from wordclust.runtime.files import COMPRESSED, PathLike, write_compressible, write_text
+from wordclust.runtime.files import COMPRESSED, PathLike, check_companion, write_compressible, write_text
 from wordclust.runtime.parallel import blocks
 from wordclust.runtime.progress import progress
 from wordclust.text.batch import BOUNDARY, END, START, UNKNOWN
@@ -24,7 +24,7 @@ from wordclust.text.vocabulary import Vocabulary
 _NEVER = -99
 
 
-def classes_path(path: PathLike) -> str:
+def _classes_path(path: PathLike) -> str:
     """model.arpa and model.arpa.gz both have model.classes beside them."""
     name = Path(path)
     name = name.with_suffix("") if name.suffix.lower() in COMPRESSED else name
@@ -37,7 +37,8 @@ def export(mixture: Mixture, vocabulary: Vocabulary, path: PathLike, part: str |
         write_text(path, _lines(chain, vocabulary.outcomes))
         return [str(path)]
 
-    words = vocabulary.words
+    words, beside = vocabulary.words, _classes_path(path)
+    check_companion(beside, path, rb"_*CLASS-0 ")
     names = [END, *srilm_names(words, chain.outcomes - 1)]
     if vocabulary.unknown == len(words):
         names[-1] = UNKNOWN
@@ -46,8 +47,8 @@ def export(mixture: Mixture, vocabulary: Vocabulary, path: PathLike, part: str |
         for piece in _lines(over_classes, names):
             stream.write(piece.encode())
         real = slice(1, len(words))
-        write_text(classes_path(path), srilm_lines(words[real], names, chain.classes[real], chain.emissions[real]))
-    return [str(path), classes_path(path)]
+        write_text(beside, srilm_lines(words[real], names, chain.classes[real], chain.emissions[real]))
+    return [str(path), beside]
 
 
 def _choose(mixture: Mixture, part: str | None) -> Chain:

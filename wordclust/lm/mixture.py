@@ -66,19 +66,17 @@ class Mixture(msgspec.Struct):
         """This mixture with weights fitted on a text, or rather on its words with ids below `known`."""
         if not (self.chains or self.caches):
             return self
-        ids = ids[:_MOST_VALIDATION]
+        parts = blocks(len(ids), _BLOCK)
+        parts = parts[:: 1 + len(ids) // _MOST_VALIDATION]  # spread out, since a long text may drift
 
         def read(block: slice) -> tuple[np.ndarray, np.ndarray]:
             reading, counted = self._read(*self._split(ids, block)), ids[block] < known
             return reading.probabilities()[counted], reading.features[counted]
 
         with serial_blas():
-            probabilities, features = map(
-                np.concatenate, zip(*parallel_map(read, blocks(len(ids), _BLOCK)), strict=True)
-            )
-            return msgspec.structs.replace(
-                self, mixer=fit_mixer(probabilities, features if self.adaptive else None, seed)
-            )
+            probabilities, features = map(np.concatenate, zip(*parallel_map(read, parts), strict=True))
+            mixer = fit_mixer(probabilities, features if self.adaptive else None, seed)
+        return msgspec.structs.replace(self, mixer=mixer)
 
     def score(self, ids: np.ndarray, start: int = 0) -> tuple[np.ndarray, np.ndarray | None]:
         """The probability of each token of a text from `start` on, and whether its bigram was seen in training."""

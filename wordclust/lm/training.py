@@ -16,6 +16,7 @@ from wordclust.lm.cache import Cache
 from wordclust.lm.chain import BACKOFF, CLASSES, WORDS, Chain, ngram_steps, train_chain
 from wordclust.lm.ensemble import Plan
 from wordclust.lm.evaluation import require_known_words
+from wordclust.lm.forgetting import forget
 from wordclust.lm.mixture import Mixture
 from wordclust.lm.model import Model
 from wordclust.lm.settings import ModelSettings, TrainSettings
@@ -31,6 +32,7 @@ from wordclust.text.split import hold_out
 from wordclust.text.vocabulary import Vocabulary, require_words
 
 _MOST_TOKENS = 2**31 - 2  # above order 2, since the tables are indexed by int32
+_ENOUGH_FOR_WEIGHTS = 20_000  # tokens
 _LEAST_IN_ENSEMBLE = 3  # rarer contexts double an ensemble's size, and add nothing to what the word n-gram knows
 _WORD_CACHES = ((1, 15), (1, 120), (1, 1000), (2, 1000), (3, 1000))  # order and half-life
 _CLASS_CACHE_HALF_LIFE = 120
@@ -85,10 +87,13 @@ def train_model(
     for given in classes:
         given.cover(corpus.vocabulary.words[1:], corpus.vocabulary.counts[1:])
 
-    def build(text: Corpus, start: list[np.ndarray] | None = None) -> tuple[Mixture, list[np.ndarray]]:
+    def build(
+        text: Corpus, start: list[np.ndarray] | None = None, held: np.ndarray | None = None
+    ) -> tuple[Mixture, list[np.ndarray]]:
         training = prepare(text.vocabulary, read_ngrams(text, settings.order), settings)
         labels = ensemble.find_labels(training.bigrams(), seed, start) if settings.ensemble else []
-        return assemble(training, classes, labels, settings), labels
+        sets = classes if held is None else [forget(c, held, text, training.bigrams()) for c in classes]
+        return assemble(training, sets, labels, settings), labels
 
     if not (classes or settings.ensemble or settings.cache):
         mixture = build(corpus)[0]
@@ -98,10 +103,10 @@ def train_model(
     elif corpus.vocabulary.counts[BOUNDARY] < 2:  # nothing to hold out, so no token counts and the weights are equal
         mixture = build(corpus)[0].fitted(np.zeros(1, np.int32), known=0)
     else:
-        # The ensemble's classes must not have seen the text that their weights are fitted on.
-        part, held = hold_out(corpus, 1, seed)
-        mixture, labels = build(part)
+        # No classes may have seen the text that their weights are fitted on. It is counted later, so it can be large.
+        part, held = hold_out(corpus, 1, seed, least=min(corpus.tokens / 5, _ENOUGH_FOR_WEIGHTS))
         ids = np.concatenate([part.vocabulary.encode(batch.words)[batch.ids] for batch in held.batches()])
+        mixture, labels = build(part, held=ids)
         mixer = mixture.fitted(ids, len(part.vocabulary.words), seed).mixer
         places = np.array([part.vocabulary.ids.get(word, 0) for word in corpus.vocabulary.words[1:]])
         start = [_renumber(np.append(-1, found)[places]) for found in labels]
@@ -128,12 +133,10 @@ def assemble(
         return training.novel if role == BACKOFF else training.ngrams
 
     for given in classes:
-        places = given.positions(vocabulary.words[1:])
-        class_map = _class_map(np.where(places < 0, given.k, given.labels[places]), vocabulary)
+        class_map = _class_map(given.classify(vocabulary.words[1:]), vocabulary)
         plans += [Plan(role, ngram_steps(order, class_map), class_map) for role in roles]
-        if settings.soft and given.memberships is not None and order > 1:
-            memberships = _membership_map(given.memberships, places, vocabulary)
-            soft += [train_soft(role, ngrams(role), memberships) for role in roles]
+        if settings.soft and order > 1 and (memberships := given.classify_softly(vocabulary.words[1:])) is not None:
+            soft += [train_soft(role, ngrams(role), _membership_map(memberships, vocabulary)) for role in roles]
     if found:
         plans += ensemble.plan_chains([_class_map(labels, vocabulary) for labels in found], order)
     least = _LEAST_IN_ENSEMBLE if settings.ensemble and order > 2 else 1
@@ -161,11 +164,10 @@ def _class_map(labels: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
     return np.append(classes, classes.max() + 1)[: len(vocabulary.outcomes)].astype(np.int32)
 
 
-def _membership_map(memberships: csr_array, places: np.ndarray, vocabulary: Vocabulary) -> csr_array:
-    """`_class_map` for soft classes, from each word's row in `memberships`, or -1."""
+def _membership_map(memberships: csr_array, vocabulary: Vocabulary) -> csr_array:
+    """`_class_map` for soft classes."""
     alone = csr_array([[1.0]])
-    by_word = block_diag([memberships, alone], "csr")[places]
-    by_outcome = block_diag([alone, by_word, alone], "csr")[: len(vocabulary.outcomes)]
+    by_outcome = block_diag([alone, memberships, alone], "csr")[: len(vocabulary.outcomes)]
     return by_outcome[:, np.unique(by_outcome.indices[by_outcome.data > 0])]
 
 

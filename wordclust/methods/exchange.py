@@ -43,6 +43,9 @@ def improve(bigrams: csr_array, labels: np.ndarray, k: int, settings: ClusterSet
     """
     effort = EFFORTS[settings.effort]
     with thread_pool() as pool, progress(None, "exchange", unit=" sweeps") as bar:
+        if len(new := np.flatnonzero(labels < 0)):
+            labels = labels.copy()
+            labels[new] = _place(bigrams, labels, new, pool)
         search = _Search(bigrams, settings.seed, pool, bar)
         search.start(labels)
         search.resize(k)
@@ -57,6 +60,25 @@ def improve(bigrams: csr_array, labels: np.ndarray, k: int, settings: ClusterSet
             search.start(best[1][1:] - 1)
             search.converge(effort.tolerance)
     return Partition(search.state.labels[1:] - 1, objective="AMI (bits)", history=search.history)
+
+
+def resettle(bigrams: csr_array, labels: np.ndarray, lost: np.ndarray, loose: np.ndarray) -> np.ndarray:
+    """New labels, with the words `lost` placed afresh and then the words `loose` exchanged. The others stay."""
+    neighbours, labels = moves.Neighbours.of(bigrams), labels.copy()
+    with thread_pool() as pool:
+        labels[lost] = _place(bigrams, labels, lost, pool)
+        state = moves.start(neighbours, np.concatenate([[0], labels + 1]), int(labels.max()) + 1)
+        for _ in range(2):
+            moves.sweep(neighbours, state, loose + 1, pool)
+    return state.labels[1:] - 1
+
+
+def _place(bigrams: csr_array, labels: np.ndarray, rows: np.ndarray, pool: Executor) -> np.ndarray:
+    """For each of the words `rows`, the class where it fits best, given the `labels` of the others."""
+    neighbours, k = moves.Neighbours.of(bigrams), int(labels.max()) + 1
+    labels = np.concatenate([[0], labels + 1])
+    labels[rows + 1] = k + 1
+    return moves.propose(neighbours, moves.start(neighbours, labels, k + 1), rows + 1, pool)[0] - 1
 
 
 class _Search:
@@ -74,13 +96,7 @@ class _Search:
         return len(self.state.sizes) - 1
 
     def start(self, labels: np.ndarray) -> None:
-        k = int(labels.max()) + 1
-        labels = np.concatenate([[0], labels + 1])
-        new = np.flatnonzero(labels == 0)[1:]
-        if len(new):
-            labels[new] = k + 1
-            labels[new] = moves.propose(self.neighbours, moves.start(self.neighbours, labels, k + 1), new, self.pool)[0]
-        self.state = moves.start(self.neighbours, labels, k)
+        self.state = moves.start(self.neighbours, np.concatenate([[0], labels + 1]), int(labels.max()) + 1)
 
     def sweep(self) -> float:
         self.bar.update()

@@ -34,7 +34,7 @@ class ClusterSettings(VectorSettings, Seeded):
     section = "classes"
 
     method: Literal[*METHODS] = setting("exchange", "clustering method")  # type: ignore[valid-type]
-    k: int | None = setting(None, "number of word classes (default: about the square root of the vocabulary)", 1)
+    k: int | None = setting(None, "number of word classes (default: 1.2 times the root of the word types)", 1)
     effort: Literal["fast", "normal", "best"] = setting("normal", "how long exchange searches")
     refine: bool = setting(False, "improve the method's classes by exchange")
     distance: Literal["cosine", "euclidean"] = setting("cosine", "distance between word vectors")

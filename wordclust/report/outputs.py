@@ -2,9 +2,8 @@
 
 import json
 
-import tomli_w
-
 from wordclust.classes.formats import class_lines
+from wordclust.experiment.config import config_text
 from wordclust.experiment.results import Result
 from wordclust.report.canvas import render
 from wordclust.report.dendrogram import dendrogram
@@ -21,7 +20,7 @@ def result_files(result: Result) -> dict[str, bytes]:
         row.class_file: "".join(class_lines(result.classes[row.label], "tsv")) for row in result.rows if row.class_file
     }
     texts |= {
-        "config.toml": tomli_w.dumps(result.config),
+        "config.toml": config_text(result.config),
         "results.csv": as_csv(result),
         "results.md": as_markdown(result),
         "results.tex": as_latex(result),

@@ -5,14 +5,13 @@ from html import escape
 from typing import Any
 
 import jinja2
-import tomli_w
 from markupsafe import Markup
 
 from wordclust.classes.clustering import Clustering
 from wordclust.experiment.results import Result
 from wordclust.report import explorer
 from wordclust.report.outline import Outline
-from wordclust.report.tables import conclusion, tables
+from wordclust.report.tables import COLUMNS, conclusion, tables
 
 _MOST_LABELS = 10_000_000  # words times dendrograms in one report, which keeps it to some 40 MB
 
@@ -25,6 +24,7 @@ def explorer_page(classes: Clustering, word: str | None = None) -> str:
 
 
 def report_page(result: Result) -> str:
+    from wordclust.experiment.config import config_text
     from wordclust.report.canvas import render
     from wordclust.report.plots import plots
 
@@ -47,10 +47,11 @@ def report_page(result: Result) -> str:
         result=result,
         conclusion=conclusion(result),
         tables=list(tables(result)),
+        columns=[column for column in COLUMNS if any(map(column.text, result.rows))],
         figures=figures,
         trees=trees,
         vocabularies=list(vocabularies.values()),
-        config=tomli_w.dumps(result.config),
+        config=config_text(result.config),
     )
 
 

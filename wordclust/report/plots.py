@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from wordclust.experiment.results import Result, Row, WordMap
 from wordclust.experiment.settings import DEFAULT_METHODS
@@ -40,18 +40,15 @@ class Plot(NamedTuple):
 def plots(result: Result) -> Iterator[Plot]:
     """The first is the result's perplexity plot: against whatever was swept, or else the ranking."""
     finished = [row for row in result.rows if not row.error]
-    rows = [row for row in finished if (row.signature, row.cache) == (finished[0].signature, finished[0].cache)]
+    best = finished[0] if result.best is None else result.row(result.best)
+    rows = [row for row in finished if row.group == best.group]
     compared = [row for row in rows if row.baseline]
     for key in _SWEEPS:
-        lines = _lines(finished if key == "share" else rows, key)
+        lines = _lines([row for row in finished if not row.saw_held_out] if key == "share" else rows, key)
         if any(len(points) > 1 for points in lines.values()):
             title = f"{'Gain' if key == 'share' else 'Perplexity'} against {_SWEEPS[key]}"
-            yield Plot(
-                key,
-                title,
-                "On the test text; the mean, where there are several seeds.",
-                partial(_against, lines, rows, key),
-            )
+            note = "On the test text; the mean, where there are several seeds."
+            yield Plot(key, title, note, partial(_against, lines, sorted(rows, key=lambda row: row is not best), key))
     yield Plot(
         "ranking",
         "Test perplexity",
@@ -123,6 +120,8 @@ def _log_axis(axes: Axes, ticks: Sequence[float] | None = None) -> None:
     axes.set_xscale("log")
     if ticks is not None and len(ticks) <= 12:
         axes.set_xticks(ticks)
+    elif axes.get_xlim()[1] < 100 * axes.get_xlim()[0]:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     axes.xaxis.set_minor_locator(NullLocator())
 
@@ -137,6 +136,9 @@ def _against(lines: dict[str, dict[float, list[float]]], rows: Sequence[Row], ke
             levels[_without(row.label, "seed")].append(row.perplexity or 0)
     for name, style in zip(levels, ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2))), strict=False):
         axes.axhline(fmean(levels[name]), color=GREY, linestyle=style, linewidth=1.2, gid=name)
+    if key != "share" and (best := next((row for row in rows if row.settings.get(key) is not None), None)):
+        chosen = (best.settings[key], fmean(lines[_without(best.label, key, "seed")][best.settings[key]]))
+        axes.plot(*chosen, "o", markersize=11, fillstyle="none", color=GREY, gid="best on the validation text")
     ticks = sorted({x for points in lines.values() for x in points})
     if ticks[-1] >= 8 * ticks[0]:
         _log_axis(axes, ticks)

@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from wordclust.experiment.results import Result
@@ -40,8 +41,12 @@ SPREAD_COLUMNS = (
     Column("test", "perplexity", "{:,.1f} ± {row.perplexity_deviation:.2f}", "mean and standard deviation"),
     Column("gain", "gain", "{:.1f} ± {row.gain_deviation:.2f}%", "mean and standard deviation"),
 )
+_SEEN = (
+    "Ranked apart: these classes were found on the held-out text too, which flatters them. "
+    "Give --valid and --test text that they have not seen. "
+)
 _CSV_FIELDS = (
-    "label method k order cache share seed ami valid_perplexity perplexity class_only_perplexity "
+    "label method k order cache saw_held_out share seed ami valid_perplexity perplexity class_only_perplexity "
     "seen_bigram_perplexity unseen_bigram_perplexity baseline gain gain_low gain_high seconds distortion "
     "unknown_share signature class_file error"
 ).split()
@@ -62,13 +67,13 @@ class Table(NamedTuple):
 
 
 def tables(result: Result) -> Iterator[Table]:
-    for (signature, cache), same in groupby((r for r in result.rows if not r.error), lambda r: (r.signature, r.cache)):
+    for (signature, cache, seen), same in groupby((row for row in result.rows if not row.error), attrgetter("group")):
         rows = list(same)
         caption = f"{rows[0].unknown_share:.1%} of test tokens are unknown or pooled. Signature {signature}"
         columns = [column for column in COLUMNS if any(column.text(row) for row in rows)]
-        yield Table(f"With a cache. {caption}" if cache else caption, columns, rows)
-    if result.spreads:
-        yield Table("Mean and standard deviation over seeds", SPREAD_COLUMNS, result.spreads)
+        yield Table(_SEEN * seen + "With a cache. " * cache + caption, columns, rows)
+    for signature, spreads in groupby(result.spreads, attrgetter("signature")):
+        yield Table(f"Mean and standard deviation over seeds. Signature {signature}", SPREAD_COLUMNS, list(spreads))
 
 
 def conclusion(result: Result) -> str:
@@ -76,9 +81,9 @@ def conclusion(result: Result) -> str:
     if result.best is None:
         return "No run on the whole text finished."
     best = result.row(result.best)
-    sentence = (
-        f"The best model on the validation text is {best.label}, with a test perplexity of {best.perplexity:,.1f}"
-    )
+    signatures = len({row.signature for row in result.rows if not row.error})
+    sentence = f"Under the first of {signatures} signatures, which cannot be compared, the" if signatures > 1 else "The"
+    sentence += f" best model on the validation text is {best.label}, with a test perplexity of {best.perplexity:,.1f}"
     if best.baseline is not None and best.gain is not None:
         sentence += f", {abs(best.gain):.1f}% {'below' if best.gain >= 0 else 'above'}"
         sentence += f" {best.baseline}'s {result.row(best.baseline).perplexity:,.1f}"
@@ -90,9 +95,13 @@ def conclusion(result: Result) -> str:
 
 
 def as_terminal(result: Result) -> str:
-    parts = [f"{''.join(align(table.cells()))}{table.caption}\n" for table in tables(result)]
+    parts = [f"{''.join(align(table.cells()))}{_wrapped(table.caption)}\n" for table in tables(result)]
     parts += [printable(f"{row.label} failed: {row.error}") + "\n" for row in result.failed]
-    return "\n".join([*parts, textwrap.fill(conclusion(result), 100, break_on_hyphens=False)]) + "\n"
+    return "\n".join([*parts, _wrapped(conclusion(result))]) + "\n"
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, 104, break_on_hyphens=False)
 
 
 def as_markdown(result: Result) -> str:

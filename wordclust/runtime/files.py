@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -18,16 +19,9 @@ from wordclust.runtime.errors import InputError
 PathLike = str | os.PathLike[str]
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-_NOT_TEXT = (
-    b"%PDF-",
-    b"{\\rtf",
-    b"PK\x03\x04",
-    b"\xd0\xcf\x11\xe0",
-    b"\x89PNG",
-    b"\xff\xd8\xff",
-    b"GIF89a",
-    b"\x89WCL",
-)
+STORED = b"\x89WCL"  # how the files of `runtime.store` start
+_NOT_TEXT = (b"%PDF-", b"{\\rtf", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x89PNG", b"\xff\xd8\xff", b"GIF89a")
+_LONGEST_LINE = 500_000_000
 
 _unfinished: set[Path] = set()
 
@@ -42,6 +36,8 @@ def open_raw(path: PathLike) -> Iterator[IO[bytes]]:
     try:
         with ExitStack() as stack:
             if str(path) == "-":
+                if sys.stdin.buffer.closed:
+                    raise InputError("standard input can be read only once: save it to a file first")
                 yield sys.stdin.buffer
             elif is_url(path):
                 import fsspec
@@ -51,9 +47,6 @@ def open_raw(path: PathLike) -> Iterator[IO[bytes]]:
                 yield stack.enter_context(Path(path).open("rb"))
     except (InputError, MemoryError):
         raise
-    except UnicodeError as error:
-        encoding = getattr(error, "encoding", "valid")
-        raise InputError(f"{path} is not {encoding} text: name its encoding with --encoding, such as cp1252") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except Exception as error:  # each decompressor has an error type of its own
@@ -69,26 +62,34 @@ def open_bytes(path: PathLike) -> Iterator[IO[bytes]]:
         yield xopen(raw, "rb", threads=0)
 
 
-def read_chunks(path: PathLike, encoding: str = "utf-8", size: int = 1 << 22) -> Iterator[str]:
-    """A text file in pieces of about `size` characters that end at line ends, with newlines as `\\n`."""
+def read_chunks(path: PathLike, encoding: str = "utf-8", option: str = "", size: int = 1 << 22) -> Iterator[str]:
+    """A text file in pieces of about `size` characters that end at line ends, with newlines as `\\n`.
+
+    `option` is the one that sets `encoding`, if there is any.
+    """
+    mend = f"name its encoding, such as {option} cp1252 or {option} utf-16" if option else "save it as UTF-8"
+    garbled = InputError(f"{path} is not {encoding} text: {mend}")
     with open_bytes(path) as stream:
-        if stream.peek(8).startswith(_NOT_TEXT):  # type: ignore[attr-defined]
+        start = stream.peek(8)  # type: ignore[attr-defined]
+        if start.startswith(STORED):
+            raise InputError(f"{path} holds wordclust's counts or a model, and text is needed here: give the text")
+        if start.startswith(_NOT_TEXT):
             raise InputError(f"{path} is not a text file: save its text as plain text first")
         text = io.TextIOWrapper(stream, encoding)
-        while chunk := text.read(size):
-            chunk += text.readline(_LONGEST_LINE)
-            if len(chunk) >= _LONGEST_LINE:
-                raise InputError(f"{path} has a line of over {_LONGEST_LINE:,} characters: break it into sentences")
-            if "\0" in chunk:
-                raise InputError(f"{path} is not {encoding} text: if it is UTF-16, pass --encoding utf-16")
-            yield chunk.replace("\ufeff", "")
+        try:
+            while chunk := text.read(size):
+                chunk += text.readline(_LONGEST_LINE)
+                if len(chunk) >= _LONGEST_LINE:
+                    raise InputError(f"{path} has a line of over {_LONGEST_LINE:,} characters: break it into sentences")
+                if "\0" in chunk:
+                    raise garbled
+                yield chunk.replace("\ufeff", "")
+        except UnicodeError:
+            raise garbled from None
 
 
-_LONGEST_LINE = 500_000_000
-
-
-def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
-    for chunk in read_chunks(path, encoding):
+def read_lines(path: PathLike, encoding: str = "utf-8", option: str = "") -> Iterator[str]:
+    for chunk in read_chunks(path, encoding, option):
         yield from chunk.removesuffix("\n").split("\n")
 
 
@@ -108,6 +109,15 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         tempfile.TemporaryFile(dir=target.resolve().parent).close()
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}; choose another folder") from None
+
+
+def check_companion(path: PathLike, main: PathLike, start: bytes) -> None:
+    """The user named `main` and not `path`, so this may replace only an earlier companion, which matches `start`."""
+    if _is_stream(Path(main)):
+        raise InputError(f"this format is two files, so it cannot go to {main}: name a file")
+    check_output(path)
+    if Path(path).is_file() and not (Path(main).exists() and re.match(start, Path(path).read_bytes())):
+        raise InputError(f"{path} would be written beside {main}, and is another file: move it, or choose another name")
 
 
 @contextmanager

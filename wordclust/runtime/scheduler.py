@@ -49,7 +49,7 @@ class DaskScheduler:
     def as_completed(self, tasks: Iterable[Any]) -> Iterator[Any]:
         import distributed
 
-        return iter(distributed.as_completed(list(tasks)))
+        return iter(distributed.as_completed(list(tasks), loop=self._client.loop))
 
 
 Scheduler = LocalScheduler | DaskScheduler

@@ -14,11 +14,10 @@ import msgspec
 import numpy as np
 
 from wordclust.runtime.errors import InputError
-from wordclust.runtime.files import PathLike, is_url, open_raw, write_file
+from wordclust.runtime.files import STORED, PathLike, is_url, open_raw, write_file
 
 T = TypeVar("T")
 
-_MAGIC = b"\x89WCL"
 _PREAMBLE = struct.Struct("<4s8sIQQII")  # magic, kind, version, header and data sizes, header and data checksums
 _ALIGNMENT = 64
 _CHECKED_SIZE = 1 << 26  # checking more data than this would undo the point of mapping it
@@ -49,7 +48,7 @@ def save(path: PathLike, kind: str, version: int, value: object) -> None:
     for piece in pieces if size <= _CHECKED_SIZE else []:
         checksum = zlib.crc32(piece, checksum)
     with write_file(path) as stream:
-        stream.write(_PREAMBLE.pack(_MAGIC, kind.encode(), version, len(header), size, zlib.crc32(header), checksum))
+        stream.write(_PREAMBLE.pack(STORED, kind.encode(), version, len(header), size, zlib.crc32(header), checksum))
         stream.writelines([header, *pieces])
 
 
@@ -93,4 +92,4 @@ def stored_kind(path: PathLike) -> str | None:
 
 
 def _kind(preamble: bytes) -> str | None:
-    return preamble[4:12].rstrip(b"\0").decode("latin-1") if preamble.startswith(_MAGIC) else None
+    return preamble[4:12].rstrip(b"\0").decode("latin-1") if preamble.startswith(STORED) else None

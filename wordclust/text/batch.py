@@ -38,6 +38,5 @@ class Batch(NamedTuple):
     def parted_at(self, word: str) -> tuple["Batch", np.ndarray]:
         """Drop the sentences that are just `word`. Also returns where each stood."""
         places = np.flatnonzero(self.ids == self.words.index(word))
-        return Batch(self.words, np.delete(self.ids, np.append(places, places + 1))), places - 2 * np.arange(
-            len(places)
-        )
+        rest = Batch(self.words, np.delete(self.ids, np.append(places, places + 1)))
+        return rest, places - 2 * np.arange(len(places))

@@ -29,9 +29,7 @@ class Spool:
     """The ids of a text's tokens, numbered by `words`."""
 
     def __init__(self, text: Text) -> None:
-        self._file = tempfile.SpooledTemporaryFile(1 << 24)  # noqa: SIM115
-        self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
+        self._open()
         lexicon = Lexicon()
         spans = []
         size = 0
@@ -41,6 +39,19 @@ class Spool:
             size += len(batch.ids)
         self.words = lexicon.words
         self.spans = np.array([span for span in spans if span[0] < span[1]], np.int64).reshape(-1, 3)
+
+    def __getstate__(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+        return self.words, self.spans, self.read(0, self.spans[:, 1].max(initial=0))
+
+    def __setstate__(self, state: tuple[list[str], np.ndarray, np.ndarray]) -> None:
+        self.words, self.spans, ids = state
+        self._open()
+        self._write(ids)
+
+    def _open(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(1 << 24)  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
 
     def _write(self, ids: np.ndarray) -> None:
         try:

@@ -17,9 +17,15 @@ class File:
 
     path: str
     tokenized = False
+    wrapped = True
+
+    @property
+    def identity(self) -> str:
+        """The same for every path to one local file."""
+        return self.path if is_url(self.path) else os.path.realpath(self.path)
 
     def chunks(self, encoding: str) -> Iterator[str]:
-        return read_chunks(self.path, encoding)
+        return read_chunks(self.path, encoding, "--encoding")
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,7 @@ class Passage:
 
     text: str
     tokenized: bool
+    wrapped: bool = True  # whether a sentence of prose may run on to the next line
 
     def chunks(self, encoding: str) -> Iterator[str]:
         if "\0" in self.text:
@@ -46,7 +53,7 @@ def sentences_as_passages(sentences: Iterable[Any]) -> list[Passage]:
 
     def flush() -> None:
         if lines:
-            passages.append(Passage("\n".join(lines) + "\n", tokenized))
+            passages.append(Passage("\n".join(lines) + "\n", tokenized, wrapped=False))
             lines.clear()
 
     for sentence in sentences:

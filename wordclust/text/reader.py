@@ -2,8 +2,8 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -83,7 +83,7 @@ class Text:
             if self._is_prose(document) and not self.settings.lines:
                 from wordclust.text.prose import whole_paragraphs
 
-                chunks = whole_paragraphs(chunks)
+                chunks = whole_paragraphs(chunks) if document.wrapped else (c.replace("\n", "\n\n") for c in chunks)
             yield from ((number, chunk) for chunk in chunks)
 
     def _groups(self) -> Iterator[list[tuple[int, str]]]:
@@ -125,29 +125,32 @@ def open_text(source: Source, given: Mapping[str, Any]) -> Text:
     names, sentences = names_or_sentences(source)
     if not names:
         return Text("the text", list(sentences_as_passages(sentences)), TextSettings(**chosen))
-    documents: dict[object, Document] = {}
+    documents: list[Document] = []
     for name in names:
         if isinstance(name, str) and is_named(name):
             if Path(name).exists():
                 notices.warning("reading the named corpus %s; for the file or folder, write ./%s", name, name)
             passages, tokenize = read_named(name)
             chosen.setdefault("tokenize", tokenize)
-            documents |= {(name, number): passage for number, passage in enumerate(passages)}
+            documents += passages
         else:
-            documents |= {file: file for file in find_files(os.fspath(name))}
+            documents += find_files(os.fspath(name))
+    files = Counter(document.identity for document in documents if isinstance(document, File))
+    for path, times in files.most_common(1):
+        if times > 1:
+            notices.warning("%s is named %d times, and counts that often", path, times)
     title = str(names[0]) if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
-    return Text("standard input" if title == "-" else title, list(documents.values()), TextSettings(**chosen))
+    return Text("standard input" if title == "-" else title, documents, TextSettings(**chosen))
 
 
-def input_paths(*sources: Source) -> list[str]:
-    """The local files that `sources` stand for, so that no output replaces one. Sentences are left unread."""
-    paths = []
+def local_names(*sources: Source) -> Iterator[str]:
+    """The paths, folders and globs among `sources`. Sentences are left unread."""
     for source in sources:
         for name in source if isinstance(source, list | tuple) else [source]:
-            if isinstance(name, os.PathLike) or (isinstance(name, str) and not (is_url(name) or _is_sentence(name))):
-                with suppress(InputError):  # reading it will say what is wrong
-                    paths += [file.path for file in find_files(os.fspath(name))]
-    return paths
+            if isinstance(name, os.PathLike) or (
+                isinstance(name, str) and not (is_url(name) or is_named(name) or _is_sentence(name))
+            ):
+                yield os.fspath(name)
 
 
 def names_or_sentences(source: Source) -> tuple[list[Any], Iterable[Any]]:
@@ -158,7 +161,7 @@ def names_or_sentences(source: Source) -> tuple[list[Any], Iterable[Any]]:
         if not os.fspath(source) or (isinstance(source, str) and _is_sentence(source)):
             raise InputError(f"there is no file {source!r:.80}; in Python, give text as a list of sentences")
         return [source], []
-    if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
+    if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping) or hasattr(source, "columns"):
         raise InputError(f"a corpus is a path, a name or a list of sentences, not {type(source).__name__}")
     items = iter(source)
     head = list(islice(items, 1000))

@@ -7,6 +7,15 @@ from typing import Literal
 from wordclust.runtime.errors import InputError
 from wordclust.runtime.settings import Settings, setting
 
+CUTOFFS = {"min_count", "max_words"}  # the settings that can still change once a text is words
+
+
+def check_encoding(name: str) -> None:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise InputError(f"an encoding cannot be {name!r}: try utf-8, utf-16 or cp1252") from None
+
 
 @dataclass(frozen=True, kw_only=True)
 class TokenSettings(Settings):
@@ -21,10 +30,7 @@ class TokenSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        try:
-            "a".encode(self.encoding)
-        except (LookupError, ValueError):
-            raise InputError(f"encoding cannot be {self.encoding!r}: try utf-8, utf-16 or cp1252") from None
+        check_encoding(self.encoding)
 
     def normalize(self, word: str) -> str:
         """One word as the reader would spell it."""

@@ -14,9 +14,9 @@ HELD_OUT_SHARE = 0.05
 HELD_OUT_TOKENS = 500_000  # enough to rank models, and a bound on the memory that held-out text takes
 
 
-def hold_out(corpus: Corpus, parts: int, seed: int) -> list[Corpus]:
-    """The training text, then `parts` held-out texts."""
-    wanted = min(HELD_OUT_SHARE * corpus.tokens, HELD_OUT_TOKENS)
+def hold_out(corpus: Corpus, parts: int, seed: int, least: float = 0) -> list[Corpus]:
+    """The training text, then `parts` held-out texts, each of about `least` tokens or more."""
+    wanted = max(min(HELD_OUT_SHARE * corpus.tokens, HELD_OUT_TOKENS), least)
     spans, units = corpus.spans, np.unique(corpus.spans[:, 2], return_inverse=True)[1]
     sizes = np.bincount(units, spans[:, 1] - spans[:, 0])
     small = sizes <= 1.25 * wanted

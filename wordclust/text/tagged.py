@@ -56,7 +56,11 @@ def _read_nltk(name: str, tagset: str | None) -> list[Tagged]:
 
 
 def _read_file(path: str, encoding: str) -> Iterator[Tagged]:
-    lines = ((number, line.strip()) for number, line in enumerate(read_lines(path, encoding), 1) if line.strip())
+    lines = (
+        (number, line.strip())
+        for number, line in enumerate(read_lines(path, encoding, "--encoding"), 1)
+        if line.strip()
+    )
     body = dropwhile(lambda item: re.match(r"#(?!/)", item[1]), lines)
     first = list(islice(body, 1))
     conllu = any(_CONLLU_ID.match(line) for _, line in first)

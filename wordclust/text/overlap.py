@@ -1,0 +1,48 @@
+"""Keeping files apart: outputs from inputs, and held-out text from training text."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.files import PathLike, check_output
+from wordclust.text.documents import File, find_files
+from wordclust.text.reader import Source, local_names, open_text
+
+
+def input_paths(*sources: Source) -> set[str]:
+    """The real paths of the local files that `sources` stand for."""
+    paths = set()
+    for name in local_names(*sources):
+        with suppress(InputError):  # reading it will say what is wrong
+            paths |= {file.identity for file in find_files(name) if file.path != "-"}
+    return paths
+
+
+def check_apart(output: PathLike, *sources: Source) -> None:
+    """Refuse a file that cannot be written, that is one of `sources`, or that would become one."""
+    check_output(output, input_paths(*sources))
+    check_outside(output, *sources)
+
+
+def check_outside(output: PathLike, *sources: Source) -> None:
+    for name in local_names(*sources):
+        if Path(name).is_dir() and Path(output).resolve().is_relative_to(Path(name).resolve()):
+            raise InputError(f"{output} is inside the corpus {name}, where it would be read as text: choose another -o")
+
+
+def without_held_out(source: Source, given: Mapping[str, Any], *held_out: Source) -> Source:
+    """A training text less the files of `held_out`, which a folder or glob takes in, unless it has no others."""
+    held = input_paths(*held_out)
+    if not held or not (own := input_paths(source)) & held or own <= held:
+        return source
+    notices.info("held-out files are left out of the training text: %d of its %d", len(own & held), len(own))
+    text = open_text(source, given)
+    return replace(text, documents=[d for d in text.documents if not (isinstance(d, File) and d.identity in held)])
+
+
+def is_held_out(source: Source, held_out: Source) -> bool:
+    """Whether all of a training text's files are among those of `held_out`."""
+    return bool(held := input_paths(held_out)) and bool(own := input_paths(source)) and own <= held
