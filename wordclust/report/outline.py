@@ -53,8 +53,8 @@ class Outline:
         words = [printable(word) for word in dict.fromkeys([*filter(None, [first]), *self.commonest(node)])]
         while len(words) > 1 and len(" ".join(words)) > width:
             words.pop()
-        # The left-to-right mark keeps Persian words in their order of frequency, and their neighbours in place.
-        label = " ".join(word if word.isascii() or not _right_to_left(word) else f"{word}\u200e" for word in words)
+        # Left-to-right marks keep Persian words in their order of frequency, and their neighbours in place.
+        label = " ".join(f"\u200e{word}\u200e" if _right_to_left(word) else word for word in words)
         return label[: width + 20] + (" …" if self.sizes[node] > len(words) else "")
 
     def class_of(self, word: str) -> int:
