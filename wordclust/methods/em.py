@@ -8,13 +8,13 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, hstack, issparse, vstack
 
 from wordclust.methods import kmeans
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.memory import require_memory
-from wordclust.runtime.parallel import parallel_map
+from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.runtime.progress import progress
 from wordclust.vectors.geometry import Points, dense, distortion, row_blocks, scale_rows
 
@@ -24,8 +24,8 @@ _FLOOR = 0.1  # as a share of the variance that k-means leaves within classes
 _NEGLIGIBLE = 25.0  # a membership this many nats below a point's largest is taken as 0
 _LEAST_KEPT = 1e-4
 
-LogDensity = Callable[[Points], np.ndarray]
-"""From points to their (points, classes) log-densities."""
+LogDensity = Callable[[slice], np.ndarray]
+"""From a block of the points to their (points, classes) log-densities."""
 
 
 def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) -> Partition:
@@ -43,8 +43,9 @@ def iterate(
     steps: int = _MOST_STEPS, tolerance: float = _TOLERANCE,
 ) -> Partition:  # fmt: skip
     """EM from the hard classes `labels`."""
-    points, shares = points.astype(np.float64), weights / weights.sum()
+    shares = weights / weights.sum()
     maximize = _COVARIANCES[covariance](points, shares, floor)
+    points = points.astype(np.float64)
     memberships = csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
     history: list[float] = []
     for _ in progress(range(steps), "EM"):
@@ -52,7 +53,7 @@ def iterate(
         priors = mass.sum(axis=1)
         mass, priors = mass[priors > 0], priors[priors > 0]
         mass = scale_rows(mass, 1 / priors)
-        memberships, likelihoods = _expect(points, maximize(mass, dense(mass @ points), priors), np.log(priors))
+        memberships, likelihoods = _expect(points, maximize(mass, _averages(mass, points), priors), np.log(priors))
         history.append(float(shares @ likelihoods))
         if len(history) > 1 and history[-1] - history[-2] < tolerance:
             break
@@ -67,20 +68,24 @@ def iterate(
     return Partition(labels, objective="log-likelihood", history=history, memberships=memberships)
 
 
+def _averages(mass: csr_array, values: Points) -> np.ndarray:
+    return np.vstack(list(parallel_map(lambda part: dense(mass[part] @ values), blocks(mass.shape[0], 50))))
+
+
 def _expect(points: Points, log_density: LogDensity, log_priors: np.ndarray) -> tuple[csr_array, np.ndarray]:
     """Each point's memberships and its log-likelihood."""
 
     def expect(block: slice) -> tuple[csr_array, np.ndarray]:
-        joint = log_density(points[block])
+        joint = log_density(block)
         joint += log_priors
         top = joint.max(axis=1)
         rows, columns = np.divmod(np.flatnonzero(joint >= (top - _NEGLIGIBLE)[:, None]), joint.shape[1])
-        odds = np.exp(joint[rows, columns] - top[rows])
+        odds = np.exp(joint[rows, columns] - top[rows], dtype=np.float64)
         totals = np.bincount(rows, odds)
         starts = np.concatenate([[0], np.cumsum(np.bincount(rows))])
         return csr_array((odds / totals[rows], columns, starts), joint.shape), top + np.log(totals)
 
-    parts, likelihoods = zip(*parallel_map(expect, row_blocks(points.shape[0], len(log_priors))), strict=True)
+    parts, likelihoods = zip(*parallel_map(expect, row_blocks(points.shape[0], 4 * len(log_priors))), strict=True)
     return vstack(parts, "csr"), np.concatenate(likelihoods)
 
 
@@ -90,16 +95,19 @@ MStep = Callable[[csr_array, np.ndarray, np.ndarray], LogDensity]
 
 
 def _axis_aligned(points: Points, floor: float, spherical: bool) -> MStep:
-    squares = points * points
+    """Moments are in float64. Densities, which are most of the work, have the precision of the points."""
+    squares = points.astype(np.float64) ** 2
+    parts = [points, points * points, np.ones((points.shape[0], 1), points.dtype)]
+    powers = hstack(parts, "csr") if issparse(points) else np.hstack(parts)
 
     def maximize(mass: csr_array, means: np.ndarray, priors: np.ndarray) -> LogDensity:
-        variances = dense(mass @ squares) - means**2
+        variances = _averages(mass, squares) - means**2
         if spherical:
             variances[:] = variances.mean(axis=1, keepdims=True)
         precisions = 1 / np.maximum(variances, floor)
-        linear, quadratic = (means * precisions).T.copy(), (-0.5 * precisions).T.copy()
         constant = 0.5 * (np.log(precisions / math.tau) - means**2 * precisions).sum(axis=1)
-        return lambda rows: rows @ linear + (rows * rows) @ quadratic + constant
+        coefficients = np.vstack([(means * precisions).T, -0.5 * precisions.T, constant], dtype=points.dtype)
+        return lambda block: powers[block] @ coefficients
 
     return maximize
 
@@ -112,6 +120,7 @@ def _whitening(covariance: np.ndarray, floor: float) -> tuple[np.ndarray, float]
 
 
 def _tied(points: Points, shares: np.ndarray, floor: float) -> MStep:
+    points = points.astype(np.float64)
     moments = dense(points.T @ scale_rows(points, shares))
 
     def maximize(mass: csr_array, means: np.ndarray, priors: np.ndarray) -> LogDensity:
@@ -120,7 +129,7 @@ def _tied(points: Points, shares: np.ndarray, floor: float) -> MStep:
         linear = whiten @ centres.T
         # -|whitened x|²/2 is the same for every class, so only its mean, a trace, is needed: for the history.
         constant = peak - 0.5 * (centres**2).sum(axis=1) - 0.5 * (whiten * (moments @ whiten)).sum()
-        return lambda rows: rows @ linear + constant
+        return lambda block: points[block] @ linear + constant
 
     return maximize
 
@@ -135,7 +144,8 @@ def _full(points: Points, shares: np.ndarray, floor: float) -> MStep:
 
         gaussians = list(parallel_map(gaussian, range(len(means))))
 
-        def log_density(rows: Points) -> np.ndarray:
+        def log_density(block: slice) -> np.ndarray:
+            rows = points[block]
             densities = np.empty((rows.shape[0], len(gaussians)))
             for c, (whiten, centre, peak) in enumerate(gaussians):
                 white = rows @ whiten
