@@ -110,3 +110,8 @@ def test_an_output_may_not_join_the_corpus(cli, text):
 
 def test_a_corpus_can_be_pickled(text):
     assert list(pickle.loads(pickle.dumps(wordclust.read_corpus(text)))) == text
+
+
+def test_a_model_named_like_a_corpus_is_still_an_input(cli, files):
+    cli("train train.txt -o ptb")
+    assert "also an input" in cli.error("export ptb -o ptb")

@@ -8,6 +8,7 @@ from typing import Any
 
 from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.files import PathLike, check_output
+from wordclust.text.catalogue import is_named
 from wordclust.text.documents import File, find_files
 from wordclust.text.reader import Source, local_names, open_text
 
@@ -29,7 +30,7 @@ def check_apart(output: PathLike, *sources: Source) -> None:
 
 def check_outside(output: PathLike, *sources: Source) -> None:
     for name in local_names(*sources):
-        if Path(name).is_dir() and Path(output).resolve().is_relative_to(Path(name).resolve()):
+        if Path(name).is_dir() and not is_named(name) and Path(output).resolve().is_relative_to(Path(name).resolve()):
             raise InputError(f"{output} is inside the corpus {name}, where it would be read as text: choose another -o")
 
 

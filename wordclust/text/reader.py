@@ -147,9 +147,7 @@ def local_names(*sources: Source) -> Iterator[str]:
     """The paths, folders and globs among `sources`. Sentences are left unread."""
     for source in sources:
         for name in source if isinstance(source, list | tuple) else [source]:
-            if isinstance(name, os.PathLike) or (
-                isinstance(name, str) and not (is_url(name) or is_named(name) or _is_sentence(name))
-            ):
+            if isinstance(name, os.PathLike) or (isinstance(name, str) and not (is_url(name) or _is_sentence(name))):
                 yield os.fspath(name)
 
 
