@@ -38,10 +38,13 @@ class Texts:
 
         Such classes list the words that only held-out text has, and few that no text has.
         """
-        trained = set(as_corpus(self.whole, {"min_count": 1, "max_words": None}).vocabulary.words)
-        others = set(classes.words) - trained - {UNKNOWN}
+        others = set(classes.words) - self._trained_words - {UNKNOWN}
         foreign = others.difference(self.valid.spool.words, self.test.spool.words)
         return len(foreign) <= len(classes) // 100 and len(others) > 2 * len(foreign)
+
+    @cached_property
+    def _trained_words(self) -> set[str]:
+        return set(as_corpus(self.whole, {"min_count": 1, "max_words": None}).vocabulary.words)
 
     @property
     def key(self) -> str:

@@ -43,9 +43,11 @@ def iterate(
     steps: int = _MOST_STEPS, tolerance: float = _TOLERANCE,
 ) -> Partition:  # fmt: skip
     """EM from the hard classes `labels`."""
-    shares = weights / weights.sum()
-    maximize = _COVARIANCES[covariance](points, shares, floor)
-    points = points.astype(np.float64)
+    precision, points, shares = points.dtype, points.astype(np.float64), weights / weights.sum()
+    if covariance in ("spherical", "diagonal"):
+        maximize = _axis_aligned(points, floor, covariance == "spherical", precision)
+    else:
+        maximize = _tied(points, shares, floor) if covariance == "tied" else _full(points, floor)
     memberships = csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
     history: list[float] = []
     for _ in progress(range(steps), "EM"):
@@ -94,11 +96,11 @@ def _expect(points: Points, log_density: LogDensity, log_priors: np.ndarray) -> 
 MStep = Callable[[csr_array, np.ndarray, np.ndarray], LogDensity]
 
 
-def _axis_aligned(points: Points, floor: float, spherical: bool) -> MStep:
-    """Moments are in float64. Densities, which are most of the work, have the precision of the points."""
-    squares = points.astype(np.float64) ** 2
-    parts = [points, points * points, np.ones((points.shape[0], 1), points.dtype)]
-    powers = hstack(parts, "csr") if issparse(points) else np.hstack(parts)
+def _axis_aligned(points: Points, floor: float, spherical: bool, precision: np.dtype) -> MStep:
+    """Moments are in float64. Densities, which are most of the work, are in the `precision` that the points came in."""
+    squares = points * points
+    parts = [points, squares, np.ones((points.shape[0], 1))]
+    powers = hstack(parts, "csr", precision) if issparse(points) else np.hstack(parts, dtype=precision)
 
     def maximize(mass: csr_array, means: np.ndarray, priors: np.ndarray) -> LogDensity:
         variances = _averages(mass, squares) - means**2
@@ -106,7 +108,7 @@ def _axis_aligned(points: Points, floor: float, spherical: bool) -> MStep:
             variances[:] = variances.mean(axis=1, keepdims=True)
         precisions = 1 / np.maximum(variances, floor)
         constant = 0.5 * (np.log(precisions / math.tau) - means**2 * precisions).sum(axis=1)
-        coefficients = np.vstack([(means * precisions).T, -0.5 * precisions.T, constant], dtype=points.dtype)
+        coefficients = np.vstack([(means * precisions).T, -0.5 * precisions.T, constant], dtype=precision)
         return lambda block: powers[block] @ coefficients
 
     return maximize
@@ -120,7 +122,6 @@ def _whitening(covariance: np.ndarray, floor: float) -> tuple[np.ndarray, float]
 
 
 def _tied(points: Points, shares: np.ndarray, floor: float) -> MStep:
-    points = points.astype(np.float64)
     moments = dense(points.T @ scale_rows(points, shares))
 
     def maximize(mass: csr_array, means: np.ndarray, priors: np.ndarray) -> LogDensity:
@@ -134,7 +135,7 @@ def _tied(points: Points, shares: np.ndarray, floor: float) -> MStep:
     return maximize
 
 
-def _full(points: Points, shares: np.ndarray, floor: float) -> MStep:
+def _full(points: Points, floor: float) -> MStep:
     def maximize(mass: csr_array, means: np.ndarray, priors: np.ndarray) -> LogDensity:
         def gaussian(c: int) -> tuple[np.ndarray, np.ndarray, float]:
             span = slice(mass.indptr[c], mass.indptr[c + 1])
@@ -156,11 +157,3 @@ def _full(points: Points, shares: np.ndarray, floor: float) -> MStep:
         return log_density
 
     return maximize
-
-
-_COVARIANCES: dict[str, Callable[[Points, np.ndarray, float], MStep]] = {
-    "spherical": lambda points, shares, floor: _axis_aligned(points, floor, spherical=True),
-    "diagonal": lambda points, shares, floor: _axis_aligned(points, floor, spherical=False),
-    "tied": _tied,
-    "full": _full,
-}

@@ -43,9 +43,6 @@ def improve(bigrams: csr_array, labels: np.ndarray, k: int, settings: ClusterSet
     """
     effort = EFFORTS[settings.effort]
     with thread_pool() as pool, progress(None, "exchange", unit=" sweeps") as bar:
-        if len(new := np.flatnonzero(labels < 0)):
-            labels = labels.copy()
-            labels[new] = _place(bigrams, labels, new, pool)
         search = _Search(bigrams, settings.seed, pool, bar)
         search.start(labels)
         search.resize(k)
@@ -64,21 +61,21 @@ def improve(bigrams: csr_array, labels: np.ndarray, k: int, settings: ClusterSet
 
 def resettle(bigrams: csr_array, labels: np.ndarray, lost: np.ndarray, loose: np.ndarray) -> np.ndarray:
     """New labels, with the words `lost` placed afresh and then the words `loose` exchanged. The others stay."""
-    neighbours, labels = moves.Neighbours.of(bigrams), labels.copy()
+    neighbours = moves.Neighbours.of(bigrams)
     with thread_pool() as pool:
-        labels[lost] = _place(bigrams, labels, lost, pool)
-        state = moves.start(neighbours, np.concatenate([[0], labels + 1]), int(labels.max()) + 1)
+        state = _start(neighbours, labels, pool, lost)
         for _ in range(2):
             moves.sweep(neighbours, state, loose + 1, pool)
     return state.labels[1:] - 1
 
 
-def _place(bigrams: csr_array, labels: np.ndarray, rows: np.ndarray, pool: Executor) -> np.ndarray:
-    """For each of the words `rows`, the class where it fits best, given the `labels` of the others."""
-    neighbours, k = moves.Neighbours.of(bigrams), int(labels.max()) + 1
+def _start(neighbours: moves.Neighbours, labels: np.ndarray, pool: Executor, lost: np.ndarray) -> moves.State:
+    """The state of `labels`, with each of the words `lost` in the class where it fits best, given the others."""
     labels = np.concatenate([[0], labels + 1])
-    labels[rows + 1] = k + 1
-    return moves.propose(neighbours, moves.start(neighbours, labels, k + 1), rows + 1, pool)[0] - 1
+    if len(lost):
+        labels[lost + 1] = spare = int(labels.max()) + 1
+        labels[lost + 1] = moves.propose(neighbours, moves.start(neighbours, labels, spare), lost + 1, pool)[0]
+    return moves.start(neighbours, labels, int(labels.max()))
 
 
 class _Search:
@@ -96,7 +93,7 @@ class _Search:
         return len(self.state.sizes) - 1
 
     def start(self, labels: np.ndarray) -> None:
-        self.state = moves.start(self.neighbours, np.concatenate([[0], labels + 1]), int(labels.max()) + 1)
+        self.state = _start(self.neighbours, labels, self.pool, np.flatnonzero(labels < 0))
 
     def sweep(self) -> float:
         self.bar.update()

@@ -11,7 +11,7 @@ from wordclust.classes.clustering import Clustering
 from wordclust.experiment.results import Result
 from wordclust.report import explorer
 from wordclust.report.outline import Outline
-from wordclust.report.tables import COLUMNS, conclusion, tables
+from wordclust.report.tables import conclusion, filled_columns, tables
 
 _MOST_LABELS = 10_000_000  # words times dendrograms in one report, which keeps it to some 40 MB
 
@@ -47,7 +47,7 @@ def report_page(result: Result) -> str:
         result=result,
         conclusion=conclusion(result),
         tables=list(tables(result)),
-        columns=[column for column in COLUMNS if any(map(column.text, result.rows))],
+        columns=filled_columns(result.rows),
         figures=figures,
         trees=trees,
         vocabularies=list(vocabularies.values()),

@@ -9,7 +9,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from wordclust.experiment.results import Result
+from wordclust.experiment.results import Result, Row
 from wordclust.report.terminal import align
 from wordclust.runtime.errors import printable
 
@@ -66,12 +66,15 @@ class Table(NamedTuple):
         ]
 
 
+def filled_columns(rows: Sequence[Row]) -> list[Column]:
+    return [column for column in COLUMNS if any(map(column.text, rows))]
+
+
 def tables(result: Result) -> Iterator[Table]:
     for (signature, cache, seen), same in groupby((row for row in result.rows if not row.error), attrgetter("group")):
         rows = list(same)
         caption = f"{rows[0].unknown_share:.1%} of test tokens are unknown or pooled. Signature {signature}"
-        columns = [column for column in COLUMNS if any(column.text(row) for row in rows)]
-        yield Table(_SEEN * seen + "With a cache. " * cache + caption, columns, rows)
+        yield Table(_SEEN * seen + "With a cache. " * cache + caption, filled_columns(rows), rows)
     for signature, spreads in groupby(result.spreads, attrgetter("signature")):
         yield Table(f"Mean and standard deviation over seeds. Signature {signature}", SPREAD_COLUMNS, list(spreads))
 
