@@ -15,8 +15,8 @@ import nltk.data
 from nltk.corpus.reader.util import find_corpus_fileids
 
 import wordclust
-from wordclust.text.catalogue import CATALOGUE
-from wordclust.text.split import hold_out
+from wordclust.text.held_out.split import hold_out
+from wordclust.text.sources.catalogue import CATALOGUE
 
 Sentence = Sequence[str]
 Files = Mapping[str, Iterable[Sentence]]  # by the name of the file, less .txt

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 import wordclust
 from benchmarks import kenlm_tools
 from benchmarks.measure import WORDCLUST, Bench, table
-from wordclust.lm import records
-from wordclust.lm.fitting import HeldOut, fit_weights
+from wordclust.lm import schema
+from wordclust.lm.mixture.fit import HeldOut, fit_weights
 
 # A corpus, an order, and the memory that both tools are given.
 _PLAIN = (("ptb", 2, ""), ("ptb", 3, ""), ("ptb", 5, ""), ("brown", 3, ""), ("large", 5, ""), ("large", 5, "800M"))
@@ -78,7 +78,7 @@ def _ablations(bench: Bench) -> Iterator[list[str]]:
     model = wordclust.train(train, valid, order=5, ensemble=True, effort="best")
     whole = model.record.mixture
     ngrams, exponential = whole.parts
-    assert isinstance(ngrams, records.NgramsRecord)
+    assert isinstance(ngrams, schema.NgramsRecord)
     variants: dict[str, list[Any]] = {"everything": whole.parts, "without the exponential model": [ngrams]}
     for kind, words in _TABLES.items():
         kept = [ngram for ngram in ngrams.ngrams if not any(word in ngram.name for word in words)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.measure import WORDCLUST, Bench, table
 from wordclust.methods.settings import METHODS
-from wordclust.text.catalogue import read_named
+from wordclust.text.sources.catalogue import read_named
 
 _STREAMING = (
     "count {} -o counts",

@@ -12,11 +12,11 @@ import wordclust
 from tests.samples import ROOT, write_sentences
 from wordclust.cli.commands import COMMANDS
 from wordclust.cli.parser import make_parser, parse
-from wordclust.experiment.config import KEYS, read_config
-from wordclust.experiment.results import Findings, Row
-from wordclust.lm.approximation import candidates
+from wordclust.experiment.config.read import KEYS, read_config
+from wordclust.experiment.results.findings import Findings, Row
+from wordclust.lm.distill.approximate import candidates
 from wordclust.methods.settings import METHODS
-from wordclust.text import catalogue
+from wordclust.text.sources import catalogue
 
 PAGES = sorted(path.relative_to(ROOT) for path in [*ROOT.glob("*.md"), *ROOT.glob("[cdr]*/*.md")])
 

@@ -21,12 +21,12 @@ _HOMES = {
     "api.models": ("train", "load_model", "evaluate"),
     "api.experiments": ("compare", "run", "Result"),
     "text.corpus": ("Corpus",),
-    "text.sources": ("Files", "Sentences"),
+    "text.sources.arguments": ("Files", "Sentences"),
     "vectors.space": ("WordVectors",),
     "classes.clustering": ("Clustering",),
     "lm.model": ("Model",),
     "lm.evaluation": ("Evaluation",),
-    "report.inspection": ("Inspection",),
+    "report.inspect": ("Inspection",),
     "runtime.errors": ("InputError",),
 }
 
@@ -40,10 +40,10 @@ if TYPE_CHECKING:
     from wordclust.classes.clustering import Clustering
     from wordclust.lm.evaluation import Evaluation
     from wordclust.lm.model import Model
-    from wordclust.report.inspection import Inspection
+    from wordclust.report.inspect import Inspection
     from wordclust.runtime.errors import InputError
     from wordclust.text.corpus import Corpus
-    from wordclust.text.sources import Files, Sentences
+    from wordclust.text.sources.arguments import Files, Sentences
     from wordclust.vectors.space import WordVectors
 else:  # out of a type checker's sight, which would otherwise take any misspelled name to exist
 

@@ -6,8 +6,8 @@ from scipy.sparse import csr_array
 import wordclust
 from tests.reference import classes as naive
 from tests.samples import random_bigrams
-from wordclust.classes.merging import merge_tree
-from wordclust.classes.tree import tree_from_bits, tree_from_joins
+from wordclust.classes.tree.merge import merge_tree
+from wordclust.classes.tree.tree import tree_from_bits, tree_from_joins
 
 
 @pytest.mark.parametrize("scale", [1, 2**31])

@@ -4,7 +4,7 @@ import pytest
 
 import wordclust
 from tests.samples import grammar_text, write_sentences
-from wordclust.experiment.backgrounds import list_backgrounds
+from wordclust.lm.train.backgrounds import list_backgrounds
 
 MORE = [*grammar_text(900, seed=5), ["only", "in", "the", "background"]]
 

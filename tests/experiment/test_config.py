@@ -4,10 +4,10 @@ import pytest
 
 import wordclust
 from tests.samples import write_sentences
-from wordclust.experiment.config import make_config
-from wordclust.experiment.paths import to_folder
-from wordclust.experiment.rows import make_label
-from wordclust.experiment.runs import varied_settings
+from wordclust.experiment.config.paths import to_folder
+from wordclust.experiment.config.read import make_config
+from wordclust.experiment.config.runs import varied_settings
+from wordclust.experiment.results.rows import make_label
 
 CORPUS = '[corpus]\ntrain = "missing.txt"\n'
 

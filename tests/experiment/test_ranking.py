@@ -5,11 +5,11 @@ import pytest
 from scipy.stats import bootstrap
 
 import wordclust
-from wordclust.experiment.ranking import rank
-from wordclust.experiment.rows import ModelMeasures, Row, make_label
-from wordclust.experiment.statistics import difference
-from wordclust.experiment.tasks import ModelScores
-from wordclust.report.tables import conclusion
+from wordclust.experiment.results.ranking import rank
+from wordclust.experiment.results.rows import ModelMeasures, Row, make_label
+from wordclust.experiment.results.significance import difference
+from wordclust.experiment.run.tasks import ModelScores
+from wordclust.report.tables.contents import conclusion
 
 RANDOM = np.random.default_rng(0)
 TOKENS = RANDOM.integers(5, 30, 300).astype(float)

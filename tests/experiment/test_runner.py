@@ -10,8 +10,8 @@ import pytest
 import wordclust
 from tests.samples import grammar_text, write_sentences
 from wordclust import InputError
-from wordclust.experiment import tasks
-from wordclust.experiment.folder import open_folder
+from wordclust.experiment.run import tasks
+from wordclust.experiment.run.folder import open_folder
 
 CORPUS = {"train": "train.txt", "valid": "valid.txt", "test": "test.txt"}
 
@@ -127,7 +127,7 @@ def test_new_code_or_a_damaged_stage_runs_again(files, clustered, no_pictures, m
     for stage in Path("out/.wordclust").glob("?" * 32):
         stage.write_bytes(stage.read_bytes()[:-1])
     run("out", k=3)
-    monkeypatch.setattr("wordclust.experiment.folder._code_version", lambda: "new")
+    monkeypatch.setattr("wordclust.experiment.run.folder._code_version", lambda: "new")
     run("out", k=3)
     assert clustered == [3, 3, 3]
 

@@ -8,11 +8,11 @@ from scipy.special import log_softmax
 
 import wordclust
 from tests.samples import grammar_text
-from wordclust.lm import ensemble
-from wordclust.lm.exponential import features, kernels, outputs, training
-from wordclust.lm.exponential.part import Exponential
-from wordclust.lm.exponential.record import ExponentialRecord
-from wordclust.lm.parts.interface import NOTHING, Contexts, Draws, Sheet
+from wordclust.lm.mixture.components.exponential import features, kernels, outputs, training
+from wordclust.lm.mixture.components.exponential.component import Exponential
+from wordclust.lm.query import NOTHING, Contexts, Draws, Scores
+from wordclust.lm.schema import ExponentialRecord
+from wordclust.lm.train import ensemble
 from wordclust.runtime.parallel import use_threads
 
 # The boundary, 30 words, 4 rare ones and one that is never seen, in two sets of classes.
@@ -42,9 +42,9 @@ def contexts_of(history, symbols=SYMBOLS):
 
 def distributions(record, history, symbols=SYMBOLS):
     """(members, outcomes)"""
-    sheet = Sheet(IDS[None].astype(np.int32), np.empty((1, len(IDS), 2)), np.empty((1, 4), np.float32), None)
-    Exponential(record, symbols).score(contexts_of(history, symbols), sheet, 0, 0)
-    return sheet.columns[0].T
+    scores = Scores(IDS[None].astype(np.int32), np.empty((1, len(IDS), 2)), np.empty((1, 4), np.float32), None)
+    Exponential(record, symbols).score(contexts_of(history, symbols), scores, 0, 0)
+    return scores.columns[0].T
 
 
 def log_probability(hidden, record, output_vectors, word):

@@ -8,9 +8,9 @@ import pytest
 
 import wordclust
 from tests.samples import grammar_text
-from wordclust.lm.approximation import candidates
-from wordclust.lm.approximation.fitting import fit, start
-from wordclust.lm.approximation.trie import Tier, Trie
+from wordclust.lm.distill.approximate import candidates
+from wordclust.lm.distill.fit import fit, start
+from wordclust.lm.distill.trie import Tier, Trie
 from wordclust.runtime.parallel import use_threads
 
 TRAIN, VALID, TEST = (grammar_text(size, seed, classes=8, words=30) for size, seed in ((500, 0), (500, 1), (1000, 2)))

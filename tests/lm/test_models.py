@@ -11,12 +11,13 @@ from scipy.sparse import csr_array
 import wordclust
 from tests.samples import WEEKDAYS, grammar_text
 from wordclust import InputError
-from wordclust.lm import mixture, sampling
-from wordclust.lm.fitting import fit_network, fixed_weights
-from wordclust.lm.parts.soft import train_soft
-from wordclust.lm.records import WeightsRecord
-from wordclust.lm.sampling import as_contexts
-from wordclust.lm.weights import Weights
+from wordclust.lm.mixture import mixture
+from wordclust.lm.mixture import sample as sampling
+from wordclust.lm.mixture.components.soft import train_soft
+from wordclust.lm.mixture.fit import fit_network, fixed_weights
+from wordclust.lm.mixture.sample import as_contexts
+from wordclust.lm.mixture.weights import Weights
+from wordclust.lm.schema import WeightsRecord
 from wordclust.runtime import store
 from wordclust.runtime.parallel import use_threads
 from wordclust.text.reader import sentence_batches

@@ -7,9 +7,9 @@ import wordclust
 from tests.reference.ngrams import NaiveModel, recent
 from tests.samples import grammar_text
 from wordclust.counts import shards
-from wordclust.lm.parts.cache import Cache
-from wordclust.lm.parts.interface import Contexts, Sheet
-from wordclust.lm.records import CacheRecord
+from wordclust.lm.mixture.components.cache import Cache
+from wordclust.lm.query import Contexts, Scores
+from wordclust.lm.schema import CacheRecord
 
 SMOOTHINGS = pytest.mark.parametrize("smoothing", ["kneser-ney", "witten-bell", "absolute", "add-k"])
 TRAIN = grammar_text(120, classes=3, words=6)
@@ -88,7 +88,7 @@ def test_the_cache_agrees_with_the_naive_version(order):
         (recent(events, i, events[i], 7) + 0.02 * 0.2) / (recent(contexts, i, contexts[i], 7) + 0.02)
         for i in range(30, 80)
     ]
-    sheet = Sheet(ids[30:, None], np.empty((50, 1, 1)), np.empty((50, 1), np.float32), np.full((50, 1, 4), 0.2))
+    scores = Scores(ids[30:, None], np.empty((50, 1, 1)), np.empty((50, 1), np.float32), np.full((50, 1, 4), 0.2))
     cache = Cache(CacheRecord(order, 7), np.arange(5, dtype=np.int32)[:, None])
-    cache.score(Contexts(np.insert(ids, 0, 0)[:, None], np.arange(31, 81)), sheet, 0, 0)
-    assert sheet.columns[:, 0, 0] == pytest.approx(expected)
+    cache.score(Contexts(np.insert(ids, 0, 0)[:, None], np.arange(31, 81)), scores, 0, 0)
+    assert scores.columns[:, 0, 0] == pytest.approx(expected)

@@ -10,9 +10,10 @@ import pytest
 import wordclust
 from tests.samples import grammar_text, write_sentences
 from wordclust import InputError
-from wordclust.lm import ensemble, training
 from wordclust.lm.settings import TrainSettings
-from wordclust.lm.training import fit_model, prepare
+from wordclust.lm.train import ensemble
+from wordclust.lm.train import pipeline as training
+from wordclust.lm.train.pipeline import fit_model, prepare
 
 
 @pytest.fixture(scope="module")

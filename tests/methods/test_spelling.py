@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import wordclust
-from wordclust.classes.contexts import Contexts, neighbours_of
-from wordclust.classes.guessing import Guesser
+from wordclust.classes.memberships import Contexts, neighbours_of
+from wordclust.classes.spelling.guesser import Guesser
 from wordclust.methods.rare import place_by_spelling
 from wordclust.runtime import store
 

@@ -8,7 +8,7 @@ import pytest
 
 import wordclust
 from tests.samples import ODD_WORDS
-from wordclust.classes.tree import tree_from_joins
+from wordclust.classes.tree.tree import tree_from_joins
 
 ROWS = "[role=treeitem]"
 CHOSEN = "[role=treeitem][aria-selected=true]"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import wordclust
-from wordclust.report.pages import report_page, short_name
+from wordclust.report.html.pages import report_page, short_name
 
 ROWS = "[role=treeitem]"
 # The size on the screen of the smallest text in a plot, and whether any text sticks out of its plot.

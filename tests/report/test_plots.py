@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 
 import wordclust
 from tests.samples import WEEKDAYS
-from wordclust.report.plots import plots
+from wordclust.report.plots.catalogue import plots
 
 
 def lines(figure):

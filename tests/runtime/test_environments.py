@@ -65,3 +65,11 @@ def test_python_hears_of_keywords(message, in_python):
 def test_a_path_is_never_respelled():
     with pytest.raises(wordclust.InputError, match=r"no file run --min-count 2 b\.txt"):
         wordclust.read_corpus("run --min-count 2 b.txt")
+
+
+def test_a_kernel_is_compiled_again_when_one_that_it_calls_changes():
+    start = f"import sys\nsys.path.insert(0, {str(ROOT)!r})\nfrom wordclust.runtime.jit import inlined, kernel\n"
+    Path("outer.py").write_text(f"{start}from inner import scale\n@kernel\ndef f(x):\n    return scale(x)\nprint(f(7))")
+    for factor in (2, 3):
+        Path("inner.py").write_text(f"{start}@inlined\ndef scale(x):\n    return {factor} * x")
+        assert int(subprocess.run([sys.executable, "-B", "outer.py"], stdout=subprocess.PIPE).stdout) == 7 * factor

@@ -4,7 +4,7 @@ import nltk
 import pytest
 
 import wordclust
-from wordclust.text import catalogue
+from wordclust.text.sources import catalogue
 
 
 def test_ptb_has_its_published_sizes():

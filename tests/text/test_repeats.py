@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import wordclust
-from wordclust.text import passages, stretches
-from wordclust.text.repeats import find_overlap, without_repeats
-from wordclust.text.split import hold_out
+from wordclust.text.held_out import passages, stretches
+from wordclust.text.held_out.repeats import find_overlap, without_repeats
+from wordclust.text.held_out.split import hold_out
 
 SHORT = [["yeah"], ["thank", "you"], ["thank", "you", "very", "much"]]
 

@@ -7,10 +7,10 @@ from typing import Any, Unpack
 
 from wordclust.api.keywords import takes
 from wordclust.api.signatures import ApplyKeywords, ClusterKeywords, ReadKeywords, ScoreKeywords
+from wordclust.classes.apply import rewrite
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.reading import from_mapping, read_class_file
-from wordclust.classes.rewriting import rewrite
-from wordclust.classes.scoring import agreement, tag_accuracy
+from wordclust.classes.comparison import agreement, tag_accuracy
+from wordclust.classes.files.read import from_mapping, read_class_file
 from wordclust.classes.settings import ApplySettings, ReadSettings
 from wordclust.counts.sources import as_counts
 from wordclust.methods.custom import is_custom_method
@@ -21,7 +21,7 @@ from wordclust.runtime.files import PathLike
 from wordclust.runtime.parallel import thread_count
 from wordclust.text.corpus import as_held_out
 from wordclust.text.settings import TaggedSettings, TextSettings
-from wordclust.text.sources import Source, as_source
+from wordclust.text.sources.arguments import Source, as_source
 from wordclust.text.tagged import count_tags
 from wordclust.vectors.settings import VectorSettings
 from wordclust.vectors.space import Vectors, as_vectors

@@ -8,22 +8,22 @@ from wordclust.api.classes import Classes
 from wordclust.api.keywords import takes
 from wordclust.api.signatures import CompareKeywords, Method, Sweep, ThreadKeywords
 from wordclust.classes.settings import ReadSettings
-from wordclust.experiment.config import Config, make_config, read_config
-from wordclust.experiment.folder import open_folder
-from wordclust.experiment.results import Findings
-from wordclust.experiment.runner import run_experiment
+from wordclust.experiment.config.read import Config, make_config, read_config
+from wordclust.experiment.config.sweep import values_of
+from wordclust.experiment.results.findings import Findings
+from wordclust.experiment.run.folder import open_folder
+from wordclust.experiment.run.runner import run_experiment
 from wordclust.experiment.settings import DEFAULT_METHODS, ShareSettings
-from wordclust.experiment.sweep import values_of
 from wordclust.lm.settings import ModelSettings, TrainSettings
 from wordclust.methods.custom import is_custom_method
 from wordclust.methods.settings import ClusterSettings
-from wordclust.report.formats import as_terminal
 from wordclust.report.outputs import file_names, result_files
+from wordclust.report.tables.formats import as_terminal
 from wordclust.runtime.errors import InputError
 from wordclust.runtime.files import PathLike, local_output
-from wordclust.text.overlap import check_outside, input_paths
+from wordclust.text.paths import check_outside, input_paths
 from wordclust.text.settings import TaggedSettings, TextSettings
-from wordclust.text.sources import Source
+from wordclust.text.sources.arguments import Source
 from wordclust.vectors.space import Vectors
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Result(Findings):
         Example:
             >>> result.plot("k").savefig("k.pdf")
         """
-        from wordclust.report.plots import figure
+        from wordclust.report.plots.catalogue import figure
 
         return figure(self, name, corpus)
 
@@ -73,7 +73,7 @@ class Result(Findings):
         return f"<Result: {len(self.rows)} rows, best {self.best}>"
 
     def _repr_html_(self) -> str:
-        from wordclust.report.pages import notebook_result
+        from wordclust.report.html.pages import notebook_result
 
         return notebook_result(self)
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from wordclust.runtime.errors import InputError, spell_options
 from wordclust.runtime.parallel import use_threads
 from wordclust.runtime.settings import Settings, Threaded, check_names, options_of
-from wordclust.text.sources import Files
+from wordclust.text.sources.arguments import Files
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING, Any, Unpack
 from wordclust.api.keywords import takes
 from wordclust.api.signatures import TokenKeywords, TrainKeywords
 from wordclust.classes.settings import ReadSettings
-from wordclust.experiment.backgrounds import list_backgrounds, read_background
 from wordclust.lm.evaluation import Evaluation, summarize
-from wordclust.lm.loading import load_model
+from wordclust.lm.files.model_file import load_model
 from wordclust.lm.model import Model
 from wordclust.lm.settings import MemorySettings, TrainSettings
+from wordclust.lm.train.backgrounds import list_backgrounds, read_background
 from wordclust.runtime.errors import notices
 from wordclust.runtime.files import PathLike
 from wordclust.runtime.settings import Seeded
 from wordclust.text.corpus import Corpus, as_corpus, as_held_out
-from wordclust.text.overlap import without_held_out
+from wordclust.text.paths import without_held_out
 from wordclust.text.settings import TextSettings, TokenSettings
-from wordclust.text.sources import Source, as_source, named_part
+from wordclust.text.sources.arguments import Source, as_source, named_part
 from wordclust.text.vocabulary import require_words
 
 if TYPE_CHECKING:
     from wordclust.api.classes import Classes
     from wordclust.classes.clustering import Clustering
-    from wordclust.lm.estimation import Resources
+    from wordclust.lm.backoff.estimate import Resources
 
 __all__ = ["evaluate", "load_model", "train"]
 
@@ -59,8 +59,8 @@ def train(
         >>> wordclust.train("weekdays", order=3, classes=wordclust.cluster("weekdays", 10))
         <Model: class-smoothed 3-gram, kneser-ney, ... words>
     """
-    from wordclust.lm.training import check_held_out, prepare, train_model
-    from wordclust.lm.vocabulary import read_word_list
+    from wordclust.lm.train.pipeline import check_held_out, prepare, train_model
+    from wordclust.lm.train.vocabulary import read_word_list
 
     corpus, valid = as_source(corpus), as_source(valid)
     wanted, seed = TrainSettings.take(settings), Seeded.take(settings).seed
@@ -115,7 +115,7 @@ def _member_words(sets: list["Clustering"], text: Corpus) -> list[str]:
     """The words that `sets` bring into the vocabulary. Refuses a set that has nothing to do with the text."""
     if not sets:
         return []
-    from wordclust.lm.given import check_coverage, member_words
+    from wordclust.lm.train.class_maps import check_coverage, member_words
 
     require_words(text.vocabulary, text.name)
     for classes in sets:
@@ -125,7 +125,7 @@ def _member_words(sets: list["Clustering"], text: Corpus) -> list[str]:
 
 @contextmanager
 def _resources(limit: int | None, address: str | None) -> Iterator["Resources"]:
-    from wordclust.lm.estimation import Resources
+    from wordclust.lm.backoff.estimate import Resources
     from wordclust.runtime.spill import Budget
 
     if address is None:

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from wordclust.api.classes import Classes, as_classes
-from wordclust.experiment.results import MAPPED_WORDS, Findings, WordMap
-from wordclust.report import class_plots
+from wordclust.experiment.results.findings import MAPPED_WORDS, Findings, WordMap
 from wordclust.report.canvas import styled
-from wordclust.report.chosen import rows_of, word_list
-from wordclust.report.plots import figure
+from wordclust.report.plots import classes as class_plots
+from wordclust.report.plots.catalogue import figure
+from wordclust.report.trees.words import rows_of, word_list
 from wordclust.runtime.errors import InputError
 from wordclust.vectors.pca import fit_pca
 from wordclust.vectors.space import WordVectors

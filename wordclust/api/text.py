@@ -9,9 +9,9 @@ from wordclust.counts.pairs import Counts
 from wordclust.counts.sources import as_counts, uncut_counts
 from wordclust.runtime.files import PathLike
 from wordclust.text.corpus import Corpus, as_corpus
-from wordclust.text.overlap import check_apart
+from wordclust.text.paths import check_apart
 from wordclust.text.settings import TextSettings
-from wordclust.text.sources import Source, as_source
+from wordclust.text.sources.arguments import Source, as_source
 from wordclust.text.vocabulary import require_words
 from wordclust.vectors.settings import VectorSettings, WindowSettings
 

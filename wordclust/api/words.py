@@ -11,16 +11,16 @@ from wordclust.classes.clustering import Clustering
 from wordclust.classes.settings import ReadSettings
 from wordclust.counts.sources import as_counts
 from wordclust.methods.settings import ClusterSettings
-from wordclust.report.chosen import link_words, word_list
-from wordclust.report.inspection import Inspection, inspect
+from wordclust.report.inspect import Inspection, inspect
 from wordclust.report.settings import InspectSettings, LinkSettings, TreeSettings
-from wordclust.report.trees import changes, terminal_tree, tree_format, write_tree
+from wordclust.report.trees.words import link_words, word_list
+from wordclust.report.trees.write import changes, terminal_tree, tree_format, write_tree
 from wordclust.runtime.errors import InputError, notices, suggest
 from wordclust.runtime.files import PathLike
 from wordclust.text.corpus import as_corpus
-from wordclust.text.overlap import check_apart
+from wordclust.text.paths import check_apart
 from wordclust.text.settings import UNCUT, TextSettings, TokenSettings
-from wordclust.text.sources import Source, as_source
+from wordclust.text.sources.arguments import Source, as_source
 
 
 @takes(TextSettings, ReadSettings, TreeSettings, LinkSettings)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy.sparse import block_diag, csr_array
 
-from wordclust.classes.quality import count_class_bigrams, mutual_information, one_hot
+from wordclust.classes.metrics import count_class_bigrams, mutual_information, one_hot
 from wordclust.classes.settings import Format, WriteSettings
-from wordclust.classes.tree import Tree, tree_from_bits
+from wordclust.classes.tree.tree import Tree, tree_from_bits
 from wordclust.counts.pairs import Counts, regroup
 from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.files import PathLike
@@ -19,8 +19,8 @@ from wordclust.text.batch import UNKNOWN
 from wordclust.text.settings import TextSettings
 
 if TYPE_CHECKING:
-    from wordclust.classes.contexts import Contexts
-    from wordclust.classes.guessing import Guesser
+    from wordclust.classes.memberships import Contexts
+    from wordclust.classes.spelling.guesser import Guesser
 
 _UNLISTED = "unlisted"  # the name of the class of words that a file lacks
 _MOST_REMEMBERED = 100_000  # guesses
@@ -93,8 +93,8 @@ class Clustering(Mapping[str, int]):
             if self.named_by_bits:
                 return tree_from_bits(self.paths)
             raise InputError(f"{self.method} holds no bit strings, so its tree needs the text: give --corpus")
-        from wordclust.classes.heights import measured
-        from wordclust.classes.merging import merge_tree
+        from wordclust.classes.tree.merge import merge_tree
+        from wordclust.classes.tree.tree import measured
 
         bigrams = self.class_bigrams
         return measured(tree_from_bits(self.paths), bigrams) if self.named_by_bits else merge_tree(bigrams)
@@ -116,14 +116,14 @@ class Clustering(Mapping[str, int]):
     @cached_property
     def guesser(self) -> "Guesser":
         """What these words' spelling says of their classes. It is learnt on first use."""
-        from wordclust.classes.guessing import fit_guesser
+        from wordclust.classes.spelling.guesser import fit_guesser
 
         return fit_guesser(self.words, np.where(self.labels == self._unlisted_label, -1, self.labels))
 
     @cached_property
     def contexts(self) -> "Contexts":
         """The contexts of each class in the text."""
-        from wordclust.classes.contexts import Contexts, neighbours_of
+        from wordclust.classes.memberships import Contexts, neighbours_of
 
         if self.bigrams is None:
             raise InputError(f"{self.method} holds no contexts of its words: give --corpus")
@@ -326,7 +326,7 @@ class Clustering(Mapping[str, int]):
             >>> classes.save("weekdays.paths")
             ['weekdays.paths']
         """
-        from wordclust.classes.formats import write_classes
+        from wordclust.classes.files.write import write_classes
 
         return write_classes(self, path, WriteSettings(format=format).format_of(path))
 
@@ -390,6 +390,6 @@ class Clustering(Mapping[str, int]):
         return f"<Clustering {self.method}: {len(self):,} words in {self.k:,} classes{quality}>"
 
     def _repr_html_(self) -> str:
-        from wordclust.report.pages import notebook_clustering
+        from wordclust.report.html.pages import notebook_clustering
 
         return notebook_clustering(self)

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.quality import one_hot
+from wordclust.classes.metrics import one_hot
 from wordclust.counts.pairs import Counts, count_corpus, regroup
 from wordclust.text.batch import UNKNOWN
 from wordclust.text.corpus import Corpus, as_corpus

@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from wordclust.api.classes import apply_classes, cluster, score_classes
-from wordclust.classes.formats import check_cats, class_lines
+from wordclust.classes.files.write import check_cats, class_lines
 from wordclust.classes.settings import WriteSettings
 from wordclust.cli.output import answer, deliver_lines, emit, finish, output_path, paths
 from wordclust.text.batch import UNKNOWN

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wordclust.api.experiments import Result, compare, run
 from wordclust.cli.output import emit, emit_json, paths
-from wordclust.experiment.folder import OWN, default_folder, note_inputs
+from wordclust.experiment.run.folder import OWN, default_folder, note_inputs
 from wordclust.runtime.errors import InputError, notices
 
 

@@ -52,7 +52,7 @@ def deliver_lines(arguments: Namespace, lines: Iterable[str], output: str | None
 
 def output_path(arguments: Namespace, *inputs: Any) -> str | None:
     """The checked file to write, or None for stdout."""
-    from wordclust.text.overlap import check_apart
+    from wordclust.text.paths import check_apart
 
     if arguments.output in (None, "-"):
         return None
@@ -62,6 +62,6 @@ def output_path(arguments: Namespace, *inputs: Any) -> str | None:
 
 def paths(names: list[str] | str | None) -> Any:
     """Arguments that name text. Marked as such, a missing one is never taken for a sentence."""
-    from wordclust.text.sources import Files
+    from wordclust.text.sources.arguments import Files
 
     return Files(names) if names else None

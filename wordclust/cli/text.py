@@ -7,7 +7,7 @@ from wordclust.api.text import count, read_vectors, word_vectors
 from wordclust.cli.output import answer, emit, finish, output_path, paths
 from wordclust.lm.settings import TopSettings
 from wordclust.runtime.errors import InputError
-from wordclust.text.catalogue import CATALOGUE
+from wordclust.text.sources.catalogue import CATALOGUE
 
 
 def count_command(arguments: Namespace) -> None:

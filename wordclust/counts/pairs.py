@@ -16,7 +16,7 @@ from wordclust.text.corpus import Corpus, new_cutoffs
 from wordclust.text.lexicon import Lexicon
 from wordclust.text.reader import Text
 from wordclust.text.settings import TextSettings
-from wordclust.text.sources import Addable
+from wordclust.text.sources.arguments import Addable
 from wordclust.text.vocabulary import Vocabulary, build_vocabulary
 
 

@@ -14,10 +14,10 @@ from wordclust.runtime.progress import progress
 from wordclust.runtime.scheduler import open_scheduler
 from wordclust.runtime.store import stored_kind
 from wordclust.text.corpus import Corpus, as_corpus, new_cutoffs
-from wordclust.text.documents import Document, File
 from wordclust.text.reader import Text, find_text
 from wordclust.text.settings import CUTOFFS
-from wordclust.text.sources import Source
+from wordclust.text.sources.arguments import Source
+from wordclust.text.sources.documents import Document, File
 from wordclust.text.vocabulary import require_words
 
 _MOST_SHARDS = 512

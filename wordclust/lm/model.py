@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, NewType, Self, overload
 
 import numpy as np
 
-from wordclust.lm.mixture import Mixture
-from wordclust.lm.parts.interface import NOTHING, Contexts
-from wordclust.lm.records import ModelRecord
+from wordclust.lm.mixture.mixture import Mixture
+from wordclust.lm.query import NOTHING, Contexts
+from wordclust.lm.schema import ModelRecord
 from wordclust.lm.scoring import Scored, guess_classes, score_text
 from wordclust.lm.settings import SampleSettings, TopSettings, TrainSettings
 from wordclust.runtime.files import PathLike
@@ -18,7 +18,7 @@ from wordclust.text.batch import BOUNDARY, END, UNKNOWN, Batch
 from wordclust.text.corpus import Corpus, as_held_out
 from wordclust.text.reader import Text, sentence_batches, sentence_splitter
 from wordclust.text.settings import TextSettings
-from wordclust.text.sources import Source
+from wordclust.text.sources.arguments import Source
 from wordclust.text.vocabulary import Vocabulary
 
 Sentence = str | Iterable[str]
@@ -80,7 +80,7 @@ class Model:
         self._unknown, self._log10_share = self.vocabulary.unknown, math.log10(record.unknown_share)
         self._row_size = self.mixture.symbols[0].nbytes
         self._nothing = self.mixture.symbols[NOTHING].tobytes()
-        self._places = np.arange(max(self.mixture.memory, _LONGEST_SMALL_CALL) + 3)
+        self._places = np.arange(max(self.mixture.history_length, _LONGEST_SMALL_CALL) + 3)
 
     @property
     def words(self) -> list[str]:
@@ -146,7 +146,7 @@ class Model:
 
     def start(self, *, bos: bool = True) -> State:
         """The state at the start of a sentence, for `advance`. With `bos=False`, nothing is known so far."""
-        return State(self.mixture.symbols[BOUNDARY].tobytes() if bos and self.mixture.memory else b"")
+        return State(self.mixture.symbols[BOUNDARY].tobytes() if bos and self.mixture.history_length else b"")
 
     def advance(self, state: State, word: str) -> tuple[float, State]:
         """Score one more word, as a beam search does. States are immutable and hashable.
@@ -175,7 +175,7 @@ class Model:
             log10 += self._log10_share
         if index == BOUNDARY and not self.settings.cache:
             return log10, self.start()
-        return log10, State((state + row.tobytes())[0 if length < mixture.memory else self._row_size :])
+        return log10, State((state + row.tobytes())[0 if length < mixture.history_length else self._row_size :])
 
     def distribution(self, context: Sentence = "") -> np.ndarray:
         """The probability of each of `words` after `context`, which starts a sentence."""
@@ -208,7 +208,7 @@ class Model:
 
     def sample_lines(self, settings: SampleSettings) -> Iterator[str]:
         """`sample`, in memory that does not grow with the number."""
-        from wordclust.lm.sampling import sample_sentences
+        from wordclust.lm.mixture.sample import sample_sentences
 
         for ids in sample_sentences(self.mixture, settings.n, settings.seed):
             present, numbers = np.unique(ids, return_inverse=True)
@@ -216,7 +216,7 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write a model file, which `load_model` reads."""
-        from wordclust.lm.stored import write_model
+        from wordclust.lm.files.migrations import write_model
 
         write_model(self.record, path)
 
@@ -245,7 +245,7 @@ class Model:
             >>> model.export("small.arpa", ngrams=200)
             ['small.arpa']
         """
-        from wordclust.lm.export import export
+        from wordclust.lm.distill.export import export
         from wordclust.lm.settings import ExportSettings
 
         return export(self, path, ExportSettings(part=part, ngrams=ngrams, seed=seed, memory=memory)).written  # type: ignore[arg-type]
@@ -269,7 +269,7 @@ class Model:
             ids = types.take(batch.ids)
             log10, seen_bigram = score_text(self.mixture, text, ids)
             yield Scored(batch, ids, log10, seen_bigram if self.settings.order > 1 else None)
-            past = np.concatenate([symbols[[NOTHING]], text[-self.mixture.memory - 1 :]])
+            past = np.concatenate([symbols[[NOTHING]], text[-self.mixture.history_length - 1 :]])
 
     def word_scores(self, scored: Scored) -> np.ndarray:
         """The log10 probability of each very word: one that the vocabulary lacks has only its share of `<unk>`'s."""

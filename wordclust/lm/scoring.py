@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordclust.lm.mixture import Mixture
-from wordclust.lm.parts.interface import SEEN, Contexts, Sheet
-from wordclust.lm.records import GuessRecord
+from wordclust.lm.mixture.mixture import Mixture
+from wordclust.lm.query import SEEN, Contexts, Scores
+from wordclust.lm.schema import GuessRecord
 from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.text.batch import BOUNDARY, UNKNOWN, Batch
 
@@ -43,8 +43,8 @@ def guess_classes(guesses: list[GuessRecord], words: Sequence[str], rows: np.nda
         rows[np.array(places)[:, None], guess.views] = guessed
 
 
-def read_block(mixture: Mixture, text: np.ndarray, ids: np.ndarray, block: slice) -> Sheet:
-    """The sheet for a block of `ids`, which are the last tokens of `text`."""
+def read_block(mixture: Mixture, text: np.ndarray, ids: np.ndarray, block: slice) -> Scores:
+    """The scores for a block of `ids`, which are the last tokens of `text`."""
     first = len(text) - len(ids)
     return mixture.read(Contexts(text, np.arange(first + block.start, first + block.stop)), ids[block, None])
 
@@ -54,9 +54,9 @@ def score_text(mixture: Mixture, text: np.ndarray, ids: np.ndarray) -> tuple[np.
     log10, seen = np.empty(len(ids)), np.empty(len(ids), bool)
 
     def score_block(block: slice) -> None:
-        sheet = read_block(mixture, text, ids, block)
-        np.log10(mixture.weights.mix(sheet.features, sheet.columns)[:, 0], out=log10[block])
-        seen[block] = sheet.words[:, 0, SEEN]
+        scores = read_block(mixture, text, ids, block)
+        np.log10(mixture.weights.mix(scores.features, scores.columns)[:, 0], out=log10[block])
+        seen[block] = scores.words[:, 0, SEEN]
 
     list(parallel_map(score_block, blocks(len(ids), mixture.block)))
     return log10, seen

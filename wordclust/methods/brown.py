@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.classes.merging import agglomerate
+from wordclust.classes.tree.merge import agglomerate
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
 

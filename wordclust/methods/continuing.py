@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import block_diag, csr_array
 
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.guessing import fit_guesser
-from wordclust.classes.quality import contingency
+from wordclust.classes.metrics import contingency
+from wordclust.classes.spelling.guesser import fit_guesser
 from wordclust.counts.pairs import Counts
 from wordclust.methods.driver import as_clustering, check_size, with_spelling
 from wordclust.methods.exchange import improve

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.quality import count_class_bigrams
+from wordclust.classes.metrics import count_class_bigrams
 from wordclust.counts.pairs import Counts
 from wordclust.methods.custom import CustomMethod, method_name, run_custom
 from wordclust.methods.partition import Partition

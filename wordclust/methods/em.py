@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse, vstack
 
-from wordclust.classes.quality import one_hot
+from wordclust.classes.metrics import one_hot
 from wordclust.methods import kmeans
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings

@@ -6,7 +6,7 @@ on rare outliers. So by default only a core of the commonest words is linked, an
 
 import numpy as np
 
-from wordclust.classes.tree import Tree, tree_from_joins
+from wordclust.classes.tree.tree import Tree, tree_from_joins
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.jit import inner_kernel

@@ -14,9 +14,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.classes.contexts import Contexts, neighbours_of
-from wordclust.classes.regression import Regression
-from wordclust.classes.spelling import spelling_of
+from wordclust.classes.memberships import Contexts, neighbours_of
+from wordclust.classes.spelling.features import spelling_of
+from wordclust.classes.spelling.regression import Regression
 from wordclust.methods.exchange import resettle
 from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.progress import progress

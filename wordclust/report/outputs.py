@@ -2,11 +2,11 @@
 
 import json
 
-from wordclust.classes.formats import class_lines
-from wordclust.experiment.config import config_text
-from wordclust.experiment.results import Findings
-from wordclust.report.formats import as_csv, as_latex, as_markdown, summary_as_csv
+from wordclust.classes.files.write import class_lines
+from wordclust.experiment.config.read import config_text
+from wordclust.experiment.results.findings import Findings
 from wordclust.report.settings import PICTURE_FILES
+from wordclust.report.tables.formats import as_csv, as_latex, as_markdown, summary_as_csv
 
 _TEXT_FILES = ("config.toml", "results.csv", "results.md", "results.tex", "report.html", "results.json")
 _SUMMARY = "summary.csv"
@@ -19,8 +19,10 @@ def file_names(corpora: int) -> list[str]:
 
 def result_files(result: Findings) -> dict[str, bytes]:
     """By name within the folder. results.json is last, so that a folder which has it is complete."""
-    from wordclust.report.pages import report_page  # matplotlib is slow to import, and errors should not wait for it
-    from wordclust.report.plots import picture_files
+    from wordclust.report.html.pages import (
+        report_page,  # matplotlib is slow to import, and errors should not wait for it
+    )
+    from wordclust.report.plots.catalogue import picture_files
 
     texts = {
         row.class_file: "".join(class_lines(result.classes[row.label], "tsv")) for row in result.rows if row.class_file

@@ -7,6 +7,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 notices = logging.getLogger("wordclust")
 
@@ -16,13 +17,32 @@ _FLAG = re.compile(
     r"""(?: (?P<value>\w(?:[\w.-]*\w)?))?(?=$|[\s,;:)]|\.$)"""
 )
 _SHORT_FLAGS = {"-k": "k", "-o": "output", "-n": "n"}
+_SHORT = {"k": "-k", "output": "-o", "n": "-n"}
 _ARGUMENTS = "against background classes corpus init methods n output scheduler tagged test valid vectors vocab words"
 
 _on_command_line = False
 
 
+class Flag(NamedTuple):
+    """A setting that a message names, with the value that it advises, if any.
+
+    `Flag("min_count", 2)` reads `--min-count 2` on the command line, and `min_count=2` in Python.
+    """
+
+    name: str
+    value: bool | int | str | None = None
+
+    def __str__(self) -> str:
+        if not _on_command_line:
+            return f"{self.name}={'' if self.value is None else repr(self.value)}"
+        flag = _SHORT.get(self.name, f"--{'no-' if self.value is False else ''}{self.name.replace('_', '-')}")
+        return flag if self.value is None or isinstance(self.value, bool) else f"{flag} {self.value}"
+
+
 class InputError(ValueError):
     """A mistake in the input or the call. Its message is one line that names the cause and the remedy.
+
+    It is made from the pieces of that line, which are strings and a `Flag` for each setting that it names.
 
     Example:
         >>> wordclust.cluster("weekdays", k=100)
@@ -33,7 +53,9 @@ class InputError(ValueError):
     verbatim: tuple[str, ...] = ()  # the user's own paths and words, which the message must show as they are
 
     def __str__(self) -> str:
-        return spell_options(super().__str__(), self.verbatim)
+        return "".join(
+            spell_options(piece, self.verbatim) if isinstance(piece, str) else str(piece) for piece in self.args
+        )
 
 
 @contextmanager

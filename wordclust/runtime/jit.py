@@ -1,14 +1,19 @@
 """Compiling kernels with numba. This uses parts of numba that are not public, so pyproject.toml bounds its version."""
 
+import sys
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
 from numba.core.runtime.nrt import rtsys
 from numba.extending import intrinsic
 
@@ -22,7 +27,7 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wra
 def kernel(function: F, **options: Any) -> F:
     """Compile `function` on first use, without the GIL, and cache it on disk where a folder is writable.
 
-    numba's cache watches only the defining file, so a kernel may call only kernels of its own file.
+    It may call the kernels of other files, if its own file imports them by name.
     """
     dispatcher: Any = numba.njit(function, **(_OPTIONS | options))
     with suppress(RuntimeError):  # no folder is writable
@@ -55,7 +60,11 @@ array_at: Any = intrinsic(_type_pointer)
 
 
 class _Cache(FunctionCache):
-    """numba's cache, except that a fault in it only means compiling again, and that loading starts up less."""
+    """numba's cache, with three changes: it watches more files, a fault only means compiling, and loading is quick."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        self._cache_file._source_stamp = _source_stamp(function.__module__)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first import its whole library of implementations, and scipy with it. Machine code needs none
@@ -71,6 +80,15 @@ class _Cache(FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # a full disk, a read-only folder, or a damaged index that cannot be replaced
             super().save_overload(signature, compiled)  # type: ignore[no-untyped-call]
+
+
+@cache
+def _source_stamp(module: str) -> int:
+    """A checksum of a module, and of those whose kernels it imports. numba alone would miss a change in these."""
+    names = vars(sys.modules[module])
+    imported = {value.py_func.__module__ for value in names.values() if isinstance(value, Dispatcher)} - {module}
+    stamps = [_source_stamp(other) for other in sorted(imported)]
+    return zlib.crc32(Path(names["__file__"]).read_bytes() + repr(stamps).encode())
 
 
 class _CompilationNotice(event.Listener):

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 
 _ALWAYS_FITS = 64 << 20
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
@@ -28,13 +28,13 @@ def parse_size(size: str) -> int:
     return int(float(match[1]) * 1024 ** (1 + "KMGT".index(match[2].upper())))
 
 
-def require_memory(needed: float, task: str, mend: str) -> None:
+def require_memory(needed: float, task: str, *remedy: str | Flag) -> None:
     """Raise a clear error if `task` needs more bytes than this process has left."""
     if needed < _ALWAYS_FITS:
         return
     if needed > (left := memory_left()):
         raise InputError(
-            f"{task} needs about {needed / 1e9:,.1f} GB of memory and {max(left, 0) / 1e9:,.1f} GB is left: {mend}"
+            f"{task} needs about {needed / 1e9:,.1f} GB of memory and {max(left, 0) / 1e9:,.1f} GB is left: ", *remedy
         )
 
 

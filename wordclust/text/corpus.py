@@ -10,11 +10,11 @@ import numpy as np
 
 from wordclust.runtime.errors import InputError, notices
 from wordclust.text.batch import BOUNDARY, Batch
-from wordclust.text.documents import File
+from wordclust.text.formats.recognition import is_raw
 from wordclust.text.reader import Text, open_text
-from wordclust.text.recognition import is_raw
 from wordclust.text.settings import TextSettings
-from wordclust.text.sources import Sentences, Settled, Source
+from wordclust.text.sources.arguments import Sentences, Settled, Source
+from wordclust.text.sources.documents import File
 from wordclust.text.spool import Spool
 from wordclust.text.vocabulary import Vocabulary, build_vocabulary
 

@@ -14,12 +14,20 @@ from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.progress import progress
 from wordclust.text.batch import END, START, UNKNOWN, UPPER_UNKNOWN, Batch
-from wordclust.text.catalogue import is_named, read_named
-from wordclust.text.documents import Chunk, Document, File, as_lines, find_files, refuse_nul, sentences_as_passages
+from wordclust.text.formats.recognition import SAMPLE_CHARACTERS, is_raw, refuse_unsegmented
 from wordclust.text.lexicon import composed, split_whitespace
-from wordclust.text.recognition import SAMPLE_CHARACTERS, is_raw, refuse_unsegmented
 from wordclust.text.settings import TextSettings, TokenSettings
-from wordclust.text.sources import Files, Sentences, Settled, Source, as_source
+from wordclust.text.sources.arguments import Files, Sentences, Settled, Source, as_source
+from wordclust.text.sources.catalogue import is_named, read_named
+from wordclust.text.sources.documents import (
+    Chunk,
+    Document,
+    File,
+    as_lines,
+    find_files,
+    refuse_nul,
+    sentences_as_passages,
+)
 
 R = TypeVar("R")
 
@@ -121,7 +129,7 @@ class Text(Settled):
         texts = (text for _, chunk in group for text in chunk.texts)
         text = "".join([text + seam if text.endswith("\n") else text + "\n" + seam for text in texts])
         if self.settings.tokenize == "prose" and group[0][1].kind != "words":
-            from wordclust.text.prose import split_prose
+            from wordclust.text.tokenizers.prose import split_prose
 
             batch = split_prose(text, blanks or self.settings.lines)
         else:
@@ -176,7 +184,7 @@ def sentence_splitter(settings: TokenSettings) -> Callable[[str], list[str]]:
     """A function that gives one string's words as `sentence_batches` would, without the cost of a batch."""
     split: Callable[[str], list[str]] = str.split
     if settings.tokenize == "prose":
-        from wordclust.text.prose import prose_words as split
+        from wordclust.text.tokenizers.prose import prose_words as split
     lowercase, composes = settings.lowercase, settings.tokenize != "prose"
 
     def words(sentence: str) -> list[str]:
@@ -193,7 +201,7 @@ def sentence_splitter(settings: TokenSettings) -> Callable[[str], list[str]]:
 
 def _unwrapped(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     """One document's prose, with a line for each paragraph."""
-    from wordclust.text.prose import unwrap
+    from wordclust.text.tokenizers.prose import unwrap
 
     for first in islice(chunks, 1):
         whole = chain([first], chunks)

@@ -8,12 +8,12 @@ from itertools import chain, dropwhile
 
 from wordclust.runtime.errors import InputError
 from wordclust.runtime.files import read_chunks
-from wordclust.text.catalogue import nltk_reader
-from wordclust.text.conll import Tagged, has_tag_column, is_conllu, one_word, tagged_sentences
-from wordclust.text.documents import find_files
+from wordclust.text.formats.conll import Tagged, has_tag_column, is_conllu, one_word, tagged_sentences
 from wordclust.text.lexicon import composed
 from wordclust.text.settings import TaggedSettings, TextSettings
-from wordclust.text.sources import Source, file_names
+from wordclust.text.sources.arguments import Source, file_names
+from wordclust.text.sources.catalogue import nltk_reader
+from wordclust.text.sources.documents import find_files
 
 _FIRST_LINE = re.compile(r"(?:#(?!/).*\n|\n)*(.*)")  # after any comments
 

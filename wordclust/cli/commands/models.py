@@ -35,7 +35,7 @@ COMMANDS = [
     ),
     Command(
         "eval",
-        "models",
+        "evaluation",
         "measure a model's perplexity on text, which is tokenized as the model's own was",
         [
             MODEL,

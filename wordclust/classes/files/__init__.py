@@ -1,0 +1,1 @@
+"""Class files: ours, and those of other tools."""

@@ -1,0 +1,1 @@
+"""What a word's spelling says of its class."""

@@ -1,0 +1,1 @@
+"""The binary tree above a set of classes."""

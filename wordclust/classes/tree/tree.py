@@ -1,0 +1,136 @@
+"""A binary tree above classes. Nothing here recurses, so a chain of any length works."""
+
+import heapq
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from os.path import commonprefix
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import xlogy
+
+from wordclust.runtime.errors import InputError
+from wordclust.runtime.memory import require_memory
+
+INFORMATION_LOST = "mutual information lost (bits)"
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Merge i joins the two nodes `merges[i]` into node `leaves + i`, as in scipy. Heights never fall."""
+
+    merges: np.ndarray  # (leaves - 1, 2)
+    heights: np.ndarray  # (leaves - 1,)
+    measure: str  # what a height means, for the axis of a picture
+
+    @property
+    def leaves(self) -> int:
+        return len(self.merges) + 1
+
+    def nodes(self) -> tuple[list[list[int]], list[float]]:
+        """The children and the height of each node, leaves included."""
+        return [[] for _ in range(self.leaves)] + self.merges.tolist(), [0.0] * self.leaves + self.heights.tolist()
+
+    def cut(self, k: int) -> np.ndarray:
+        """Each leaf's group when the last k - 1 merges are undone, numbered in the order of the groups' nodes."""
+        return np.unique(self._tops(k)[: self.leaves], return_inverse=True)[1].astype(np.int32)
+
+    def above(self, k: int) -> "Tree":
+        """The tree whose leaves are the groups of `cut(k)`."""
+        done = self.leaves - k
+        # The nodes that remain, in order: the top of each group, then the merges above them.
+        nodes = np.concatenate([np.unique(self._tops(k)[: self.leaves]), self.leaves + np.arange(done, done + k - 1)])
+        return Tree(np.searchsorted(nodes, self.merges[done:]), self.heights[done:], self.measure)
+
+    def renumbered(self, new_leaves: np.ndarray) -> "Tree":
+        nodes = np.concatenate([new_leaves, np.arange(self.leaves, 2 * self.leaves - 1)])
+        return Tree(nodes[self.merges], self.heights, self.measure)
+
+    def bits(self) -> list[str]:
+        """Each leaf's path from the root: 0 for the first child, 1 for the second."""
+        paths = [""] * (2 * self.leaves - 1)
+        for node, (left, right) in reversed(list(enumerate(self.merges.tolist(), self.leaves))):
+            paths[left], paths[right] = paths[node] + "0", paths[node] + "1"
+        return paths[: self.leaves] if self.leaves > 1 else ["0"]
+
+    def linkage(self) -> np.ndarray:
+        """The (leaves - 1, 4) matrix that scipy.cluster.hierarchy takes."""
+        sizes = [1] * self.leaves
+        for left, right in self.merges.tolist():
+            sizes.append(sizes[left] + sizes[right])
+        return np.column_stack([self.merges, self.heights, sizes[self.leaves :]]).astype(np.float64)
+
+    def _tops(self, k: int) -> np.ndarray:
+        """Each node's highest ancestor once the last k - 1 merges are undone."""
+        if not 1 <= k <= self.leaves:
+            raise InputError(f"a tree of {self.leaves} classes cannot be cut into {k}: choose 1 to {self.leaves}")
+        tops = np.arange(2 * self.leaves - k)
+        for step in reversed(range(self.leaves - k)):
+            tops[self.merges[step]] = tops[self.leaves + step]
+        return tops
+
+
+def tree_from_joins(joins: np.ndarray, heights: np.ndarray, measure: str) -> Tree:
+    """The tree in which, lowest first, each join unites the groups that hold its two leaves."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    leaves = len(joins) + 1
+    order = np.argsort(heights, kind="stable")
+    groups, nodes, merges = DisjointSet(range(leaves)), list(range(leaves)), []
+    for node, (first, second) in enumerate(joins[order].tolist(), leaves):
+        merges.append((nodes[groups[first]], nodes[groups[second]]))
+        groups.merge(first, second)
+        nodes[groups[first]] = node
+    return Tree(np.array(merges, np.int64).reshape(-1, 2), np.asarray(heights, np.float64)[order], measure)
+
+
+def tree_from_bits(bits: Sequence[str]) -> Tree:
+    """The tree that distinct bit strings describe. A string that is a prefix of others becomes their sibling."""
+    # In sorted order, neighbours join at the depth of their common prefix.
+    order = sorted(range(len(bits)), key=bits.__getitem__)
+    joins = np.array(list(pairwise(order)), np.int64).reshape(-1, 2)[::-1]
+    shared = np.array([len(commonprefix([bits[a], bits[b]])) for a, b in joins.tolist()])  # noqa: RUF071
+    return tree_from_joins(joins, max(map(len, bits)) - shared, "levels above the longest bit string")
+
+
+def measured(tree: Tree, class_bigrams: csr_array) -> Tree:
+    """The same merges, made cheapest first. A node's height is the information lost by all merges up to its own."""
+    require_memory(8 * tree.leaves**2, f"a tree above {tree.leaves:,} classes", "leave out --corpus")
+    counts, merges = class_bigrams.toarray(), tree.merges.tolist()
+    merge_above = {child: step for step, children in enumerate(merges) for child in children}
+    leaf_of: dict[int, int] = {}  # the class whose row and column hold a finished node's counts
+    ready: list[tuple[float, int]] = []
+
+    def finish(node: int, leaf: int) -> None:
+        leaf_of[node], step = leaf, merge_above.get(node)
+        if step is not None and all(child in leaf_of for child in merges[step]):
+            heapq.heappush(ready, (_loss(counts, [leaf_of[child] + 1 for child in merges[step]]), step))
+
+    for leaf in range(tree.leaves):
+        finish(leaf, leaf)
+    joins, losses = [], []
+    while ready:
+        _, step = heapq.heappop(ready)
+        kept, gone = (leaf_of[child] for child in merges[step])
+        joins.append((kept, gone))
+        losses.append(_loss(counts, [kept + 1, gone + 1]))
+        for side in (counts, counts.T):
+            side[kept + 1] += side[gone + 1]
+            side[gone + 1] = 0
+        finish(tree.leaves + step, kept)
+    heights = np.cumsum(losses) / counts.sum() / math.log(2)
+    return tree_from_joins(np.array(joins).reshape(-1, 2), heights, INFORMATION_LOST)
+
+
+def _loss(counts: np.ndarray, pair: list[int]) -> float:
+    """The fall in log-likelihood when two classes merge. `classes.merging` has the formula."""
+
+    def pooled(cells: np.ndarray) -> float:
+        return float(xlogy(cells.sum(axis=0), cells.sum(axis=0)).sum() - xlogy(cells, cells).sum())
+
+    rows, columns = counts[pair], counts[:, pair].T
+    meeting = rows[:, pair]
+    gain = pooled(rows) + pooled(columns) - pooled(meeting) - pooled(meeting.T) + pooled(meeting.ravel())
+    return max(2 * pooled(rows.sum(axis=1)) - gain, 0.0)

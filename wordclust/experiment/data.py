@@ -1,0 +1,207 @@
+"""The training, validation and test text of a group of runs, with its backgrounds and its tagged text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordclust.classes.clustering import Clustering
+from wordclust.classes.leakage import saw_held_out
+from wordclust.counts.pairs import Counts, count_corpus
+from wordclust.experiment.config.read import PARTS, CorpusConfig
+from wordclust.experiment.config.runs import GivenClasses, Run, Search, TextVersion
+from wordclust.experiment.results.findings import TextFacts
+from wordclust.experiment.results.tags import Tags
+from wordclust.experiment.run.stages import digest_of
+from wordclust.lm.model import Model
+from wordclust.lm.train.backgrounds import read_background
+from wordclust.lm.train.pipeline import check_held_out
+from wordclust.runtime.errors import InputError, notices
+from wordclust.text.batch import Batch
+from wordclust.text.corpus import Corpus, as_corpus, as_held_out
+from wordclust.text.held_out.repeats import NATURAL_SHARE, find_overlap, without_repeats
+from wordclust.text.held_out.split import hold_out, sample
+from wordclust.text.paths import without_held_out
+from wordclust.text.settings import CUTOFFS, TextSettings
+from wordclust.text.sources.arguments import Source, file_names
+from wordclust.text.tagged import count_tags
+from wordclust.text.vocabulary import require_words
+
+_OF_FILES = ("encoding", "text_field")  # settings that say how files hold the text
+_LEAST_LEFT = 0.1  # of a training text, once its copies of held-out text are gone
+
+
+class HeldOut(NamedTuple):
+    valid: list[Batch]
+    test: list[Batch]
+    settings: TextSettings
+
+
+class Background(NamedTuple):
+    """More text, or a model, that every model of a corpus is interpolated with."""
+
+    source: Corpus | Model
+    facts: TextFacts
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """A corpus, tokenized one way, in parts that share no more passages than is natural."""
+
+    train: Corpus
+    valid: Corpus
+    test: Corpus
+    removed: int  # tokens of the training text
+    overlaps: dict[str, float]  # by part, before that
+    tagged: Counter[tuple[str, str]] | None
+    backgrounds: list[Background]
+
+    def flattered(self, runs: Sequence[Run]) -> set[Run]:
+        """The runs whose outside classes or vectors were made from the held-out text too."""
+        given = {run: run.classes.vectors if isinstance(run.classes, Search) else run.classes for run in runs}
+        distinct = list(dict.fromkeys(each for each in given.values() if each))
+        sets = [each.value if isinstance(each, GivenClasses) else _one_class(each.value.words) for each in distinct]
+        seen = set(compress(distinct, saw_held_out(sets, self.train, self.valid, self.test)))
+        return {run for run in runs if given[run] in seen}
+
+
+def _one_class(words: list[str]) -> Clustering:
+    """For `saw_held_out`, which then judges vectors or a model by their list of words alone."""
+    return Clustering(words, np.zeros(len(words), np.int32), "")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A split, with its training text cut down to a share and a vocabulary."""
+
+    split: Split
+    train: Corpus
+    backgrounds: list[Background]
+    tags: Tags | None
+    seed: int  # of the split and of the bootstrap
+    _counts: dict[int, Counts] = field(default_factory=dict)  # by window
+
+    def counts(self, window: int = 1) -> Counts:
+        """Of the training text, with a window at least this wide."""
+        if window > max(self._counts, default=0):
+            self._counts[window] = count_corpus(self.train, window)
+        return self._counts[max(self._counts)]
+
+    @cached_property
+    def facts(self) -> dict[str, TextFacts]:
+        held = {part: _facts(getattr(self.split, part), overlap=self.split.overlaps.get(part, 0)) for part in PARTS[1:]}
+        backgrounds = {f"background {number}": each.facts for number, each in enumerate(self.backgrounds, 1)}
+        return {"train": _facts(self.train, removed=self.split.removed), **held, **backgrounds}
+
+    @property
+    def background_names(self) -> str | None:
+        """As rows show them, without their folders."""
+        return ", ".join(Path(each.facts.name).name for each in self.backgrounds) or None
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return HeldOut(list(self.split.valid.batches()), list(self.split.test.batches()), self.train.settings)
+
+    def digest(self, part: str) -> str:
+        """Depends on the tokens and the settings, not on the files that held them."""
+        settings = {name: value for name, value in vars(self.train.settings).items() if name not in _OF_FILES}
+        return f"{self.facts[part].sha256} {settings}"
+
+
+class DatasetReader:
+    """Reads and splits a corpus once for each way of tokenizing it."""
+
+    def __init__(self, config: CorpusConfig) -> None:
+        self._config = config
+        self._splits: dict[tuple[Any, ...], Split] = {}
+
+    def dataset(self, version: TextVersion) -> Dataset:
+        tokenizing = tuple((name, value) for name, value in version.settings if name not in CUTOFFS)
+        if tokenizing not in self._splits:
+            self._splits[tokenizing] = self._split(dict(tokenizing))
+        split, seed = self._splits[tokenizing], self._config.seed
+        train = sample(as_corpus(split.train, dict(version.settings)), version.share, seed)
+        require_words(train.vocabulary, train.name)
+        cutoffs = {name: value for name, value in version.settings if name in CUTOFFS}
+        backgrounds = [_with_cutoffs(background, cutoffs) for background in split.backgrounds]
+        tags = Tags.of(split.tagged, train.vocabulary, train.name) if split.tagged else None
+        dataset = Dataset(split, train, backgrounds, tags, seed)
+        check_held_out(dataset.held_out.valid, train.vocabulary, split.valid.name)
+        check_held_out(dataset.held_out.test, train.vocabulary, split.test.name)
+        return dataset
+
+    def _split(self, given: dict[str, Any]) -> Split:
+        sources = self._config.sources
+        read = as_corpus(without_held_out(sources["train"], given, sources.get("valid"), sources.get("test")), given)
+        require_words(read.vocabulary, read.name)
+        settings = vars(read.settings)
+        tagged = count_tags(sources["tagged"], settings, self._config.tags) if "tagged" in sources else None
+        held = {part: as_corpus(as_held_out(sources[part], settings), {}) for part in PARTS[1:] if part in sources}
+        if len(held) == 2 and find_overlap(held["valid"], held["test"]).shares[0] > 0.5:
+            notices.warning("the test text is largely the validation text, which flatters the figures")
+        unseen, overlaps = _without_copies(read, held)
+
+        missing = [part for part in PARTS[1:] if part not in held]
+        train, *drawn = hold_out(unseen, len(missing), self._config.seed) if missing else [without_repeats(unseen)]
+        held |= {
+            part: replace(text, name=f"the {part} part of {read.name}")
+            for part, text in zip(missing, drawn, strict=True)
+        }
+        kept = sum(text.tokens for text in (train, *drawn))
+        if (repeated := 1 - kept / unseen.tokens) > NATURAL_SHARE:
+            notices.info("%.0f%% of %s repeats earlier passages, and is left out", 100 * repeated, read.name)
+        backgrounds = [self._background(source, train, held) for source in self._config.backgrounds]
+        return Split(train, held["valid"], held["test"], max(read.tokens - kept, 0), overlaps, tagged, backgrounds)
+
+    def _background(self, source: Source, train: Corpus, held: dict[str, Corpus]) -> Background:
+        """Text loses its copies of the `held` texts, as the training text does. A model can only be checked."""
+        sources = self._config.sources
+        read = read_background(source, vars(train.settings), sources.get("valid"), sources.get("test"))
+        if isinstance(read, Corpus):
+            require_words(read.vocabulary, read.name)
+            kept = without_repeats(_without_copies(read, held)[0])
+            return Background(kept, _facts(kept, removed=max(read.tokens - kept.tokens, 0)))
+        name, words = (file_names(source) or [read.description])[0], read.vocabulary.words[1:]
+        if saw_held_out([_one_class(words)], train, *held.values())[0]:
+            notices.warning("%s seems to have been trained on the held-out text too, which flatters every row", name)
+        tokens = int(read.vocabulary.counts.sum())
+        return Background(read, TextFacts(name=name, tokens=tokens, types=len(words), sha256=digest_of(read.record)))
+
+
+def _with_cutoffs(background: Background, cutoffs: dict[str, Any]) -> Background:
+    if isinstance(background.source, Model) or not cutoffs:
+        return background
+    text = as_corpus(background.source, cutoffs)
+    return Background(text, replace(background.facts, types=len(text.vocabulary.words) - 1))
+
+
+def _without_copies(train: Corpus, held: dict[str, Corpus]) -> tuple[Corpus, dict[str, float]]:
+    """The training text less what it shares with the `held` texts, if that is a leak. And how much each shares."""
+    if not held:
+        return train, {}
+    overlap = find_overlap(train, *held.values())
+    shares = dict(zip(held, overlap.shares, strict=True))
+    if not overlap.is_leak:
+        return train, shares
+    worst, left = max(shares, key=shares.__getitem__), overlap.training_without()
+    finding = f"{shares[worst]:.0%} of {held[worst].name} is also in {train.name}, which flatters a model"
+    if left.tokens < _LEAST_LEFT * train.tokens:
+        raise InputError(f"{finding}, and little else is: give other text as --{worst}, or leave that out")
+    notices.warning("%s; those %d tokens are left out of training", finding, train.tokens - left.tokens)
+    return left, shares
+
+
+def _facts(corpus: Corpus, removed: int = 0, overlap: float = 0) -> TextFacts:
+    return TextFacts(
+        name=corpus.name,
+        tokens=corpus.tokens,
+        types=len(corpus.vocabulary.words) - 1,
+        sha256=corpus.checksum(),
+        removed=removed,
+        overlap=float(overlap),
+    )

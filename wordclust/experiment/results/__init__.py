@@ -1,0 +1,1 @@
+"""What an experiment found: rows, their ranking, and how sure it is."""

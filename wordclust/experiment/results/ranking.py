@@ -1,0 +1,118 @@
+"""From the measured rows of one version of a text to a ranking, with intervals and means over seeds."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from statistics import fmean, stdev
+from typing import Any
+
+import numpy as np
+
+from wordclust.experiment.results.rows import Row, Spread, TagMeasures
+from wordclust.experiment.results.significance import Difference, Estimate, difference, mean_estimate, resample
+from wordclust.experiment.run.tasks import ModelScores
+from wordclust.experiment.settings import ENSEMBLE
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The finished rows that differ only in their seed, best first, and their means."""
+
+    rows: list[Row]
+    spread: Spread
+
+
+@dataclass(frozen=True)
+class Ranking:
+    rows: list[Row]  # by group, best first, and then those that failed
+    settings: list[Setting]  # by group, best mean first, so that luck does not choose
+    estimates: dict[str, Estimate]  # by the label of a row or a spread
+
+    @property
+    def leaders(self) -> list[Setting]:
+        """The settings of the first fair group that has classes."""
+        fair = [setting for setting in self.settings if not setting.rows[0].saw_held_out]
+        with_classes = [setting for setting in fair if setting.rows[0].k or setting.rows[0].method == ENSEMBLE]
+        groups = [setting.rows[0].group for setting in with_classes or fair]
+        return [setting for setting in fair if setting.rows[0].group == groups[0]]
+
+    @property
+    def lead(self) -> Difference | None:
+        """Of the best setting over the runner-up."""
+        top = [self.estimates[setting.spread.label] for setting in self.leaders[:2]]
+        return difference(*top) if len(top) == 2 else None
+
+
+def rank(rows: Sequence[Row], measured: Mapping[str, ModelScores], seed: int) -> Ranking:
+    """`measured` has each finished row's figures, by label."""
+    finished = sorted((row for row in rows if not row.error), key=lambda row: (_place(row), row.valid_perplexity or 0))
+    estimates = _estimates(finished, measured, seed)
+    families = defaultdict(list)
+    for row in finished:
+        families[row.name("seed")].append(row)
+    for label, same in families.items():
+        estimates[label] = mean_estimate(label, [estimates[row.label] for row in same])
+
+    settings = []
+    best: dict[object, tuple[str, str]] = {}  # by group, the labels of the best setting and of its best row
+    for label, same in sorted(
+        families.items(), key=lambda item: (_place(item[1][0]), _mean(item[1], "valid_perplexity"))
+    ):
+        best_setting, best_row = best.setdefault(same[0].group, (label, same[0].label))
+        same = [replace(row, **_against(row.label, row.baseline, best_row, estimates)) for row in same]
+        spread = replace(_spread(label, same), **_against(label, same[0].baseline, best_setting, estimates))
+        settings.append(Setting(same, spread))
+    ranked = {row.label: row for setting in settings for row in setting.rows}
+    return Ranking([ranked[row.label] for row in finished] + [row for row in rows if row.error], settings, estimates)
+
+
+def _place(row: Row) -> tuple[bool, bool]:
+    """Of the row's group among the others."""
+    return row.saw_held_out, row.cache
+
+
+def _estimates(rows: Sequence[Row], measured: Mapping[str, ModelScores], seed: int) -> dict[str, Estimate]:
+    if not rows:
+        return {}
+    logs = np.array([measured[row.label].sentence_logs for row in rows])
+    resampled = resample(logs, measured[rows[0].label].sentence_tokens, seed)
+    return {
+        row.label: Estimate(row.label, (row.corpus, row.signature), row.perplexity or 0, own)
+        for row, own in zip(rows, resampled, strict=True)
+    }
+
+
+def _against(label: str, baseline: str | None, best: str, estimates: Mapping[str, Estimate]) -> dict[str, Any]:
+    """The fields of a row or a spread that compare it with its baseline and with the best."""
+    behind = difference(estimates[best], estimates[label])
+    figures: dict[str, Any] = {"behind_best": behind.gain, "tied_with_best": behind.low <= 0}
+    if baseline is not None:
+        gain = difference(estimates[label], estimates[baseline])
+        figures |= {"gain": gain.gain, "gain_low": gain.low, "gain_high": gain.high}
+    return figures
+
+
+def _mean(rows: Sequence[Row], name: str) -> Any:
+    values = [getattr(row, name) for row in rows]
+    return None if None in values else fmean(values)
+
+
+def _deviation(rows: Sequence[Row], name: str) -> float | None:
+    values = [getattr(row, name) for row in rows]
+    return None if None in values or len(values) < 2 else stdev(values)
+
+
+def _spread(label: str, rows: Sequence[Row]) -> Spread:
+    averaged = ["valid_perplexity", "perplexity", *(measure.name for measure in fields(TagMeasures))]
+    return Spread(
+        label=label,
+        corpus=rows[0].corpus,
+        background=rows[0].background,
+        signature=rows[0].signature,
+        cache=rows[0].cache,
+        seeds=len(rows),
+        baseline=rows[0].baseline,
+        perplexity_deviation=_deviation(rows, "perplexity"),
+        gain_deviation=_deviation(rows, "gain"),
+        **{name: _mean(rows, name) for name in averaged},
+    )

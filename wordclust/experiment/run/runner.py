@@ -1,0 +1,222 @@
+"""From a config to what it found."""
+
+import platform
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+from wordclust import __version__
+from wordclust.classes.clustering import Clustering
+from wordclust.experiment.config.read import Config
+from wordclust.experiment.config.runs import Run, Search, varied_settings
+from wordclust.experiment.data import Dataset, DatasetReader
+from wordclust.experiment.results.findings import CorpusFindings, Findings, WordMap
+from wordclust.experiment.results.ranking import Ranking, rank
+from wordclust.experiment.results.rows import Row, Spread, make_label
+from wordclust.experiment.run.folder import Folder
+from wordclust.experiment.run.plan import Outcome, carry_out
+from wordclust.methods.driver import check_size
+from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.scheduler import open_scheduler
+
+
+class _Group(NamedTuple):
+    """The runs on one version of a text."""
+
+    dataset: Dataset
+    runs: list[Run]
+
+
+@dataclass(frozen=True)
+class _Names:
+    """What each run is called, and where its classes go."""
+
+    varied: dict[Run, dict[str, Any]]
+    labels: dict[Run, str]
+    files: dict[Run, str]
+
+    @classmethod
+    def of(cls, runs: Sequence[Run], with_files: bool) -> "_Names":
+        varied = varied_settings(runs)
+        labels = {run: make_label(run.method, run.model.cache, varied[run]) for run in runs}
+        return cls(varied, labels, _class_files({run: labels[run] for run in runs if run.classes and with_files}))
+
+
+def run_experiment(config: Config, folder: Folder | None = None, address: str | None = None) -> Findings:
+    """Run what `folder` has not kept, here or on the Dask scheduler at `address`."""
+    with open_scheduler(address, sum(run.baseline() is not None for run in config.runs)) as scheduler:
+        groups = _groups(config)
+        names = _Names.of([run for group in groups for run in group.runs], with_files=folder is not None)
+        if folder:
+            folder.claim(names.files.values(), config.files)
+        outcomes, word_maps = _refusals(groups), list[WordMap | None]()
+        for dataset, runs in groups:
+            possible = [run for run in runs if run not in outcomes]
+            with_map = not word_maps and any(run.classes for run in possible)
+            done, word_map = carry_out(dataset, possible, scheduler, folder, with_map)
+            outcomes |= done
+            word_maps.append(word_map)
+    _require_success([outcomes[run] for run in names.labels if run.uses_classes] or outcomes.values())
+    return _findings(groups, names, outcomes, word_maps[0], config.portable(folder.path if folder else "."))
+
+
+def _groups(config: Config) -> list[_Group]:
+    """By corpus, largest share first, with k filled in where it was left open."""
+    readers = {label: DatasetReader(corpus) for label, corpus in config.corpora.items()}
+    by_text = defaultdict(list)
+    for run in sorted(config.runs, key=lambda run: (list(readers).index(run.text.corpus), -run.text.share)):
+        by_text[run.text].append(run)
+    groups = []
+    for text, runs in by_text.items():
+        dataset = readers[text.corpus].dataset(text)
+        words = len(dataset.train.vocabulary.words) - 1
+        groups.append(_Group(dataset, list(dict.fromkeys(run.for_vocabulary(words) for run in runs))))
+    return groups
+
+
+def _refusals(groups: list[_Group]) -> dict[Run, Outcome]:
+    """The runs that are impossible or cannot fit, which is told at once."""
+    refused = {}
+    for dataset, runs in groups:
+        for run in runs:
+            try:
+                if isinstance(run.classes, Search):
+                    check_size(len(dataset.train.vocabulary.words) - 1, run.classes.cluster)
+            except InputError as error:
+                refused[run] = Outcome(cause=error)
+    _require_success(refused.get(run, Outcome()) for group in groups for run in group.runs if run.classes)
+    for reason in dict.fromkeys(str(outcome.cause) for outcome in refused.values()):
+        notices.warning("leaving out a run: %s", reason)
+    return refused
+
+
+def _require_success(outcomes: Iterable[Outcome]) -> None:
+    causes = [outcome.cause for outcome in outcomes]
+    if causes and all(causes):
+        raise InputError(_message(causes[0])) from causes[0]
+
+
+def _message(cause: Exception | None) -> str | None:
+    if cause is None:
+        return None
+    return str(cause) if isinstance(cause, InputError) else f"{type(cause).__name__}: {cause}"
+
+
+def _class_files(labels: Mapping[Run, str]) -> dict[Run, str]:
+    files, taken = {}, set()
+    for run, label in labels.items():
+        name = re.sub(r"[^\w+.-]+", "-", label.replace("=", ""), flags=re.ASCII).strip("-.")[-180:].lower()
+        while name in taken or not name:
+            name += "_"
+        taken.add(name)
+        files[run] = f"classes/{name}.tsv"
+    return files
+
+
+def _findings(
+    groups: list[_Group],
+    names: _Names,
+    outcomes: dict[Run, Outcome],
+    word_map: WordMap | None,
+    config: dict[str, Any],
+) -> Findings:
+    classes = {
+        names.labels[run]: found.clustering(
+            run.method, dataset.train.vocabulary, dataset.train.settings, dataset.counts().bigrams
+        )
+        for dataset, runs in groups
+        for run in runs
+        if (found := outcomes[run].found)
+    }
+    measured = {names.labels[run]: outcome.measured for run, outcome in outcomes.items() if outcome.measured}
+    rankings = [rank(_rows(group, names, outcomes, classes), measured, group.dataset.seed) for group in groups]
+    corpora: dict[str | None, CorpusFindings] = {}
+    for group, ranking in zip(groups, rankings, strict=True):
+        corpora.setdefault(group.runs[0].text.corpus, _winners(group.dataset, ranking))
+    first = next(iter(corpora.values()))
+
+    with_classes = {label for run, label in names.labels.items() if run.uses_classes}
+    leading = (setting.rows[0].label for setting in rankings[0].leaders)
+    showcase = next((measured[label] for label in leading if label in with_classes), None)
+    if word_map and (label := first.best_classes):
+        word_map = replace(word_map, label=label, classes=classes[label].labels[: len(word_map.words)])
+    return Findings(
+        signature=first.signature,
+        rows=[row for ranking in rankings for row in ranking.rows],
+        best=first.best,
+        best_classes=first.best_classes,
+        lead=first.lead,
+        spreads=[setting.spread for ranking in rankings for setting in ranking.settings if len(setting.rows) > 1],
+        helped=showcase.helped if showcase else [],
+        hurt=showcase.hurt if showcase else [],
+        corpus=first.texts,
+        corpora={label: found for label, found in corpora.items() if label is not None},
+        summary=_summary(rankings, names) if len(corpora) > 1 else {},
+        config=config,
+        versions={"wordclust": __version__, "python": platform.python_version()}
+        | {name: version(name) for name in ("numpy", "scipy", "numba", "nltk")},
+        classes=classes,
+        causes={names.labels[run]: outcome.cause for run, outcome in outcomes.items() if outcome.cause},
+        estimates={label: estimate for ranking in rankings for label, estimate in ranking.estimates.items()},
+        word_map=word_map if first.best_classes else None,
+    )
+
+
+def _rows(group: _Group, names: _Names, outcomes: dict[Run, Outcome], classes: dict[str, Clustering]) -> list[Row]:
+    """Each run's row, with the figures that do not depend on the others."""
+    flattered = group.dataset.split.flattered([run for run in group.runs if outcomes[run].found])
+    rows = []
+    for run in group.runs:
+        label, settings, (found, measured, cause) = names.labels[run], run.settings(), outcomes[run]
+        row = Row(
+            label=label,
+            method=run.method,
+            corpus=run.text.corpus,
+            background=group.dataset.background_names,
+            k=settings.get("k"),
+            order=run.model.order,
+            cache=run.model.cache,
+            share=run.text.share,
+            seed=settings.get("seed"),
+            settings=settings,
+            varied=names.varied[run],
+            error=_message(cause),
+        )
+        if measured:
+            row = replace(row, **vars(measured.measures), seconds=measured.seconds if run.model.ensemble else None)
+            if (baseline := run.baseline()) and outcomes[baseline].measured:
+                row = replace(row, baseline=names.labels[baseline])
+        if found:
+            row = replace(row, **vars(found.measures), class_file=names.files.get(run), saw_held_out=run in flattered)
+            if group.dataset.tags:
+                row = replace(row, **vars(group.dataset.tags.measures(classes[label])))
+        rows.append(row)
+    return rows
+
+
+def _winners(dataset: Dataset, ranking: Ranking) -> CorpusFindings:
+    leaders = [setting.rows[0] for setting in ranking.leaders]
+    return CorpusFindings(
+        texts=dataset.facts,
+        signature=leaders[0].signature or "" if leaders else "",
+        best=leaders[0].label if leaders else None,
+        best_classes=next((row.label for row in leaders if row.k), None),
+        lead=ranking.lead,
+    )
+
+
+def _summary(rankings: list[Ranking], names: _Names) -> dict[str, dict[str, Spread]]:
+    """The fair settings' means by corpus. A default k follows the vocabulary, so it does not tell settings apart."""
+    open_k = {
+        label for run, label in names.labels.items() if isinstance(run.classes, Search) and run.classes.k_is_default
+    }
+    summary: dict[str, dict[str, Spread]] = defaultdict(dict)
+    for setting in (setting for ranking in rankings for setting in ranking.settings):
+        row = setting.rows[0]
+        if not row.saw_held_out:
+            name = row.name("corpus", "seed", "k") if row.label in open_k else row.name("corpus", "seed")
+            summary[name][str(row.corpus)] = setting.spread
+    return dict(summary)

@@ -1,0 +1,232 @@
+"""The stages of a run. Each is a function of its arguments alone, so it may run on any thread or machine."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from scipy.sparse import csr_array
+
+from wordclust.classes.clustering import Clustering
+from wordclust.classes.tree.tree import Tree
+from wordclust.counts.files import StoredMatrix
+from wordclust.counts.pairs import Counts
+from wordclust.experiment.data import HeldOut
+from wordclust.experiment.results.findings import MAPPED_WORDS, Example, WordMap
+from wordclust.experiment.results.rows import ClassMeasures, ModelMeasures
+from wordclust.lm.evaluation import Evaluation, summarize
+from wordclust.lm.scoring import Scored
+from wordclust.lm.settings import TrainSettings
+from wordclust.lm.train.pipeline import Training, fit_model
+from wordclust.methods.custom import CustomMethod
+from wordclust.methods.driver import as_points, find_classes
+from wordclust.methods.settings import ClusterSettings
+from wordclust.runtime.jit import clock
+from wordclust.text.batch import BOUNDARY, START
+from wordclust.text.settings import TextSettings
+from wordclust.text.vocabulary import Vocabulary
+from wordclust.vectors.geometry import class_means, distortion
+from wordclust.vectors.settings import VectorSettings
+from wordclust.vectors.space import WordVectors, build_vectors, word_weights
+
+_CUTS = 14  # points on the curve of distortion against k
+_LONGEST_SENTENCE = 200  # tokens. The bootstrap draws a longer line in pieces.
+
+
+class FoundClasses(msgspec.Struct):
+    """Classes over the training vocabulary, in a form that can be stored, and their measures."""
+
+    labels: np.ndarray
+    class_bigrams: StoredMatrix
+    tree: Tree
+    memberships: StoredMatrix | None
+    measures: ClassMeasures
+
+    @classmethod
+    def of(cls, classes: Clustering, seconds: float | None = None) -> "FoundClasses":
+        assert classes.class_bigrams is not None
+        memberships = None if classes.memberships is None else StoredMatrix.of(classes.memberships)
+        measures = ClassMeasures(
+            k=classes.k, ami=classes.ami, seconds=seconds, objective=classes.objective, history=classes.history
+        )
+        return cls(classes.labels, StoredMatrix.of(classes.class_bigrams), classes.tree, memberships, measures)
+
+    def clustering(
+        self, method: str, vocabulary: Vocabulary, settings: TextSettings, bigrams: csr_array | None = None
+    ) -> Clustering:
+        return Clustering(
+            vocabulary.words[1:],
+            self.labels,
+            method,
+            counts=vocabulary.counts[1:],
+            class_bigrams=self.class_bigrams.view().copy(),
+            given_tree=self.tree,
+            memberships=self.memberships and self.memberships.view().copy(),
+            objective=self.measures.objective,
+            history=self.measures.history,
+            settings=settings,
+            bigrams=bigrams,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class ModelScores:
+    """A model's figures on the held-out texts."""
+
+    measures: ModelMeasures
+    sentence_logs: np.ndarray  # for each test sentence, the summed log10 probability of its known tokens
+    sentence_tokens: np.ndarray
+    helped: list[Example]
+    hurt: list[Example]
+    seconds: float
+
+
+class TimedVectors(NamedTuple):
+    vectors: WordVectors
+    seconds: float
+
+
+def make_vectors(counts: Counts, settings: VectorSettings) -> TimedVectors:
+    started = clock()
+    return TimedVectors(build_vectors(counts, settings), clock() - started)
+
+
+def make_classes(
+    counts: Counts,
+    settings: ClusterSettings,
+    timed: TimedVectors | None,
+    custom: CustomMethod | None,
+    outside: WordVectors | None,
+) -> FoundClasses:
+    vectors, vector_seconds = timed or (None, 0.0)
+    started = clock()
+    classes = find_classes(counts, settings, vectors, custom, outside)
+    found = FoundClasses.of(classes, clock() - started + vector_seconds)
+    if vectors is not None:
+        by_cut = _distortions(as_points(vectors, settings), word_weights(counts, settings), classes)
+        retained = np.cumsum(vectors.pca.explained_variance_ratio).tolist() if vectors.pca else []
+        found.measures = replace(
+            found.measures, distortion=by_cut[classes.k], distortion_by_cut=by_cut, retained_variance=retained
+        )
+    return found
+
+
+def _distortions(points: np.ndarray, weights: np.ndarray, classes: Clustering) -> dict[int, float]:
+    """With the tree cut into a few numbers of classes, up to k. Merging adds the distortion of the classes' means."""
+    labels = classes.labels
+    within, means = distortion(points, weights, labels), class_means(points, weights, labels, classes.k)
+    # Squares of evenly spaced numbers lie closer where k is small, which is where the curve bends.
+    sizes = np.unique(np.linspace(1, classes.k**0.5, _CUTS)[:-1] ** 2 // 1).astype(int).tolist()
+    between = {k: distortion(means, np.bincount(labels, weights), classes.tree.cut(k)) for k in sizes}
+    return {k: within + extra for k, extra in between.items()} | {classes.k: within}
+
+
+def adopt_classes(counts: Counts, given: Clustering) -> FoundClasses:
+    return FoundClasses.of(given.on(counts))
+
+
+def map_words(counts: Counts) -> WordMap:
+    vectors = build_vectors(counts, VectorSettings(dims=2))
+    points = vectors.matrix[:MAPPED_WORDS]
+    return WordMap(None, vectors.words[:MAPPED_WORDS], np.pad(points, ((0, 0), (0, 2 - points.shape[1]))))
+
+
+def score_words(training: Training, held_out: HeldOut, settings: TrainSettings) -> np.ndarray:
+    """Each test token's log10 probability under a model without classes."""
+    model, _ = fit_model(training, held_out.valid, [], settings, 0)
+    return np.concatenate([part.log10 for part in model.stream(held_out.test)])
+
+
+def measure(
+    training: Training,
+    held_out: HeldOut,
+    settings: TrainSettings,
+    seed: int,
+    found: FoundClasses | None,
+    baseline: np.ndarray | None,
+) -> ModelScores:
+    """Train on the classes `found`, if any, and score. `baseline` is from `score_words`, to pick examples by."""
+    vocabulary, started = training.vocabulary, clock()
+    # The classes are of the training text's words. A background adds more to the model's vocabulary.
+    classes = [found.clustering("", training.corpus.vocabulary, held_out.settings)] if found else []
+    model, valid_perplexity = fit_model(training, held_out.valid, classes, settings, seed)
+    seconds = clock() - started
+
+    def evaluate(scored: Iterable[Scored]) -> Evaluation:
+        return summarize(scored, vocabulary, held_out.settings, "the test text")
+
+    scored, class_only = list(model.stream(held_out.test)), None
+    del model
+    if found:
+        alone, _ = fit_model(training, held_out.valid, classes, replace(settings, class_only=True, cache=False), seed)
+        class_only = evaluate(alone.stream(held_out.test)).perplexity
+    test = evaluate(scored)
+    measures = ModelMeasures(
+        valid_perplexity=valid_perplexity,
+        perplexity=test.perplexity,
+        class_only_perplexity=class_only,
+        seen_bigram_perplexity=test.seen_bigram_perplexity,
+        unseen_bigram_perplexity=test.unseen_bigram_perplexity,
+        perplexity_by_frequency=test.perplexity_by_frequency,
+        tokens_by_frequency=test.tokens_by_frequency,
+        unknown_share=test.unknown_share,
+        signature=test.signature,
+    )
+
+    ids, logs = np.concatenate([part.ids for part in scored]), np.concatenate([part.log10 for part in scored])
+    known, starts = ids < len(vocabulary.words), _sentence_starts(ids)
+    sentence_logs = np.add.reduceat(np.where(known, logs, 0), starts, dtype=float)
+    sentence_tokens = np.add.reduceat(known, starts, dtype=float)
+    helped, hurt = ([], []) if baseline is None else helped_and_hurt(ids, baseline, logs, vocabulary)
+    return ModelScores(measures, sentence_logs, sentence_tokens, helped, hurt, seconds)
+
+
+def _sentence_starts(ids: np.ndarray) -> np.ndarray:
+    """Where each sentence starts, or each piece of a very long one."""
+    stops = np.flatnonzero(ids == BOUNDARY) + 1
+    lengths = np.diff(stops, prepend=0)
+    place_in_sentence = np.arange(len(ids)) - np.repeat(stops - lengths, lengths)
+    return np.flatnonzero(place_in_sentence % _LONGEST_SENTENCE == 0)
+
+
+_EXAMPLES = 12
+_CONTEXT_WORDS = 5
+
+
+def helped_and_hurt(
+    ids: np.ndarray, before: np.ndarray, after: np.ndarray, vocabulary: Vocabulary
+) -> tuple[list[Example], list[Example]]:
+    """`before` and `after` are the log10 probabilities of the tokens `ids`, without classes and with them."""
+
+    def example(place: int) -> Example:
+        return Example(
+            context=_context(ids, place, vocabulary),
+            word=vocabulary.words[ids[place]],
+            baseline=float(10 ** before[place]),
+            with_classes=float(10 ** after[place]),
+        )
+
+    rises = np.where(ids == vocabulary.unknown, 0, after - before)
+    return list(map(example, _largest(rises, ids))), list(map(example, _largest(-rises, ids)))
+
+
+def _largest(changes: np.ndarray, ids: np.ndarray) -> list[int]:
+    """The places of the largest positive `changes`, with each word at most once."""
+    # Words repeat, so more candidates are taken than are needed.
+    least = np.sort(changes)[-10 * _EXAMPLES :][0]
+    candidates = np.flatnonzero((changes >= least) & (changes > 0))
+    by_word: dict[int, int] = {}
+    for place in candidates[np.argsort(-changes[candidates], kind="stable")].tolist():
+        by_word.setdefault(int(ids[place]), place)
+    return list(by_word.values())[:_EXAMPLES]
+
+
+def _context(ids: np.ndarray, place: int, vocabulary: Vocabulary) -> str:
+    """The few words before `place` in its sentence."""
+    words: list[str] = []
+    for before in range(place - 1, place - 1 - _CONTEXT_WORDS, -1):
+        if before < 0 or ids[before] == BOUNDARY:
+            return " ".join([START, *words])
+        words.insert(0, vocabulary.outcomes[ids[before]])
+    return " ".join(words)

@@ -1,0 +1,102 @@
+"""A back-off table as the list of its n-grams."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from wordclust.lm.backoff.lookup import ABSENT, Layout, locate, look_up
+from wordclust.lm.query import NOTHING, WHOLE, Contexts, Scores
+from wordclust.lm.schema import BackgroundRecord, BackoffTable, MixtureRecord, NgramRecord, NgramsRecord, Step
+from wordclust.text.batch import BOUNDARY
+
+
+class Entries(NamedTuple):
+    """N-grams of one length, as an ARPA file lists them. Id 0 is `<s>` as a first word, and `</s>` as a last."""
+
+    words: np.ndarray  # (n-grams, length) int32, oldest first
+    probabilities: np.ndarray  # log10
+    backoffs: np.ndarray  # log10, of each as a context
+
+
+def ngram_steps(order: int, view: int = 0) -> list[Step]:
+    return [Step(distance, view) for distance in range(1, order)]
+
+
+def table_size(table: BackoffTable) -> int:
+    """Its entries of all orders, as an ARPA file counts them: with a line for `<s>`."""
+    return len(table.unigrams) + 1 + sum(len(level.targets) for level in table.levels)
+
+
+def word_tables(mixture: MixtureRecord) -> Iterator[tuple[BackoffTable, np.ndarray]]:
+    """The word n-grams of its text and of its backgrounds, each with the mixture's id for each of its words."""
+    for part in mixture.parts:
+        if isinstance(part, NgramsRecord):
+            ids = np.arange(len(mixture.symbols), dtype=np.int32)
+            others = [ngram for ngram in part.ngrams[1:] if ngram.backs_off and not ngram.view]
+            yield from ((ngram.table, ids) for ngram in (part.ngrams[0], *others))
+        elif isinstance(part, BackgroundRecord):
+            yield from ((table, part.our_ids()[theirs]) for table, theirs in word_tables(part.mixture))
+
+
+def context_words(table: BackoffTable, length: int, contexts: np.ndarray) -> np.ndarray:
+    """(contexts, length): the words of some contexts of one length, oldest first."""
+    words = np.empty((len(contexts), length), np.int32)
+    for place in range(length):
+        words[:, place] = table.levels[length - 1 - place].symbols[contexts]
+        if place + 1 < length:
+            contexts = _owners(table.levels[length - 2 - place].children, contexts)
+    return words
+
+
+def _owners(starts: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """The row that holds each of some rising `items`, where row r has those from starts[r] to starts[r + 1]."""
+    first, last = starts.searchsorted(items[[0, -1]].astype(starts.dtype), "right") - 1
+    sizes = np.diff(starts[first : last + 2].astype(np.int64).clip(items[0], items[-1] + 1))
+    owners: np.ndarray = np.repeat(np.arange(first, last + 1), sizes)[items - items[0]]
+    return owners
+
+
+class Listing:
+    """Reads a table's entries back, in either of its forms."""
+
+    def __init__(self, table: BackoffTable) -> None:
+        self._table = table
+        ngram = NgramRecord("", table, ngram_steps(len(table.levels) + 1))
+        self._layout = Layout([ngram], np.zeros((0, 1), np.int32))
+
+    def entries(self, length: int, block: slice) -> Entries:
+        """A block of the n-grams of one `length`."""
+        words = np.arange(block.start, block.stop, dtype=np.int32)[:, None]
+        if length > 1:
+            level = self._table.levels[length - 2]
+            contexts = _owners(level.starts, np.arange(block.start, block.stop))
+            words = np.column_stack([context_words(self._table, length - 1, contexts), level.targets[block]])
+        size = len(words)
+        scores = Scores(
+            words[:, -1:].copy(), np.empty((size, 1, 0)), np.empty((size, 0), np.float32), np.empty((size, 1, 4))
+        )
+        look_up(self._layout, _as_contexts(words[:, :-1]), scores)
+        backoffs = np.where(words[:, -1] == BOUNDARY, 0, self.backoffs(words))
+        return Entries(words, np.log10(scores.words[:, 0, WHOLE].clip(1e-99, 1)), backoffs)
+
+    def backoffs(self, words: np.ndarray) -> np.ndarray:
+        """The log10 back-off weight of each of some (contexts, length) words."""
+        backoffs, length = np.zeros(len(words)), words.shape[1]
+        if length <= len(self._table.levels):
+            contexts = locate(self._layout, _as_contexts(words))[length - 1]
+            found = self._table.levels[length - 1].backoffs[contexts[contexts != ABSENT]].astype(np.float64)
+            backoffs[contexts != ABSENT] = np.log10(found) if self._table.interpolated else found
+        return backoffs
+
+
+def _as_contexts(words: np.ndarray) -> Contexts:
+    size, length = words.shape
+    text = np.full((size, length + 1), NOTHING, np.int32)
+    text[:, 1:] = words
+    return Contexts(text.reshape(-1, 1), np.arange(1, size + 1) * (length + 1))
+
+
+def row_starts(rows: np.ndarray, count: int) -> np.ndarray:
+    """Where each of `count` rows starts, once the items are ordered by their `rows`."""
+    return np.append(0, np.cumsum(np.bincount(rows, minlength=count))).astype(np.uint32)

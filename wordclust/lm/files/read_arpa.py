@@ -1,0 +1,287 @@
+"""Reading an ARPA file as lmplz, SRILM, pocolm and VariKN write it, to score exactly as KenLM does."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from wordclust.lm.backoff.build import build_table
+from wordclust.lm.backoff.table import Entries
+from wordclust.lm.schema import BackoffTable
+from wordclust.runtime.errors import InputError
+from wordclust.runtime.files import PathLike
+from wordclust.runtime.jit import inlined, inner_kernel
+from wordclust.runtime.memory import require_memory
+from wordclust.runtime.parallel import parallel_map
+from wordclust.text.batch import BOUNDARY, END, START, UNKNOWN
+
+_PIECE = 1 << 21
+_LONGEST_PREFACE = 1 << 16  # bytes of comments before \data\
+_NO_UNKNOWN = -100.0  # KenLM's log10 probability for <unk> in a file without it
+_BYTES_PER_ENTRY = 90  # while the table is built
+_START = -1  # stands for <s>, until it is known to be in a place where id 0 means that
+_COUNT = re.compile(rb"ngram\s+(\d+)\s*=\s*(\d+)")
+_HEADING = re.compile(rb"\\(?:(\d+)-grams:|end\\)")
+_FAULTS = (
+    "is not a log10 probability, an n-gram of this section's length, and perhaps a back-off weight",
+    "has a word that the 1-grams lack",
+)
+_MALFORMED, _UNLISTED = 1, 2
+_TAB, _NEWLINE, _RETURN, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E, _I = b"\t\n\r +-.09ei"
+_LOWER_CASE = 32  # the bit that makes an ASCII letter so
+_POWERS_OF_TEN = 10.0 ** np.arange(-64, 65)
+
+
+class _Piece(NamedTuple):
+    """Whole lines of one section."""
+
+    length: int  # of its n-grams
+    line: int  # the number of the first
+    data: bytes
+
+
+def read_arpa(stream: IO[bytes], path: PathLike) -> tuple[list[str], BackoffTable]:
+    """The words, from `</s>` and the likeliest on, and a table whose last target is `<unk>`."""
+    counts, pieces = _read_header(stream, path)
+    require_memory(_BYTES_PER_ENTRY * sum(counts), f"reading {path}", "prune it, or use a machine with more")
+    first_lines: list[_Piece] = []
+    while (piece := next(pieces, None)) and piece.length == 1:
+        first_lines.append(piece)
+    words, unigrams, first, index = _read_unigrams(first_lines, path)
+
+    def later_pieces() -> Iterator[_Piece]:
+        if piece:
+            yield piece
+            yield from pieces
+
+    found = [[first[0]], *([_no_entries(length)] for length in range(2, len(counts) + 1))]
+    lines = [first[1], *([0] * (len(counts) - 1))]
+    for entries, count in parallel_map(lambda piece: _read_ngrams(piece, index, path), later_pieces()):
+        found[entries.words.shape[1] - 1].append(entries)
+        lines[entries.words.shape[1] - 1] += count
+    for length, (declared, present) in enumerate(zip(counts, lines, strict=True), 1):
+        if declared != present:
+            raise InputError(f"{path} declares {declared:,} {length}-grams and has {present:,}: write it again")
+    sections = [Entries(*map(np.concatenate, zip(*found.pop(0), strict=True))) for _ in counts]
+    return words, build_table(unigrams, sections)
+
+
+def _read_header(stream: IO[bytes], path: PathLike) -> tuple[list[int], Iterator[_Piece]]:
+    """How many n-grams of each length the file declares, and their lines."""
+    counts: list[int] = []
+    line = size = 0
+    in_header = False
+    while (text := stream.readline(_LONGEST_PREFACE)) and size < _LONGEST_PREFACE:
+        line, size, text = line + 1, size + len(text), text.removeprefix(b"\xef\xbb\xbf").strip()
+        if text == b"\\data\\":
+            in_header = True
+        elif in_header and (match := _COUNT.fullmatch(text)) and int(match[1]) == len(counts) + 1:
+            counts.append(int(match[2]))
+        elif counts and text == b"\\1-grams:":
+            return counts, _read_pieces(stream, line + 1, len(counts), path)
+        elif in_header and text:
+            raise InputError(f"{path}, line {line}: expected 'ngram {len(counts) + 1}=COUNT' or '\\1-grams:'")
+        elif text.startswith(b"mmap lm "):
+            raise InputError(f"{path} is one of KenLM's binary files: give the ARPA file that it was built from")
+    raise InputError(f"{path} is not a wordclust model or an ARPA file: give one from wordclust train or lmplz")
+
+
+def _read_pieces(stream: IO[bytes], line: int, order: int, path: PathLike) -> Iterator[_Piece]:
+    length = 1
+    while data := stream.read(_PIECE):
+        data += stream.readline()
+        start = search = 0
+        while start < len(data):
+            # A heading is a line that starts with a backslash, which no number does.
+            while (search := data.find(b"\\", search)) > 0 and data[search - 1] != _NEWLINE:
+                search += 1
+            lines = data[start : len(data) if search < 0 else search]
+            yield _Piece(length, line, lines + b"\n")
+            line += int(np.count_nonzero(np.frombuffer(lines, np.uint8) == _NEWLINE))
+            if search < 0:
+                break
+            heading = _HEADING.match(data, search)
+            if heading and not heading[1]:
+                stream.read()  # a compressed file's checksum is at its very end
+                return
+            if not heading or not length < int(heading[1]) <= order:
+                raise InputError(f"{path}, line {line}: expected the heading of the next n-grams, or \\end\\")
+            length, start = int(heading[1]), heading.end()
+            search = start
+    raise InputError(f"{path} is truncated, since it has no \\end\\: fetch or make it again")
+
+
+class _Index(NamedTuple):
+    """A hash table from the 64-bit code of a word's bytes to its id. Code 0 is a free slot."""
+
+    codes: np.ndarray
+    ids: np.ndarray
+
+
+def _read_unigrams(pieces: list[_Piece], path: PathLike) -> tuple[list[str], np.ndarray, tuple[Entries, int], _Index]:
+    """The words, their probabilities, their entries with the number of lines, and their index."""
+    piece = _Piece(1, pieces[0].line, b"".join(piece.data[:-1] for piece in pieces) + b"\n")
+    codes, probabilities, backoffs = _parse(piece, _Index(np.zeros(0, np.int64), np.zeros(0, np.int32)), path)
+    try:
+        names = [line.split()[1].decode() for line in piece.data.split(b"\n") if line.strip()]
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} has a word that is not UTF-8, {error.object!r:.40}: convert it with iconv") from None
+    if END not in names:
+        raise InputError(f"{path} has no {END} among its 1-grams: give a model of whole sentences")
+
+    special = {START: _START, END: BOUNDARY, UNKNOWN: len(names), UNKNOWN.upper(): len(names)}
+    ranked = [row for row in np.argsort(-probabilities, kind="stable").tolist() if names[row] not in special]
+    unknown = len(ranked) + 1
+    ids = np.array([min(special.get(name, 0), unknown) for name in names], np.int32)
+    ids[ranked] = np.arange(1, unknown)
+    index = _Index(np.zeros(4 << len(names).bit_length(), np.int64), np.zeros(4 << len(names).bit_length(), np.int32))
+    if (repeated := _fill_index(codes[:, 0].copy(), ids, *index)) >= 0:
+        raise InputError(f"{path} lists the word {names[repeated]!r:.40} twice: write it again")
+
+    log10 = np.full(unknown + 1, _NO_UNKNOWN)
+    log10[ids[ids != _START]] = probabilities[ids != _START]
+    as_context = ids != BOUNDARY
+    entries = Entries(np.maximum(ids[as_context], BOUNDARY)[:, None], probabilities[as_context], backoffs[as_context])
+    return [END, *_composed([names[row] for row in ranked])], 10**log10, (entries, len(names)), index
+
+
+def _composed(words: list[str]) -> list[str]:
+    """Text is read in composed form (NFC), so a word is too, unless the file has that spelling as well."""
+    taken = set(words)
+    for place, word in enumerate(words):
+        if not word.isascii() and (composed := unicodedata.normalize("NFC", word)) not in taken:
+            words[place] = composed
+            taken.add(composed)
+    return words
+
+
+def _read_ngrams(piece: _Piece, index: _Index, path: PathLike) -> tuple[Entries, int]:
+    """The entries that a sentence can meet, and the number of all."""
+    ids, probabilities, backoffs = _parse(piece, index, path)
+    words = ids.astype(np.int32)
+    possible = np.ones(len(words), bool)
+    for place in range(piece.length - 1):
+        possible &= (words[:, place] != BOUNDARY) & (words[:, place + 1] != _START)
+    backoffs[words[:, -1] == BOUNDARY] = 0
+    entries = Entries(np.maximum(words, BOUNDARY), probabilities, backoffs)
+    return entries if possible.all() else Entries(*(array[possible] for array in entries)), len(words)
+
+
+def _no_entries(length: int) -> Entries:
+    return Entries(np.zeros((0, length), np.int32), np.zeros(0, np.float32), np.zeros(0, np.float32))
+
+
+def _parse(piece: _Piece, index: _Index, path: PathLike) -> Entries:
+    """With an empty `index`, the words' codes stand in place of their ids."""
+    room = len(piece.data) // (2 * piece.length + 2) + 1
+    entries = Entries(np.empty((room, piece.length), np.int64), np.empty(room, np.float32), np.empty(room, np.float32))
+    count, position, fault = _parse_lines(np.frombuffer(piece.data, np.uint8), *index, *entries)
+    if fault:
+        line = piece.line + piece.data.count(b"\n", 0, position)
+        text = piece.data[position : piece.data.index(b"\n", position)].decode(errors="replace").strip()
+        raise InputError(
+            f"{path}, line {line}: {text!r:.60} {_FAULTS[fault - 1]}; the file may be truncated or damaged"
+        )
+    return Entries(entries.words[:count], entries.probabilities[:count].copy(), entries.backoffs[:count].copy())
+
+
+@inlined
+def _slot(codes: np.ndarray, code: int) -> int:
+    slot = code >> 32 & len(codes) - 1
+    while codes[slot] and codes[slot] != code:
+        slot = slot + 1 & len(codes) - 1
+    return slot
+
+
+@inner_kernel
+def _fill_index(word_codes: np.ndarray, word_ids: np.ndarray, codes: np.ndarray, ids: np.ndarray) -> int:
+    """Returns the row of a word that is listed twice, or -1."""
+    for row in range(len(word_codes)):
+        slot = _slot(codes, word_codes[row])
+        if codes[slot]:
+            return row
+        codes[slot], ids[slot] = word_codes[row], word_ids[row]
+    return -1
+
+
+@inlined
+def _is_blank(byte: int) -> bool:
+    """Whether it is ASCII white space that does not end a line."""
+    return byte == _SPACE or (_TAB <= byte <= _RETURN and byte != _NEWLINE)
+
+
+@inlined
+def _skip_blanks(data: np.ndarray, position: int) -> int:
+    while _is_blank(data[position]):
+        position += 1
+    return position
+
+
+@inner_kernel
+def _parse_lines(
+    data: np.ndarray, codes: np.ndarray, ids: np.ndarray, words: np.ndarray, probabilities: np.ndarray,
+    backoffs: np.ndarray,
+) -> tuple[int, int, int]:  # fmt: skip
+    """Returns how many lines were read, and if one is at fault, where it starts and what is wrong."""
+    count = position = 0
+    while position < len(data):
+        start = position = _skip_blanks(data, position)
+        if data[position] != _NEWLINE:
+            probability, position = _parse_number(data, position)
+            for place in range(words.shape[1]):
+                first = position = _skip_blanks(data, position)
+                code = np.uint64(0)
+                while data[position] > _SPACE or not (data[position] == _NEWLINE or _is_blank(data[position])):
+                    code = (code ^ code >> np.uint64(32) ^ np.uint64(data[position] + 1)) * np.uint64(
+                        0x9E3779B97F4A7C15
+                    )
+                    position += 1
+                if position == first or not probability < 1e-4:
+                    return count, start, _MALFORMED
+                words[count, place] = np.int64(code) | 1
+                if len(codes):
+                    slot = _slot(codes, words[count, place])
+                    if not codes[slot]:
+                        return count, start, _UNLISTED
+                    words[count, place] = ids[slot]
+            backoff, position = 0.0, _skip_blanks(data, position)
+            if data[position] != _NEWLINE:
+                backoff, position = _parse_number(data, position)
+                position = _skip_blanks(data, position)
+                if data[position] != _NEWLINE or not backoff < 99:
+                    return count, start, _MALFORMED
+            probabilities[count], backoffs[count] = min(probability, 0.0), backoff
+            count += 1
+        position += 1
+    return count, position, 0
+
+
+@inlined
+def _parse_number(data: np.ndarray, position: int) -> tuple[float, int]:
+    """The decimal number at `position`, or NaN, and where it ends."""
+    negative = data[position] == _MINUS
+    position += negative or data[position] == _PLUS
+    if negative and data[position] | _LOWER_CASE == _I:  # -inf
+        while data[position] > _SPACE:
+            position += 1
+        return _NO_UNKNOWN, position
+    value, digits, point = 0.0, 0, -1
+    while _ZERO <= data[position] <= _NINE or (data[position] == _POINT and point < 0):
+        if data[position] == _POINT:
+            point = digits
+        else:
+            value, digits = 10 * value + (data[position] - _ZERO), digits + 1
+        position += 1
+    power = 0 if point < 0 else point - digits
+    if data[position] | _LOWER_CASE == _E:
+        sign, exponent = -1 if data[position + 1] == _MINUS else 1, 0
+        position += 1 + (data[position + 1] == _MINUS or data[position + 1] == _PLUS)
+        while _ZERO <= data[position] <= _NINE:
+            exponent, position = min(10 * exponent + (data[position] - _ZERO), 1000), position + 1
+        power += sign * exponent
+    if not digits or data[position] > _SPACE:
+        return np.nan, position
+    value *= _POWERS_OF_TEN[min(max(power, -64), 64) + 64]
+    return -value if negative else value, position

@@ -1,0 +1,135 @@
+"""A decaying cache: what followed this context lately, with each occurrence worth half after `half_life` tokens.
+
+P(w | h) = (recent(h, w) + ε · P(w | h) by the word n-gram) / (recent(h) + ε)
+"""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wordclust.lm.query import NOTHING, WHOLE, Column, Contexts, Draws, Scores
+from wordclust.lm.schema import CacheRecord
+from wordclust.runtime.jit import inlined, inner_kernel
+from wordclust.text.batch import BOUNDARY
+
+if TYPE_CHECKING:
+    from wordclust.lm.mixture.components.rows import Rows
+
+_EPSILON = 0.02
+_HALF_LIVES = 30  # after this many, a token is worth less than rounding
+_SLOT = np.dtype([("key", np.uint64), ("worth", np.float64), ("place", np.int64)])  # of a hash table; place 0 is free
+
+
+class Cache:
+    def __init__(self, record: CacheRecord, symbols: np.ndarray) -> None:
+        name = f"cache of order {record.order} in view {record.view}, half-life {record.half_life}"
+        self.columns, self.features = [Column(name, "cache")], [name]
+        self.history_length = _HALF_LIVES * record.half_life
+        self._record, self._classes = record, np.ascontiguousarray(symbols[:, record.view])
+        self._settings = (record.order, self.history_length, np.log(2) / record.half_life)
+
+    def score(self, contexts: Contexts, scores: Scores, column: int, feature: int) -> None:
+        span = contexts.places[-1] - max(contexts.places[0] - self.history_length, 0)
+        slots = np.zeros(4 << int(span).bit_length(), _SLOT)
+        held, found = np.empty(len(contexts.places)), np.empty(scores.targets.shape)
+        _recall(*contexts, *self._settings, self._classes, scores.targets, slots, held, found)
+        if self._record.emissions is not None:
+            found *= self._record.emissions[scores.targets]
+        held += _EPSILON
+        scores.columns[..., column] = (found + _EPSILON * scores.words[..., WHOLE]) / held[:, None]
+        scores.features[:, feature] = np.log(held)
+
+    def draw(self, contexts: Contexts, draws: Draws, column: int) -> None:
+        picked = np.nonzero(draws.picks == column)
+        words = np.empty(len(picked[0]), np.int32)
+        _draw(contexts.text, contexts.places[picked[0]], *self._settings, draws.random.random(len(words)), words)
+        if self._record.emissions is not None:
+            words[words >= 0] = self._members.draw(self._classes[words[words >= 0]], draws.random)
+        draws.words[picked] = words
+
+    @cached_property
+    def _members(self) -> "Rows":
+        from scipy.sparse import csr_array
+
+        from wordclust.lm.mixture.components.rows import Rows
+
+        return Rows(csr_array((self._record.emissions, (self._classes, np.arange(len(self._classes))))))
+
+
+@inlined
+def _first_remembered(text: np.ndarray, place: int, earliest: int) -> int:
+    """The first place from `earliest` on whose token, and all up to `place`, belong to one running text."""
+    while place > max(earliest, 1) and text[place - 2, 0] != NOTHING and text[place - 1, 0] != NOTHING:
+        place -= 1
+    return place
+
+
+@inlined
+def _context_key(text: np.ndarray, place: int, order: int) -> np.uint64:
+    key, reach = np.uint64(1), 1
+    for _ in range(order - 1):
+        key = _extend(key, text[place - reach, 0])
+        reach += text[place - reach, 0] > BOUNDARY
+    return key
+
+
+@inlined
+def _extend(key: np.uint64, symbol: int) -> np.uint64:
+    key = (key + np.uint64(symbol + 2)) * np.uint64(0x9E3779B97F4A7C15)
+    return key ^ key >> np.uint64(29)
+
+
+@inlined
+def _worth(slots: np.ndarray, key: np.uint64, place: int, since: int, rate: float, occurs: bool) -> float:
+    """What the occurrences of `key` from `since` on are worth at `place`. If it `occurs` there, remember that."""
+    mask = len(slots) - 1
+    number = np.int64(key >> np.uint64(16)) & mask
+    while slots[number].place and slots[number].key != key:
+        number = (number + 1) & mask
+    slot = slots[number]
+    worth = slot.worth * np.exp(rate * (slot.place - place)) if slot.place >= since else 0.0
+    if occurs:
+        slot.key, slot.worth, slot.place = key, worth + 1, place
+    return worth
+
+
+@inner_kernel
+def _recall(
+    text: np.ndarray, places: np.ndarray, order: int, memory: int, rate: float, classes: np.ndarray,
+    targets: np.ndarray, slots: np.ndarray, held: np.ndarray, found: np.ndarray,
+) -> None:  # fmt: skip
+    """Fill in recent(h) and recent(h, w), reading the text once from left to right."""
+    since = read = 0
+    for i in range(len(places)):
+        first = _first_remembered(text, places[i], max(read, places[i] - memory))
+        if first > read:  # another text, or so much later that the rest is forgotten
+            since = first
+        for place in range(first, places[i]):
+            key = _context_key(text, place, order)
+            _worth(slots, key, place, since, rate, True)
+            _worth(slots, _extend(key, classes[text[place, 0]]), place, since, rate, True)
+        read = places[i]
+        key = _context_key(text, read, order)
+        held[i] = _worth(slots, key, read, since, rate, False)
+        for j in range(targets.shape[1]):
+            found[i, j] = _worth(slots, _extend(key, classes[targets[i, j]]), read, since, rate, False)
+
+
+@inner_kernel
+def _draw(
+    text: np.ndarray, places: np.ndarray, order: int, memory: int, rate: float, chances: np.ndarray, words: np.ndarray
+) -> None:
+    """Fill in a word that followed each context earlier, or -1 to leave the draw to the word n-gram."""
+    for i in range(len(places)):
+        key, total, chance = _context_key(text, places[i], order), _EPSILON, chances[i]
+        words[i] = -1
+        for place in range(_first_remembered(text, places[i], places[i] - memory), places[i]):
+            if _context_key(text, place, order) == key:
+                # Each occurrence takes over with its share of the total so far. What is left of `chance` is uniform.
+                worth = np.exp(rate * (place - places[i]))
+                total += worth
+                if chance * total < worth:
+                    words[i], chance = text[place, 0], chance * total / worth
+                else:
+                    chance = (chance * total - worth) / (total - worth)

@@ -1,0 +1,149 @@
+"""Fitting a mixture's weights on held-out text.
+
+Fixed weights come from EM. Weights that depend on the context come from a network, trained from those by Adam.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from wordclust.lm.mixture.mixture import Mixture
+from wordclust.lm.mixture.weights import LOWEST_SCORE, Weights
+from wordclust.lm.schema import MixtureRecord, Network, WeightsRecord
+from wordclust.lm.scoring import read_block
+from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
+from wordclust.runtime.progress import progress
+
+_MOST_TOKENS = 500_000
+_SAMPLE = 100_000  # tokens, enough for fixed weights
+_STRETCHES = 16  # of the text at least, of which every fourth is held out to check the fit
+_LONGEST_STRETCH = 4000  # tokens; a longer one may hold all there is of a genre or a language
+_HIDDEN = 64
+_TOKENS_FOR_MORE = 200_000  # with more, the network is twice as wide and decays less
+_BATCH = 512
+_UPDATES = 5000
+_MOST_EPOCHS = 12
+_RATE = 6e-3
+_DECAY = 0.3
+_DROPOUT = 0.15
+_FEWEST_TOKENS = 3000  # for a network; with fewer, fixed weights do as well
+
+
+class HeldOut(NamedTuple):
+    """Text that no part has seen."""
+
+    text: np.ndarray  # (tokens + 1, views), from a first boundary on
+    ids: np.ndarray  # (tokens,)
+    counted: np.ndarray  # (tokens,) whether the parts know the word
+
+
+def fit_weights(record: MixtureRecord, held_out: HeldOut, seed: int, check: bool) -> tuple[WeightsRecord, float]:
+    """The weights, and the held-out text's perplexity.
+
+    Weights suit the text that they were fitted on a little too well. With `check`, a second set is fitted without a
+    quarter of the text, and the perplexity is raised by how much worse that set does on the quarter.
+    """
+    mixture = Mixture(replace(record, weights=None))
+    probabilities, features = read_columns(mixture, held_out)
+    names, tokens = [column.name for column in mixture.columns], np.arange(len(features))
+    adaptive = bool(mixture.features) and len(tokens) >= _FEWEST_TOKENS
+
+    def fit(rows: np.ndarray) -> tuple[WeightsRecord, np.ndarray]:
+        """Weights from some of the tokens, and the loss of every token under them."""
+        sample = probabilities[rows[:: 1 + len(rows) // _SAMPLE]]
+        if adaptive:
+            fixed = fixed_weights(sample, steps=10)
+            network = fit_network(probabilities, features, rows, mixture.features, fixed, np.random.default_rng(seed))
+            weights = WeightsRecord(names, fixed, network)
+        else:
+            weights = WeightsRecord(names, fixed_weights(sample))
+        mix = Weights(weights, names, mixture.features).mix
+        parts = [mix(features[b], probabilities[b, None].astype(np.float64)) for b in blocks(len(tokens), 4096)]
+        return weights, -np.log(np.concatenate(parts)[:, 0])
+
+    quarter = tokens * max(_STRETCHES, len(tokens) // _LONGEST_STRETCH) // len(tokens) % 4 == 3
+    check = check and len(names) > 1 and bool(quarter.any())
+    with serial_blas():
+        (weights, losses), *others = parallel_map(fit, [tokens, tokens[~quarter]] if check else [tokens])
+    optimism = max((others[0][1] - losses)[quarter].mean(), 0) if others else 0
+    return weights, float(np.exp(losses.mean() + optimism))
+
+
+def read_columns(mixture: Mixture, held_out: HeldOut) -> tuple[np.ndarray, np.ndarray]:
+    """The (tokens, columns) probabilities and (tokens, features) of the tokens that count."""
+    text, ids, counted = held_out
+    chosen = blocks(len(ids), mixture.block)[:: 1 + len(ids) // _MOST_TOKENS]  # spread out, since a text may drift
+    edges = np.cumsum([0, *(np.count_nonzero(counted[block]) for block in chosen)])
+    probabilities = np.empty((edges[-1], len(mixture.columns)), np.float32)
+    features = np.empty((edges[-1], len(mixture.features)), np.float32)
+    sheets = parallel_map(lambda block: read_block(mixture, text, ids, block), chosen)
+    for block, scores, start, stop in zip(chosen, sheets, edges, edges[1:], strict=False):
+        probabilities[start:stop], features[start:stop] = (
+            scores.columns[counted[block], 0],
+            scores.features[counted[block]],
+        )
+    return probabilities, features
+
+
+def fixed_weights(probabilities: np.ndarray, steps: int = 500) -> np.ndarray:
+    """EM, with one imagined token shared among the columns so that no weight reaches 0."""
+    tokens, columns = probabilities.shape
+    weights = np.full(columns, 1 / columns)
+    for _ in range(steps):
+        before = weights
+        inverses = 1 / (probabilities @ before.astype(probabilities.dtype))
+        weights = (before * (inverses @ probabilities) + 1 / columns) / (tokens + 1)
+        if np.abs(weights - before).max() < 2e-5:
+            break
+    return weights
+
+
+def fit_network(
+    probabilities: np.ndarray, features: np.ndarray, tokens: np.ndarray, names: list[str], fixed: np.ndarray,
+    random: np.random.Generator,
+) -> Network:  # fmt: skip
+    """Adam on some `tokens`, with weight decay and dropout, at a rate that falls to 0. It starts from `fixed`."""
+    width, sample = features.shape[1] + 1, features[tokens[:: 1 + len(tokens) // _SAMPLE]]
+    units, decay = (2 * _HIDDEN, _DECAY / 3) if len(tokens) > _TOKENS_FOR_MORE else (_HIDDEN, _DECAY)
+    network = Network(
+        names,
+        sample.mean(axis=0),
+        sample.std(axis=0) + 0.05,
+        random.normal(0, width**-0.5, (width, units)).astype(np.float32),
+        np.zeros((units, len(fixed)), np.float32),
+    )
+    prior = np.log(fixed).astype(np.float32)
+    layers = (network.first, network.second)
+    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    order = np.concatenate([random.permutation(tokens) for _ in range(_MOST_EPOCHS)])
+    updates = min(_UPDATES, len(order) // _BATCH)
+    batch = np.ones((_BATCH, width), np.float32)
+    # Each batch takes its dropout masks from somewhere among these, which is far cheaper than drawing them.
+    kept = (random.random((16 * _BATCH, units)) > _DROPOUT) / np.float32(1 - _DROPOUT)
+    for update in progress(range(1, updates + 1), "weighing"):
+        rows = order[(update - 1) * _BATCH : update * _BATCH]
+        batch[:, :-1] = (features[rows] - network.centre) / network.spread
+        hidden = batch @ network.first
+        first = random.integers(len(kept) - _BATCH)
+        active = (hidden > 0) * kept[first : first + _BATCH]
+        hidden *= active
+        mixed = _softmax(hidden @ network.second + prior)
+        error = (mixed - _normalized(mixed * probabilities[rows])) / _BATCH
+        gradients = (batch.T @ (error @ network.second.T * active), hidden.T @ error)
+        rate = _RATE * (1 - update / (updates + 1))
+        for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
+            mean += 0.1 * (gradient - mean)
+            square += max(0.01, 1 / update) * (gradient**2 - square)
+            layer -= rate * (mean / (np.sqrt(square) + 1e-8) + decay * layer)
+    return network
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    """The scores are log weights with small adjustments, so clipping them is enough to keep them in range."""
+    return _normalized(np.exp(scores.clip(LOWEST_SCORE, -LOWEST_SCORE)))
+
+
+def _normalized(rows: np.ndarray) -> np.ndarray:
+    rows /= (rows @ np.ones(rows.shape[1], np.float32) + 1e-37)[:, None]
+    return rows

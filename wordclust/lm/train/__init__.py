@@ -1,0 +1,1 @@
+"""From text, classes and backgrounds to a model."""

@@ -1,0 +1,192 @@
+"""Estimating a mixture's parts from texts and sets of classes. Their weights are still to fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from wordclust.lm import schema
+from wordclust.lm.backoff.estimate import Recipe, Resources, estimate
+from wordclust.lm.backoff.ngrams import TrainingText
+from wordclust.lm.backoff.table import ngram_steps
+from wordclust.lm.model import Model
+from wordclust.lm.settings import MOST_ORDER, ModelSettings, TrainSettings
+from wordclust.lm.train.class_maps import ClassSet, Plan, Views
+from wordclust.runtime.parallel import parallel_map
+from wordclust.runtime.progress import progress
+from wordclust.text.corpus import Corpus, as_corpus
+from wordclust.text.sources.arguments import Sentences
+from wordclust.text.vocabulary import Vocabulary
+
+WORDS = "word n-gram"
+# The fewest occurrences that an ensemble keeps a context for, by its length from 2 up. Rarer ones would double its
+# size, and add little to what the word n-gram knows. On a large text, the word n-gram is thinned too.
+_LEAST = (3,) * MOST_ORDER
+_LEAST_IF_LARGE = (6,) * MOST_ORDER
+_LEAST_OF_WORDS_IF_LARGE = (1, 1, *(2,) * MOST_ORDER)
+_WORD_CACHES = ((1, 15), (1, 120), (1, 1000), (2, 1000), (3, 1000))  # order and half-life
+_CLASS_CACHE_HALF_LIFE = 120
+_SAMPLED_TOKENS = 2_000_000  # that stand in for a background model's text
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """What all models of one text, order and smoothing share."""
+
+    corpus: Corpus
+    backgrounds: Sequence[Corpus | Model]
+    vocabulary: Vocabulary
+    listed: np.ndarray  # (outcomes,) whether a word is in the vocabulary whatever the texts hold
+    settings: ModelSettings
+    resources: Resources
+    large: bool  # whether there is so much text that an ensemble has to save room
+    evidence: bool = True  # whether the word n-gram may have to serve weights that depend on the context
+
+    @cached_property
+    def text(self) -> TrainingText:
+        return self.text_of([self.corpus])
+
+    @cached_property
+    def background_texts(self) -> list[TrainingText]:
+        return [self.text_of([source]) for source in self.backgrounds if isinstance(source, Corpus)]
+
+    @cached_property
+    def everything(self) -> TrainingText:
+        """All text that classes can be found on. A background model gives a sample of its own."""
+        if not self.backgrounds:
+            return self.text
+        others = [source if isinstance(source, Corpus) else _sampled(source) for source in self.backgrounds]
+        return self.text_of([self.corpus, *others])
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Of each outcome, in the real texts."""
+        return sum((text.counts for text in self.background_texts), self.text.counts)
+
+    @cached_property
+    def word_ngrams(self) -> list[schema.NgramRecord]:
+        return self.estimate_word_ngrams()
+
+    def estimate_word_ngrams(self, least: tuple[int, ...] = ()) -> list[schema.NgramRecord]:
+        """Of the text, and then of each background text."""
+        ngrams = [self.word_ngram(WORDS, self.text, least)]
+        for number, text in enumerate(self.background_texts, 1):
+            ngrams.append(self.word_ngram(f"{WORDS} of background {number}", text, least))
+        return ngrams
+
+    def word_ngram(self, name: str, text: TrainingText, least: tuple[int, ...] = ()) -> schema.NgramRecord:
+        views, recipe = Views([], self.counts), Recipe(ngram_steps(self.settings.order), 0, least, self.evidence)
+        table = estimate(text.tokens(), views.symbols, recipe, views.floor(0), self.settings, self.resources)
+        return schema.NgramRecord(name, table, recipe.steps, backs_off=text is not self.text)
+
+    def text_of(self, corpora: list[Corpus]) -> TrainingText:
+        return TrainingText(corpora, self.vocabulary, self.settings.order, self.resources.budget)
+
+
+class Classes(NamedTuple):
+    given: list[ClassSet]  # by the user
+    found: list[ClassSet]  # by the ensemble
+
+
+def assemble(training: Training, classes: Classes, settings: TrainSettings) -> schema.MixtureRecord:
+    views = Views([*classes.given, *classes.found], training.everything.counts if classes.found else training.counts)
+    by_level = settings.ensemble or settings.cache
+    if settings.ensemble and training.large:
+        words = training.estimate_word_ngrams(_LEAST_OF_WORDS_IF_LARGE)
+    else:
+        words = training.word_ngrams[:1] if settings.class_only else training.word_ngrams
+    ngrams = [*words, *_class_ngrams(training, classes, views, settings, by_level)]
+    if not settings.class_only:
+        ngrams += [_expanded_ngram(training, given) for given in classes.given if given.expansions]
+    if not by_level:
+        ngrams = [_without_evidence(ngram) for ngram in ngrams]
+    parts: list[schema.PartRecord] = [schema.NgramsRecord(ngrams, by_level, settings.class_only)]
+    if settings.order > 1:
+        parts += _soft_bigrams(training.text, classes.given, settings.class_only)
+    models = [source for source in training.backgrounds if isinstance(source, Model)]
+    for number, model in enumerate([] if settings.class_only else models, 1):
+        ids, mixture = model.vocabulary.encode(training.vocabulary.outcomes), model.mixture.without_cache().record
+        parts.append(schema.BackgroundRecord(f"background model {number}", mixture, ids, training.vocabulary.unknown))
+    if settings.cache:
+        parts += _caches(views, training.text.counts)
+    return schema.MixtureRecord(views.symbols, parts)
+
+
+def _class_ngrams(
+    training: Training, classes: Classes, views: Views, settings: TrainSettings, evidence: bool
+) -> list[schema.NgramRecord]:
+    plans, least = [], tuple[int, ...]()
+    for given in classes.given:
+        view = views.numbers[given.name]
+        plans.append(Plan(f"n-gram of {given.name}", ngram_steps(settings.order, view), view))
+        if settings.order > 1 and not settings.class_only:
+            plans.append(plans[-1]._replace(name=f"back-off by {given.name}", novel=True))
+    if settings.ensemble:
+        from wordclust.lm.train.ensemble import plan_tables
+
+        plans += plan_tables(views.numbers, settings, training.large)
+    jobs = [(plan, training.text) for plan in plans]
+    if training.backgrounds and not settings.class_only:
+        jobs += [(plan._replace(name=f"{plan.name} in all text"), training.everything) for plan in plans]
+    if settings.ensemble and settings.order > 2:
+        least = _LEAST_IF_LARGE if training.large else _LEAST
+    # The sources are made here, so that threads do not each make what they share.
+    sources = [text.novel() if plan.novel else text.ngrams() for plan, text in jobs]
+
+    def estimate_one(number: int) -> schema.NgramRecord:
+        (plan, text), source = jobs[number], sources[number]
+        recipe = Recipe(plan.steps, plan.view, least, evidence)
+        table = estimate(source, views.symbols, recipe, views.floor(plan.view), settings, training.resources)
+        emissions = views.emissions(plan.view, source.rows if plan.novel else text.counts) if plan.view else None
+        backs_off = bool(plan.view) and not settings.class_only
+        return schema.NgramRecord(plan.name, table, plan.steps, plan.view, emissions, backs_off)
+
+    return list(progress(parallel_map(estimate_one, range(len(jobs))), "estimating", len(jobs)))
+
+
+def _expanded_ngram(training: Training, classes: ClassSet) -> schema.NgramRecord:
+    from wordclust.lm.train.phrases import expand
+
+    expanded = expand(training.corpus, classes.expansions, use_all=True)
+    return training.word_ngram(f"{WORDS} with the members of {classes.name}", training.text_of([expanded]))
+
+
+def _without_evidence(ngram: schema.NgramRecord) -> schema.NgramRecord:
+    levels = [replace(level, evidence=None) for level in ngram.table.levels]
+    return replace(ngram, table=replace(ngram.table, levels=levels))
+
+
+def _soft_bigrams(text: TrainingText, sets: list[ClassSet], class_only: bool) -> list[schema.SoftRecord]:
+    soft = []
+    for classes in sets:
+        if classes.memberships is not None:
+            from wordclust.lm.mixture.components.soft import train_soft
+
+            memberships = classes.soft_symbols()
+            soft.append(train_soft(f"soft bigram of {classes.name}", text.bigrams, memberships, class_only))
+            if not class_only:
+                soft.append(train_soft(f"soft back-off by {classes.name}", text.bigrams.sign(), memberships, False))
+    return soft
+
+
+def _caches(views: Views, counts: np.ndarray) -> list[schema.CacheRecord]:
+    """Word caches, and one for each of the first few sets of classes, which in an ensemble are the finest."""
+    caches = [schema.CacheRecord(order, half_life) for order, half_life in _WORD_CACHES]
+    for view in list(views.numbers.values())[:3]:
+        caches.append(schema.CacheRecord(1, _CLASS_CACHE_HALF_LIFE, view, views.emissions(view, counts)))
+    return caches
+
+
+def _sampled(model: Model) -> Corpus:
+    """Text like that which the model was trained on. A small model has little to tell, so it gives less."""
+    from wordclust.lm.backoff.table import table_size
+    from wordclust.lm.mixture.sample import sample_tokens
+    from wordclust.text.batch import Batch
+
+    tokens = min(_SAMPLED_TOKENS, 2 * table_size(model.mixture.ngrams[0].table))
+    runs = sample_tokens(model.mixture.without_cache(), tokens, seed=0)
+    lines = (line for ids in runs for line in Batch(model.words, ids).sentences())
+    return as_corpus(Sentences(lines), {"tokenize": "whitespace"})

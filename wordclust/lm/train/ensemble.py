@@ -1,0 +1,137 @@
+"""The ensemble's recipe: which classes it finds, and which tables it builds on them.
+
+results/README.md has what each kind of table adds.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wordclust.counts.pairs import regroup
+from wordclust.lm.backoff.table import ngram_steps
+from wordclust.lm.schema import Step
+from wordclust.lm.settings import TrainSettings
+from wordclust.lm.train.class_maps import ClassSet, Plan
+from wordclust.methods import exchange
+from wordclust.methods.rare import place_by_spelling
+from wordclust.methods.settings import ClusterSettings
+from wordclust.runtime.parallel import parallel_map
+from wordclust.runtime.progress import progress
+from wordclust.text.batch import BOUNDARY
+
+_WORDS_PER_CLASS = 3  # at the least
+_FINEST = 1600
+_SEARCHED_WORDS = 50_000
+_MOST_TO_SEARCH = 300  # more classes cost much more to search for at length, and gain little by it
+
+
+class Size(NamedTuple):
+    """A set of classes to find. A small vocabulary gets as many sets, all smaller."""
+
+    classes: int
+    on_pairs: bool = False  # fitted on distinct pairs, where rare words have their say
+
+    @property
+    def name(self) -> str:
+        return f"{self.classes} classes{' of pairs' if self.on_pairs else ''}"
+
+
+_SIZES = [*map(Size, (1600, 800, 200, 100, 50, 25)), *(Size(classes, True) for classes in (900, 300, 100))]
+_FAST_SIZES = [Size(200), Size(100, True)]
+
+
+def sizes(settings: TrainSettings, large: bool) -> list[Size]:
+    """On a `large` text, the tables that gain least for their size are left out, and so are their classes."""
+    if settings.effort == "fast":
+        return _FAST_SIZES
+    return [size for size in _SIZES if not (large and size == Size(800))]
+
+
+def find_classes(
+    bigrams: csr_array, words: list[str], settings: TrainSettings, large: bool, seed: int, start: list[ClassSet] | None
+) -> list[ClassSet]:
+    """A set for each of `sizes`, from (outcomes, outcomes) counts. Those of `start` are only brought up to date."""
+    seen = np.flatnonzero(bigrams.sum(axis=0))
+    tokens = bigrams[seen][:, seen]
+    pairs = _distinct_pairs(tokens)
+    most = np.clip((len(seen) - 1) // _WORDS_PER_CLASS, 1, _FINEST)
+    frequencies = tokens.sum(axis=0)[1:]
+    seen_words = [words[index] for index in seen[1:].tolist()]
+    shrink = np.log(most) / np.log(_FINEST)
+
+    def find(job: tuple[int, Size]) -> ClassSet:
+        number, size = job
+        counts = pairs if size.on_pairs else tokens
+        if start is None:
+            search = ClusterSettings(
+                seed=seed, effort="fast" if settings.effort == "fast" or size.classes > _MOST_TO_SEARCH else "normal"
+            )
+            found = _search(counts, round(size.classes**shrink), search)
+        else:
+            before = start[number].labels[seen[1:]]
+            found = exchange.improve(counts, before, before.max() + 1, ClusterSettings(seed=seed, effort="fast")).labels
+        if settings.spelling:
+            found = place_by_spelling(counts, seen_words, frequencies, found, seed)
+        labels = np.full(len(words), -1)
+        labels[seen[1:]] = found
+        return ClassSet(size.name, labels)
+
+    wanted = sizes(settings, large)
+    return list(progress(parallel_map(find, enumerate(wanted)), "finding classes", len(wanted)))
+
+
+def _search(bigrams: csr_array, k: int, settings: ClusterSettings) -> np.ndarray:
+    """Exchange. The tail of a large vocabulary counts as one word, and its words are placed once the classes stand."""
+    words = bigrams.shape[0] - 1
+    if words <= 2 * _SEARCHED_WORDS:
+        return exchange.fit(bigrams, k, settings).labels
+    pooled = np.arange(words + 1).clip(max=_SEARCHED_WORDS)
+    labels = exchange.fit(regroup(bigrams, pooled, _SEARCHED_WORDS + 1), k, settings).labels[pooled[1:] - 1]
+    return exchange.resettle(bigrams, labels, lost=np.arange(_SEARCHED_WORDS, words), loose=np.arange(0))
+
+
+def plan_tables(views: dict[str, int], settings: TrainSettings, large: bool) -> Iterator[Plan]:
+    """`views` has the view of each set of classes, by its name."""
+    order, wanted = settings.order, sizes(settings, large)
+
+    def view(classes: int | None) -> int:
+        """Of the set that is nearest in size, or with None of the words themselves."""
+        return views[min(wanted, key=lambda size: abs(size.classes - classes)).name] if classes else 0
+
+    def plan(name: str, predicts: int | None, *history: tuple[int, int | None]) -> Plan:
+        """From pairs of a distance and a number of classes."""
+        steps = [Step(distance, view(classes)) for distance, classes in history if distance < order]
+        return Plan(name, steps, view(predicts))
+
+    for size in wanted:
+        own = views[size.name]
+        if size.on_pairs:
+            yield Plan(f"back-off by {size.name}", ngram_steps(min(order, 4), own), own, novel=True)
+        if order == 2 or not size.on_pairs:
+            yield Plan(f"n-gram of {size.name}", ngram_steps(order, own), own)
+
+    thorough, through_words = settings.effort != "fast", ((1, 100), (1, None), (2, 25), (2, 200), (2, None), (3, 50))
+    if order > 3:
+        yield plan("skip of the last word but one", None, (1, None), (3, None), (4, None))
+    if order > 2 and thorough:
+        yield plan("skip to the last word's class", None, (1, 50), (2, None), (3, None))
+    if large:
+        return
+    yield plan("fading history of classes", 100, *through_words)
+    if order > 2:
+        yield plan("skip of the last word", None, (2, None), (3, None))
+    if thorough:
+        yield plan("fading history of words", None, *through_words)
+        yield plan("coarse history of words", None, (1, 50), (1, 800), (2, 50), (2, 200), (3, 50), (4, 25))
+
+
+def _distinct_pairs(bigrams: csr_array) -> csr_array:
+    """Each pair once. Exchange needs a word's row and column to have one sum, so the boundary makes up the gap."""
+    pairs = bigrams.sign()
+    gaps = pairs.sum(axis=0) - pairs.sum(axis=1)
+    words = np.flatnonzero(gaps[1:]) + 1
+    short_rows = gaps[words] > 0
+    cells = (np.where(short_rows, words, BOUNDARY), np.where(short_rows, BOUNDARY, words))
+    return pairs + csr_array((np.abs(gaps[words]), cells), pairs.shape)

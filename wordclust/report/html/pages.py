@@ -1,0 +1,132 @@
+"""Pages that work offline as one file: the report and the explorer. Notebooks show the same pages."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+from markupsafe import Markup
+
+from wordclust.classes.clustering import Clustering
+from wordclust.experiment.results.findings import Findings
+from wordclust.report import palette
+from wordclust.report.html import explorer
+from wordclust.report.tables.contents import conclusion, filled_columns, tables
+from wordclust.report.trees.outline import Outline, right_to_left
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FULL_PATH = re.compile(r"(?<!\S)([/\\~]|\.\.|[A-Za-z]:[/\\]|\w+://).*")
+_MARKER = re.compile(r"</?s>|<unk>")
+_MOST_LABELS = 10_000_000  # words times dendrograms in one report, which keeps it to some 40 MB
+
+
+def explorer_page(classes: Clustering, word: str | None = None, remark: str = "") -> str:
+    if word is not None:
+        Outline(classes).class_of(word)
+    trees = [{"label": short_name(classes.method), "words": 0, "data": explorer.tree_data(classes)}]
+    vocabularies = [explorer.words_data(classes)]
+    return _render("tree.html", classes=classes, word=word, remark=remark, trees=trees, vocabularies=vocabularies)
+
+
+def report_page(result: Findings) -> str:
+    from wordclust.experiment.config.read import config_text
+    from wordclust.report.plots.catalogue import report_plots
+
+    trees, vocabularies = _trees(result)
+    headline, *further = re.split(r"(?<=\.) (?=[A-Z])", conclusion(result))
+    figures = [
+        {"plot": plot, "svg": _inline(plot.draw), "narrow": plot.draw_narrow and _inline(plot.draw_narrow)}
+        for plot in report_plots(result)
+    ]
+    return _render(
+        "report.html",
+        result=result,
+        headline=headline,
+        further=further,
+        tables=list(tables(result)),
+        columns=filled_columns(result.rows),
+        figures=figures,
+        trees=trees,
+        runs={tree["label"] for tree in trees},
+        vocabularies=vocabularies,
+        config=config_text(result.config),
+    )
+
+
+def _trees(result: Findings) -> tuple[list[dict[str, Any]], list[Markup]]:
+    """The dendrograms that fit, and the vocabularies that they share. Each corpus's best is sure of a place."""
+    bests = {result.best_classes, *(findings.best_classes for findings in result.corpora.values())}
+    trees: list[dict[str, Any]] = []
+    vocabularies: dict[object, Markup] = {}
+    labels = 0
+    for row in result.rows:
+        if (classes := result.classes.get(row.label)) and (labels < _MOST_LABELS or row.label in bests):
+            labels += len(classes) + 30 * classes.k
+            text = row.corpus, row.share, row.signature
+            if text not in vocabularies:
+                vocabularies[text] = explorer.words_data(classes)
+            number = list(vocabularies).index(text)
+            trees.append({"label": row.label, "words": number, "data": explorer.tree_data(classes)})
+    return trees, list(vocabularies.values())
+
+
+def _inline(draw: Callable[[], "Axes"]) -> Markup:
+    from wordclust.report.canvas import render, styled
+
+    svg = render(styled(draw), "svg", transparent=True).decode()
+    return Markup(svg[svg.index("<svg") :])
+
+
+def short_name(name: str) -> str:
+    """A name that does not tell where a file lies, since pages are passed on. A glob keeps its folder."""
+    path = _FULL_PATH.search(name)
+    if path is None:
+        return name
+    *folders, last = re.split(r"[/\\]", path[0].rstrip("/\\"))
+    return name[: path.start()] + (f"{folders[-1]}/{last}" if folders and last.startswith("*") else last)
+
+
+def _direction(text: str) -> str:
+    """That of most letters. A browser would go by the first, which may be the s of `<s>`."""
+    letters = [letter for letter in _MARKER.sub("", text) if letter.isalpha()]
+    return "rtl" if 2 * sum(map(right_to_left, letters)) > len(letters) else "ltr"
+
+
+def _markers_apart(text: str) -> Markup:
+    """Isolated, a marker keeps its brackets the right way round in right-to-left text."""
+    words = [Markup("<bdi>{}</bdi>").format(word) if _MARKER.fullmatch(word) else word for word in text.split(" ")]
+    return Markup(" ").join(words)
+
+
+def notebook_result(result: Findings) -> str:
+    return _framed(report_page(result))
+
+
+def notebook_clustering(classes: Clustering) -> str:
+    if classes.given_tree is None and classes.class_bigrams is None and not classes.named_by_bits:
+        return _render("classes.html", classes=classes)
+    return _framed(explorer_page(classes))
+
+
+def _framed(page: str) -> str:
+    """A frame keeps the page's styles and script apart from the notebook's."""
+    style = "width: 100%; height: 760px; border: 0"
+    return f'<iframe srcdoc="{escape(page)}" allow="clipboard-write" style="{style}"></iframe>'
+
+
+def _render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.PackageLoader("wordclust.report.html", "assets")
+    templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    templates.filters |= {"short_name": short_name, "direction": _direction, "markers_apart": _markers_apart}
+    templates.globals["palette"] = {"colours": palette.COLOURS, "ink": palette.INK, "grey": palette.GREY}
+    templates.globals["dark_colours"] = palette.DARK
+    return templates

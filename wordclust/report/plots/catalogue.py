@@ -1,0 +1,146 @@
+"""Which plots a result has. `plots` lists those that its rows have the figures for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from wordclust.experiment.results.findings import Findings, Row
+from wordclust.report.canvas import WIDTH, render, styled
+from wordclust.report.plots import classes as class_plots
+from wordclust.report.plots import models as model_plots
+from wordclust.report.plots.series import varied
+from wordclust.report.settings import TreeSettings
+from wordclust.report.trees.dendrogram import dendrogram
+from wordclust.runtime.errors import InputError, suggest
+
+_FILES = {"elbow": "elbow.png", "pca": "variance.png", "map": "map.png"}
+_NEEDS = {
+    "elbow": "a method that works on vectors, such as kmeans",
+    "pca": "a method that works on vectors, such as kmeans, with PCA",
+    "tags": "tagged text",
+    **{key: f"several values of {key}" for key in model_plots.SWEEPS},
+}
+
+
+class Plot(NamedTuple):
+    name: str
+    title: str
+    note: str
+    draw: Callable[[], Axes]
+    draw_narrow: Callable[[], Axes] | None = None  # for a phone, if `draw` is too wide for one
+
+
+def plots(result: Findings, corpus: str | None = None) -> Iterator[Plot]:
+    """The plots of one corpus, by default the first. They start with its `perplexity_plots`."""
+    yield from perplexity_plots(result, corpus)
+    rows = _ranked(result, corpus)
+    yield from _gain_plots(result, [row for row in rows if row.baseline])
+    yield from _class_plots(rows)
+    if result.word_map is not None and rows[0].corpus == result.rows[0].corpus:
+        note = f"The commonest words on the first two components, coloured by their class in {result.word_map.label}."
+        draw = partial(class_plots.word_map, result.word_map)
+        yield Plot("map", "Map of the words", note, draw, partial(draw, WIDTH))
+
+
+def perplexity_plots(result: Findings, corpus: str | None = None) -> Iterator[Plot]:
+    """Against each setting that was swept, and then the ranking."""
+    rows = _ranked(result, corpus)
+    every_share = [row for row in result.rows if row.corpus == rows[0].corpus and not (row.error or row.saw_held_out)]
+    for key, meaning in (model_plots.SWEEPS | {"k": "k"}).items():
+        shown = every_share if key == "share" else rows
+        if any(len({row.settings[key] for row in same}) > 1 for same in model_plots.swept(shown, key).values()):
+            title = f"{'Gain' if key == 'share' else 'Perplexity'} against {meaning}"
+            note = "On the test text; the mean, where there are several seeds."
+            yield Plot(key, title, note, partial(model_plots.against, shown, key))
+    note = "Lower is better. Whiskers are 95% intervals for the gap to the baseline. "
+    note += "A hollow dot is significantly behind the best."
+    yield Plot("ranking", "Test perplexity", note, partial(model_plots.ranking, result, rows))
+
+
+def report_plots(result: Findings) -> Iterator[Plot]:
+    """With several corpora: the plot that compares them, the leading plot of each, and the rest of the first's."""
+    ranked = _by_corpus(result)
+    if len(ranked) < 2:
+        yield from plots(result)
+        return
+    yield _comparison(ranked)
+    first, *others = ranked
+    leading, *rest = (plot._replace(title=f"{first}: {plot.title}") for plot in plots(result, first))
+    yield leading
+    for number, corpus in enumerate(others, 2):
+        plot = next(perplexity_plots(result, corpus))
+        yield plot._replace(name=f"{plot.name}-{number}", title=f"{corpus}: {plot.title}")
+    yield from rest
+
+
+def figure(result: Findings, name: str, corpus: str | None = None) -> Figure:
+    """The plot of this name."""
+    found = {plot.name: plot for plot in plots(result, corpus)}
+    if ranked := _by_corpus(result):
+        found["corpora"] = _comparison(ranked)
+    if name not in found:
+        remedy = f"it needs {_NEEDS[name]}" if name in _NEEDS else suggest(name, found)
+        raise InputError(f"this result has no plot {name!r}: {remedy}")
+    return styled(found[name].draw)
+
+
+def picture_files(result: Findings) -> dict[str, bytes]:
+    """The pictures of an output folder, by name. `PICTURE_FILES` lists all that there can be."""
+    leading, *others = plots(result)
+    draws = {"perplexity.png": leading.draw} | {_FILES[plot.name]: plot.draw for plot in others if plot.name in _FILES}
+    if label := result.best_classes:
+        draws["dendrogram.png"] = partial(dendrogram, result.classes[label], TreeSettings(), label)
+    return {name: render(styled(draw), "png") for name, draw in draws.items()}
+
+
+def _ranked(result: Findings, corpus: str | None) -> list[Row]:
+    """The rows of a corpus that may be ranked against its best."""
+    finished = [row for row in result.rows if not row.error and corpus in (None, row.corpus)]
+    if not finished:
+        labels = dict.fromkeys(row.corpus for row in result.rows if row.corpus and not row.error)
+        remedy = suggest(str(corpus), labels) if labels else "leave it out"
+        raise InputError(f"this result has no corpus {corpus!r}: {remedy}")
+    best = result.best if corpus is None else result.corpora[corpus].best
+    group = (finished[0] if best is None else result.row(best)).group
+    return [row for row in finished if row.group == group]
+
+
+def _by_corpus(result: Findings) -> dict[str, list[Row]]:
+    """`_ranked` for each labelled corpus on which some classes were measured."""
+    measured = {row.corpus for row in result.rows if row.gain is not None}
+    return {corpus: _ranked(result, corpus) for corpus in result.corpora if corpus in measured}
+
+
+def _comparison(ranked: dict[str, list[Row]]) -> Plot:
+    note = "Each method with its best setting on the validation text."
+    return Plot("corpora", "Gain by corpus", note, partial(model_plots.by_corpus, ranked))
+
+
+def _gain_plots(result: Findings, rows: Sequence[Row]) -> Iterator[Plot]:
+    if seen := [row for row in rows if row.unseen_bigram_perplexity and row.seen_bigram_perplexity]:
+        note = "Word pairs that the training text lacks are what classes are for."
+        yield Plot("unseen", "Gain on unseen and seen bigrams", note, partial(model_plots.unseen, result, varied(seen)))
+    if rows:
+        note = "By how often the predicted word occurs in the training text."
+        yield Plot("frequency", "Gain by word frequency", note, partial(model_plots.by_frequency, result, rows))
+    if tagged := [row for row in rows if row.many_to_one is not None]:
+        note = "How well a word's class predicts its tag. Higher is better."
+        yield Plot("tags", "Agreement with tags", note, partial(model_plots.tags, varied(tagged)))
+    if timed := [row for row in rows if row.seconds is not None]:
+        note = "Up and to the left is better."
+        yield Plot("time", "Quality against time", note, partial(model_plots.against_time, timed))
+
+
+def _class_plots(rows: Sequence[Row]) -> Iterator[Plot]:
+    if on_vectors := [row for row in rows if row.distortion is not None]:
+        note = "Mean squared distance to the class centre. Dots are runs; a line is the cuts of the largest run's tree."
+        yield Plot("elbow", "Distortion against k", note, partial(class_plots.elbow, on_vectors))
+    if curves := class_plots.variance_curves([row for row in rows if row.retained_variance]):
+        note = "Of the words' weighted context vectors."
+        yield Plot("pca", "Variance that PCA retains", note, partial(class_plots.variance, curves))
+    if searched := [row for row in rows if len(row.history) > 1]:
+        note = "Each method's own objective, step by step."
+        yield Plot("convergence", "Convergence", note, partial(class_plots.convergence, searched))

@@ -1,0 +1,111 @@
+"""Plots of vectors and of the search for classes."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from wcwidth import wcswidth
+
+from wordclust.experiment.results.findings import Row, WordMap
+from wordclust.report.canvas import WIDTH, Picture, add_legend, new_axes
+from wordclust.report.palette import COLOURS, GREY
+from wordclust.report.plots.series import MOST_SERIES, coloured, families, first, varied
+from wordclust.runtime.errors import printable
+
+_VECTOR_SETTINGS = ("weighting", "window", "contexts", "context_words", "weighted", "scale")
+_LETTER, _LINE = 0.078, 0.15  # inches that a label takes
+
+
+def elbow(rows: Sequence[Row]) -> Axes:
+    axes = new_axes(xlabel="number of classes, k", ylabel="distortion")
+    legend = {}
+    for name, same, colour in coloured(first(families(rows, "k"))):
+        cuts = max(same, key=lambda row: row.k or 0).distortion_by_cut
+        (legend[name],) = axes.plot(list(cuts), list(cuts.values()), linewidth=1.3, color=colour)
+        axes.plot(*np.array([(row.k, row.distortion) for row in same]).T, "o", color=colour)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    add_legend(axes, legend)
+    return axes
+
+
+def variance_curves(rows: Sequence[Row]) -> dict[str, list[float]]:
+    """The longest curve for each way in which the rows' vectors were made."""
+    differing = [name for name in _VECTOR_SETTINGS if len({row.settings.get(name) for row in rows}) > 1]
+    return {
+        " ".join(f"{name}={row.settings.get(name)}" for name in differing): row.retained_variance
+        for row in sorted(rows, key=lambda row: len(row.retained_variance))
+    }
+
+
+def variance(curves: Mapping[str, Sequence[float]]) -> Axes:
+    """Each curve holds the share of variance that the first 1, 2, ... components retain."""
+    axes = new_axes(xlabel="components", ylabel="variance retained (%)")
+    legend = {name: axes.plot(100 * np.array([0, *curves[name]]))[0] for name in list(curves)[:MOST_SERIES]}
+    axes.set_ylim(0, 101)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    if len(legend) > 1:
+        add_legend(axes, legend)
+    return axes
+
+
+def convergence(rows: Sequence[Row]) -> Axes:
+    """A panel for each objective, since their scales have nothing in common."""
+    objectives = list(dict.fromkeys(row.objective for row in rows))
+    figure = Picture((WIDTH, 1.1 * len(objectives) + 1), layout="constrained")
+    panels = dict(zip(objectives, figure.subplots(len(objectives), squeeze=False)[:, 0], strict=True))
+    shown = [row for objective in objectives for row in varied([row for row in rows if row.objective == objective])[:2]]
+    legend = {}
+    for name, (row,), colour in coloured({row.name("corpus"): [row] for row in shown}):
+        steps, change = range(1, len(row.history) + 1), np.subtract(row.history, row.history[0])
+        (legend[name],) = panels[row.objective].plot(steps, change, color=colour)
+    for objective, axes in panels.items():
+        axes.set_title(textwrap.fill(f"change in {objective}", 46), loc="left")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    last: Axes = panels[objectives[-1]]
+    last.set_xlabel("step")
+    add_legend(last, legend)
+    return last
+
+
+def word_map(found: WordMap, width: float = 10.5, every_word: bool = False) -> Axes:
+    """Earlier words are labelled first. One that would cover another stays a dot or, for `every_word`, moves aside."""
+    height = max(4.2, 0.56 * width)
+    axes = new_axes(height, width, xlabel="first component", ylabel="second component")
+    classes = np.zeros(len(found.words), int) if found.classes is None else found.classes
+    colours = [GREY if label < 0 else COLOURS[label % len(COLOURS)] for label in classes.tolist()]
+    axes.scatter(found.points[:, 0], found.points[:, 1], s=10, c=colours, alpha=0.45, linewidths=0)
+    axes.margins(0.06)
+    axes.grid(False)
+
+    # In inches: the axes, less their ticks; each label, to the right of its point; and where each point will lie.
+    size, gap = np.array([width - 0.7, height - 0.5]), 0.2 if every_word else 0.04
+    labels = [printable(word[:30]) for word in found.words]
+    lengths = [_LETTER * wcswidth(label) + 0.06 for label in labels]
+    left, right = axes.get_xlim()
+    room = min(gap + max(lengths), size[0] / 2) if every_word else 0.4
+    axes.set_xlim(left, left + (right - left) * size[0] / (size[0] - room))
+    low, high = np.array([axes.get_xlim(), axes.get_ylim()]).T
+    places = (found.points - low) / (high - low) * size
+    taken = np.zeros((0, 3))  # the left, right and y of each label so far
+    for label, length, point, (x, y), colour in zip(labels, lengths, found.points, places, colours, strict=True):
+        end = x + length
+        rivals = taken[(taken[:, 0] < end) & (taken[:, 1] > x), 2]
+        shift = _free_shift(y, rivals, size[1], 2 * len(rivals) if every_word else 0)
+        if shift is not None and (every_word or end < size[0]):
+            taken = np.vstack([taken, (x, end, y + shift)])
+            look: dict[str, Any] = {"color": colour, "va": "center", "in_layout": False}
+            axes.annotate(label, point, (72 * gap, 72 * shift), textcoords="offset points", **look)
+            if every_word:
+                tip = point + np.array([0.9 * gap, shift]) * (high - low) / size
+                axes.plot(*np.array([point, tip]).T, color=colour, linewidth=0.4, scalex=False, scaley=False)
+    return axes
+
+
+def _free_shift(y: float, rivals: np.ndarray, height: float, most_lines: int) -> float | None:
+    """The least move from `y`, in whole lines, that clears the labels at `rivals`; within the axes if that can be."""
+    shifts = _LINE * np.arange(-most_lines, most_lines + 1)
+    free = shifts[(np.abs(rivals - y - shifts[:, None]) > 0.95 * _LINE).all(axis=1)].tolist()
+    return min(free, key=lambda shift: (not _LINE / 2 < y + shift < height - _LINE / 2, abs(shift)), default=None)

@@ -1,0 +1,1 @@
+"""A result's tables, and the formats that they are written in."""

@@ -1,0 +1,1 @@
+"""Holding text out, and keeping copies of it from the training text."""

@@ -1,0 +1,88 @@
+"""Seeded splits in contiguous blocks, which keep documents whole.
+
+Neighbouring sentences share words and topics, so dealing out single sentences would flatter every model. Blocks are
+laid out by the tokens, so a text splits alike as the lines of a file and as records of one sentence each.
+"""
+
+import numpy as np
+
+from wordclust.runtime.errors import InputError
+from wordclust.text.corpus import Corpus
+from wordclust.text.held_out import stretches
+from wordclust.text.held_out.repeats import find_overlap, without_repeats
+
+HELD_OUT_SHARE = 0.05
+HELD_OUT_TOKENS = 500_000  # enough to rank models, and a bound on the memory that held-out text takes
+_BLOCKS, _LARGEST_BLOCK = 200, 20_000
+_SLACK = 1.25  # a document or a line may be held out whole if it is at most this many times the wanted size
+_NEVER_BROKEN = 50  # tokens: a line this short is a sentence, however small the corpus
+_SHORTEST_PIECE, _LONGEST_PIECE = 20, 1000  # of a line that is broken
+
+
+def hold_out(corpus: Corpus, parts: int, seed: int, least: float = 0) -> list[Corpus]:
+    """The training text, then `parts` held-out texts, each of about `least` tokens or more.
+
+    They are drawn from `without_repeats(corpus)`, and no held-out text shares a passage with the training text.
+    """
+    distinct = without_repeats(corpus)
+    wanted = max(_held_out_size(distinct), least * distinct.tokens / max(corpus.tokens, 1))
+    text = _with_short_lines(distinct, wanted)
+    edges = _block_edges(text, _SLACK * wanted)
+    sizes = np.diff(edges)
+    if len(sizes) <= parts:
+        kind = "sentences or lines" if distinct is corpus else "different sentences or lines"
+        raise InputError(
+            f"{corpus.name} has {len(sizes)} {kind}, too few to hold any out: give more, or held-out files"
+        )
+
+    # Deal the shuffled blocks to each part until it is full, leaving one for every later part and for training (0).
+    owner = np.zeros(len(sizes), np.int64)
+    waiting = np.random.default_rng(seed).permutation(len(sizes))
+    for part in range(1, parts + 1):
+        taken = min(np.searchsorted(np.cumsum(sizes[waiting]), wanted) + 1, len(waiting) - 1 - parts + part)
+        owner[waiting[:taken]] = part
+        waiting = waiting[taken:]
+    training, *held = (stretches.select(text, stretches.between(edges, owner == part)) for part in range(parts + 1))
+    held = find_overlap(training, *held).held_out_without()
+    if not all(part.tokens for part in held):
+        raise InputError(f"{corpus.name} repeats itself too much to hold any of it out: give more, or held-out files")
+    return [training, *held]
+
+
+def sample(corpus: Corpus, share: float, seed: int) -> Corpus:
+    """About `share` of `corpus`. With one seed, a smaller sample lies within a larger."""
+    if share == 1:
+        return corpus
+    text = _with_short_lines(corpus, _held_out_size(corpus))
+    edges = _block_edges(text, _block_size(text))
+    order = np.random.default_rng(seed).permutation(len(edges) - 1)
+    taken = np.searchsorted(np.cumsum(np.diff(edges)[order]), share * text.tokens) + 1
+    return stretches.select(text, stretches.between(edges, np.sort(order[:taken])))
+
+
+def _held_out_size(corpus: Corpus) -> float:
+    return min(HELD_OUT_SHARE * corpus.tokens, HELD_OUT_TOKENS)
+
+
+def _block_size(corpus: Corpus) -> int:
+    return max(1, min(corpus.tokens // _BLOCKS, _LARGEST_BLOCK))
+
+
+def _block_edges(corpus: Corpus, largest: float) -> np.ndarray:
+    """Blocks end where a document ends or, within one of more than `largest` tokens, where a sentence does."""
+    sentences, spans = stretches.sentence_edges(corpus), stretches.span_edges(corpus)
+    # The edges at which a block may end.
+    documents = np.append(spans[:-1][np.diff(corpus.spans[:, 2], prepend=-1) != 0], corpus.tokens)
+    in_large = np.diff(documents)[np.searchsorted(documents, sentences[:-1], "right") - 1] > largest
+    allowed = np.union1d(documents, sentences[:-1][in_large])
+    # Of those, the first at or after each multiple of the block size.
+    multiples = np.arange(0, corpus.tokens, _block_size(corpus))
+    return np.union1d(allowed[np.searchsorted(allowed, multiples)], [corpus.tokens])
+
+
+def _with_short_lines(corpus: Corpus, wanted: float) -> Corpus:
+    """With each line that is too long to be held out broken into pieces."""
+    edges, piece = stretches.sentence_edges(corpus), min(max(_block_size(corpus), _SHORTEST_PIECE), _LONGEST_PIECE)
+    too_long = np.flatnonzero(np.diff(edges) > max(_SLACK * wanted, _NEVER_BROKEN))
+    places = [np.arange(edges[line] + piece, edges[line + 1] - 1, piece) for line in too_long]
+    return stretches.break_lines(corpus, np.concatenate([np.zeros(0, np.int64), *places]))

@@ -1,0 +1,1 @@
+"""Where text comes from: files, folders, URLs, named corpora and sentences in memory."""

@@ -1,0 +1,209 @@
+"""Where text comes from: files in each format, sentences in memory and tables. Each is read as a series of chunks."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, groupby, islice
+from pathlib import PurePath
+from typing import Any, Literal, NamedTuple
+
+from wordclust.runtime.errors import InputError
+from wordclust.runtime.files import CHUNK_CHARACTERS, COMPRESSED, decode_chunks, is_http, is_url, open_bytes
+from wordclust.text.formats import conll, tables
+from wordclust.text.formats.recognition import SAMPLE_CHARACTERS, refuse_non_corpus
+from wordclust.text.settings import TokenSettings
+from wordclust.text.sources.finding import find_paths
+
+Kind = Literal["running", "lines", "words", "records"]
+"""Running text may be hard-wrapped; lines never are; words are lines that are tokenized whatever the settings say."""
+
+_PASSAGE_SENTENCES = 20_000
+_DELIMITERS = {".csv": ",;\t|", ".tsv": "\t", ".tab": "\t"}
+_JSON_LINES = re.compile(r'\s*\{ *"[^"\n]+" *:.*\} *(\n|\Z)')
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:')
+
+
+class Chunk(NamedTuple):
+    """A piece of a document: one text of whole lines, or the texts of several records."""
+
+    texts: list[str]
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class File:
+    """A path, an fsspec URL, or `-`."""
+
+    path: str
+    _begun: list[Iterator[Chunk]] = field(default_factory=list, compare=False, repr=False)  # of a sampled pipe
+
+    @property
+    def identity(self) -> str:
+        """The same for every path to one local file."""
+        return self.path if is_url(self.path) else os.path.realpath(self.path)
+
+    @property
+    def is_pipe(self) -> bool:
+        return self.path == "-" or not (is_url(self.path) or os.path.isfile(self.path))  # noqa: PTH113
+
+    def chunks(self, settings: TokenSettings) -> Iterator[Chunk]:
+        return self._begun.pop() if self._begun else self._read(settings, CHUNK_CHARACTERS)
+
+    def sample(self, settings: TokenSettings) -> list[Chunk]:
+        """The first chunk, if there is one. A pipe cannot be read twice, so `chunks` will go on from there."""
+        if not self.is_pipe:
+            return list(islice(self._read(settings, SAMPLE_CHARACTERS), 1))
+        chunks = self.chunks(settings)
+        first = list(islice(chunks, 1))
+        self._begun.append(chain(first, chunks))
+        return first
+
+    def _read(self, settings: TokenSettings, size: int) -> Iterator[Chunk]:
+        with open_bytes(self.path) as stream:
+            start = stream.peek(1024)[:1024]  # type: ignore[attr-defined]
+            if start.startswith(b"PAR1\x15") or self._suffix == ".parquet":
+                in_place = isinstance(stream, io.BufferedReader) and stream.seekable()
+                whole = stream if in_place else io.BytesIO(stream.read())
+                yield from _records(tables.parquet_texts(whole, settings.text_field, self.path))
+                return
+            if re.match(rb"\d+ \d+\n\S+ [^\0-\x08]{0,400}[\0-\x08]", start):
+                raise InputError(f"{self.path} is a file of word vectors, not a corpus: give text")
+            texts = decode_chunks(stream, self.path, settings.encoding, "--encoding", size)
+            if first := next(texts, ""):
+                yield from self._parse(first[:SAMPLE_CHARACTERS], chain([first], texts), settings.text_field)
+
+    def _parse(self, head: str, texts: Iterator[str], wanted: str | None) -> Iterator[Chunk]:
+        """Tell the format by the file's name or its start, `head`."""
+        suffix = self._suffix
+        if suffix in (".conllu", ".conll") or conll.is_conllu(head) or conll.has_tag_column(head):
+            sentences = conll.tagged_sentences(texts, self.path)
+            lines = (" ".join([word for word, _ in sentence]) for sentence in sentences)
+            return (Chunk([as_lines(block)], "words") for block in _blocks(lines))
+        refuse_non_corpus(head, self.path)
+        is_one_long_record = head.startswith('{"') and "\n" not in head and suffix != ".json"
+        if suffix in (".jsonl", ".ndjson") or is_one_long_record or _JSON_LINES.match(head):
+            return _records(tables.jsonl_texts(texts, wanted, self.path))
+        if suffix == ".json" or _JSON_START.match(head):
+            return _records(tables.json_texts(texts, wanted, self.path))
+        delimiters = _DELIMITERS.get(suffix, "")
+        if tables.has_header(head.partition("\n")[0], wanted):  # which shows the delimiter, whatever the name says
+            delimiters += ",;\t"
+        if delimiters:
+            return _records(tables.csv_texts(texts, wanted, self.path, delimiters))
+        return (Chunk([text], "running") for text in texts)
+
+    @property
+    def _suffix(self) -> str:
+        """The extension that names the format, as `.csv` in `a.CSV.gz`."""
+        name = PurePath(self.path.partition("?" if is_http(self.path) else "::")[0].lower())
+        return PurePath(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Text in memory."""
+
+    text: str
+    kind: Kind
+
+    def chunks(self, settings: TokenSettings) -> Iterator[Chunk]:
+        refuse_nul(self.text)
+        yield Chunk([self.text], self.kind)
+
+    def sample(self, settings: TokenSettings) -> list[Chunk]:
+        return list(self.chunks(settings))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Records in memory: a list of dicts, or anything with columns."""
+
+    rows: Any
+
+    def chunks(self, settings: TokenSettings) -> Iterator[Chunk]:
+        read = tables.record_texts if isinstance(self.rows, list) else tables.frame_texts
+        return _records(read(self.rows, settings.text_field, "the table"))
+
+    def sample(self, settings: TokenSettings) -> list[Chunk]:
+        return list(islice(self.chunks(settings), 1))
+
+
+Document = File | Passage | Table
+
+
+def find_files(pattern: str) -> list[File]:
+    """The files that a path, folder, glob or URL names, in order."""
+    return [File(path) for path in find_paths(pattern)]
+
+
+def is_table(given: object) -> bool:
+    """Whether `given` has named columns, as a DataFrame has."""
+    return hasattr(type(given), "columns") or hasattr(type(given), "column_names")
+
+
+def documents_in_memory(sentences: Iterable[Any]) -> list[Document]:
+    """A table, records, or sentences that are each a string or a list of words."""
+    if is_table(sentences):
+        return [Table(sentences)]
+    items = iter(sentences)
+    first = list(islice(items, 1))
+    if first and isinstance(first[0], Mapping):
+        return [Table([*first, *items])]
+    return list(sentences_as_passages(chain(first, items)))
+
+
+def sentences_as_passages(sentences: Iterable[Any]) -> list[Passage]:
+    """Passages with a line for each sentence."""
+    passages = []
+    for block in _blocks(iter(sentences)):
+        for kind, group in groupby(block, type) if len(set(map(type, block))) > 1 else [(type(block[0]), block)]:
+            if issubclass(kind, str):
+                passages.append(Passage(as_lines(list(group)), "lines"))
+            else:
+                passages.append(Passage("\n".join(map(_join, group)) + "\n", "words"))
+    return passages
+
+
+def as_lines(texts: list[str]) -> str:
+    """Exactly one line for each text."""
+    joined = "\n".join([*texts, ""])
+    if joined.count("\n") == len(texts):
+        return joined
+    return "".join([text.replace("\n", " ") + "\n" for text in texts])
+
+
+def refuse_nul(text: str) -> None:
+    if "\0" in text:
+        raise InputError("the text holds a NUL character: it may have been decoded with the wrong encoding")
+
+
+def _join(words: Any) -> str:
+    try:
+        if isinstance(words, Mapping):
+            raise TypeError
+        words = words if isinstance(words, list) else list(words)
+        line = " ".join(words)
+    except TypeError:
+        raise InputError(f"a sentence is a string or a list of strings, not {words!r:.60}") from None
+    if line.count(" ") < len(words) and line.isprintable():
+        return line
+    for word in words:
+        if len(word.split()) > 1:
+            raise InputError(f"the word {word!r:.60} holds a space: split it, or join its parts with _")
+    return line.replace("\n", " ")
+
+
+def _blocks(items: Iterator[Any]) -> Iterator[list[Any]]:
+    while block := list(islice(items, _PASSAGE_SENTENCES)):
+        yield block
+
+
+def _records(blocks: Iterable[list[str]]) -> Iterator[Chunk]:
+    """Escapes can put into a record what a text file's reader never lets through."""
+    for texts in filter(None, blocks):
+        joined = "".join(texts)
+        if "\r" in joined or "\0" in joined:
+            texts = [text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ") for text in texts]
+        yield Chunk(texts, "records")
