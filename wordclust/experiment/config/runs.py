@@ -1,8 +1,11 @@
 """What a run is. Settings that cannot change its row are left at their defaults, so equal runs give equal rows."""
 
+import hashlib
+import pickle
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from types import SimpleNamespace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from wordclust.classes.clustering import Clustering
@@ -23,6 +26,13 @@ class TextVersion(NamedTuple):
     corpus: str | None  # its label
     settings: tuple[tuple[str, Any], ...]  # the text settings that the config gives
     share: float
+
+
+def digest_of(*values: object) -> str:
+    """A checksum of whatever can be pickled."""
+    digest = hashlib.sha256()
+    pickle.dump(values, SimpleNamespace(write=digest.update), protocol=5)  # large arrays go by without a copy
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,9 @@ class TextFacts:
     sha256: str
     removed: int = 0  # tokens left out of the training text, as repeats or as copies of held-out text
     overlap: float = 0.0  # of held-out text that was given, the share in passages that the training text had too
+    # Of held-out text, the share of tokens in lines that the training text has too, and that were kept because the
+    # source repeats them by nature, as a log does.
+    recurring: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from wordclust.classes.clustering import Clustering
 from wordclust.experiment.config.read import PARTS
-from wordclust.experiment.config.runs import GivenClasses, Run, Search, UserInput
+from wordclust.experiment.config.runs import GivenClasses, Run, Search, UserInput, digest_of
 from wordclust.experiment.data import Dataset
 from wordclust.experiment.results.findings import WordMap
 from wordclust.experiment.run import tasks
 from wordclust.experiment.run.folder import Folder
-from wordclust.experiment.run.stages import Input, Stage, digest_of, run_stages
+from wordclust.experiment.run.stages import Input, Stage, run_stages
 from wordclust.experiment.run.tasks import FoundClasses, ModelScores
 from wordclust.lm.settings import ModelSettings
 from wordclust.lm.train.pipeline import prepare

@@ -4,14 +4,12 @@ A stage is a function and its arguments, and so is its key. A function can read 
 that bears on a result can be missing from the key.
 """
 
-import hashlib
-import pickle
 import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from types import SimpleNamespace
 from typing import Any
 
+from wordclust.experiment.config.runs import digest_of as digest_of  # noqa: PLC0414
 from wordclust.experiment.run.folder import Folder
 from wordclust.runtime.errors import notices
 from wordclust.runtime.progress import progress
@@ -25,13 +23,6 @@ class Input:
     digest: str
     make: Callable[[], Any] = field(compare=False, repr=False)
     lasting: bool = True  # False if the digest holds only within this process
-
-
-def digest_of(*values: object) -> str:
-    """A checksum of whatever can be pickled."""
-    digest = hashlib.sha256()
-    pickle.dump(values, SimpleNamespace(write=digest.update), protocol=5)  # large arrays go by without a copy
-    return digest.hexdigest()
 
 
 @dataclass(frozen=True, repr=False)
