@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Unpack
+
+import numpy as np
 
 from wordclust.api.classes import Classes, as_classes
 from wordclust.api.keywords import takes
@@ -13,14 +16,16 @@ from wordclust.counts.sources import as_counts
 from wordclust.methods.settings import ClusterSettings
 from wordclust.report.inspect import Inspection, inspect
 from wordclust.report.settings import InspectSettings, LinkSettings, TreeSettings
+from wordclust.report.trees.outline import newick, terminal_tree
 from wordclust.report.trees.words import link_words, word_list
-from wordclust.report.trees.write import changes, terminal_tree, tree_format, write_tree
-from wordclust.runtime.errors import InputError, notices, suggest
-from wordclust.runtime.files import PathLike
+from wordclust.runtime.errors import Flag, InputError, notices, suggest
+from wordclust.runtime.files import PathLike, write_file, write_text
 from wordclust.text.corpus import as_corpus
 from wordclust.text.paths import check_apart
 from wordclust.text.settings import UNCUT, TextSettings, TokenSettings
 from wordclust.text.sources.arguments import Source, as_source
+
+_PICTURES, _PAGES, _NEWICK = ("svg", "png", "pdf"), ("html", "htm"), ("nwk", "newick")
 
 
 @takes(TextSettings, ReadSettings, TreeSettings, LinkSettings)
@@ -50,12 +55,14 @@ def draw_tree(
     """
     corpus = as_source(corpus)
     if output is not None:
-        tree_format(output)
+        _tree_format(output)
         check_apart(output, classes, corpus)
     if words is None:
         drawn, remark = _classes_to_draw(classes, corpus, settings)
     elif classes is not None or corpus is None:
-        raise InputError("--words are linked by their contexts in a text: give --corpus, and no classes")
+        raise InputError(
+            "chosen words are linked by their contexts in a text: give ", Flag("corpus"), ", and no classes"
+        )
     else:
         wanted = ClusterSettings.take(vars(LinkSettings.take(settings)))
         drawn, remark = link_words(as_counts(corpus, settings, wanted.window), word_list(words), wanted), ""
@@ -63,7 +70,7 @@ def draw_tree(
     shown = TreeSettings.take(settings)
     if output is None:
         return "".join(terminal_tree(drawn, shown))
-    write_tree(drawn, output, shown, remark)
+    _write_tree(drawn, output, shown, remark)
     return None
 
 
@@ -106,14 +113,58 @@ def _as_typed(classes: Classes, settings: Mapping[str, Any]) -> Clustering:
 def _classes_to_draw(classes: Classes | None, corpus: Source, settings: Mapping[str, Any]) -> tuple[Clustering, str]:
     """The classes over the corpus, if there is one, and a remark on how that changed them."""
     if classes is None:
-        raise InputError("there is nothing to draw: give a class file, or --corpus and --words")
+        raise InputError("there is nothing to draw: give a class file, or ", Flag("corpus"), " and ", Flag("words"))
     if unused := LinkSettings.select(settings):
-        option = "--" + next(iter(unused)).replace("_", "-")
-        raise InputError(f"{option} applies to --words, and classes have their own tree: leave it out")
+        raise InputError(
+            Flag(next(iter(unused))), " is for chosen words, and classes have their own tree: leave it out"
+        )
     read = _as_typed(classes, settings)
     if corpus is None:
         return read, ""
     drawn = read.on(as_counts(corpus, read.text_settings(settings)))
-    if remark := changes(read, drawn):
+    if remark := _changes(read, drawn):
         notices.warning("%s", remark)
     return drawn, remark
+
+
+def _changes(read: Clustering, drawn: Clustering) -> str:
+    """How the classes that are `drawn` over a corpus differ from those that were `read`, or "" if they do not."""
+    unlisted = read.positions(drawn.words) < 0
+    kept = drawn.positions(read.words) >= 0
+    sentences = []
+    if not kept.all():
+        sentences.append(f"Left out, since the corpus lacks them: {np.sum(~kept):,} of the {len(read):,} words")
+        if emptied := read.k - len(np.unique(read.labels[kept])):
+            sentences[-1] += f", and with them {emptied:,} of the {read.k:,} classes"
+    if unlisted.any():
+        homes = np.unique(drawn.labels[unlisted])
+        where = "to classes that were there"
+        if not np.isin(homes, drawn.labels[~unlisted]).all():
+            where = f"as the extra class {drawn.names[homes[0]]}"
+        sentences.append(f"Added {where}: {unlisted.sum():,} of the corpus's {len(drawn):,} words, which had no class")
+    return " ".join(f"{sentence}." for sentence in sentences)
+
+
+def _tree_format(path: PathLike) -> str:
+    format = Path(path).suffix[1:].lower()
+    if format not in (*_PICTURES, *_PAGES, *_NEWICK):
+        raise InputError(f"cannot tell a tree's format from {path}: end it in .html, .svg, .png, .pdf or .nwk")
+    return format
+
+
+def _write_tree(classes: Clustering, path: PathLike, settings: TreeSettings, remark: str = "") -> None:
+    """`remark` is printed on a page or a picture."""
+    format = _tree_format(path)
+    if format in _NEWICK:
+        write_text(path, "".join(newick(classes)))
+    elif format in _PAGES:
+        from wordclust.report.html.pages import explorer_page
+
+        write_text(path, explorer_page(classes, settings.word, remark))
+    else:
+        from wordclust.report.canvas import render, styled
+        from wordclust.report.trees.dendrogram import dendrogram
+
+        picture = render(styled(lambda: dendrogram(classes, settings, remark)), format)
+        with write_file(path) as stream:
+            stream.write(picture)

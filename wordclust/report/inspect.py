@@ -84,15 +84,14 @@ class Inspection:
     lines: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-
-        return as_text(self)
+        return _as_text(self)
 
 
 def inspect(classes: Clustering, word: str, corpus: Corpus | None, top: int) -> Inspection:
     """Each list has at most `top` entries, or `top` for each side."""
     word = word if word in classes.words else classes.settings.normalize(word)
     label, guessed = classes.guess(word), word not in classes
-    in_text = None if corpus is None else _over(corpus, classes, word)
+    in_text = None if corpus is None else _over_corpus(corpus, classes, word)
     occurs = in_text is not None and word in in_text
     named = in_text if in_text is not None and occurs else classes
 
@@ -120,11 +119,11 @@ def inspect(classes: Clustering, word: str, corpus: Corpus | None, top: int) -> 
         runner_up=None if rival is None else describe(rival),
         lead=None if rival is None else lead / count,
         contexts=[*_contexts(named, row, rival, "before", top), *_contexts(named, row, rival, "after", top)],
-        lines=list(islice(_lines(corpus, word), top)),
+        lines=list(islice(_concordance(corpus, word), top)),
     )
 
 
-def _over(corpus: Corpus, classes: Clustering, word: str) -> Clustering:
+def _over_corpus(corpus: Corpus, classes: Clustering, word: str) -> Clustering:
     """The classes over the words of the corpus. Unlike `Clustering.on`, this keeps their numbers."""
     counts = count_corpus(corpus, 1)
     words, frequencies = counts.vocabulary.words[1:], counts.vocabulary.counts[1:]
@@ -177,7 +176,7 @@ def _commonest(counts: np.ndarray, most: int) -> list[int]:
     return [index for index in np.argsort(-counts, kind="stable")[:most].tolist() if counts[index]]
 
 
-def _lines(corpus: Corpus, word: str) -> Iterator[str]:
+def _concordance(corpus: Corpus, word: str) -> Iterator[str]:
     """Each different stretch of a sentence around the word, in the order of the text."""
     seen = set()
     for batch in corpus.batches():
@@ -194,7 +193,7 @@ def _lines(corpus: Corpus, word: str) -> Iterator[str]:
                 yield f"{'… ' if start > first else ''}{line}{' …' if stop < end else ''}"
 
 
-def as_text(found: "Inspection") -> str:
+def _as_text(found: Inspection) -> str:
     """Paragraphs, each left out if there is nothing to put in it."""
     memberships = [[f"{part.share:4.0%}", f"class {part.name}", _words(part)] for part in found.memberships]
     spelling = [[feature, f"{bits:+.1f}"] for feature, bits in found.spelling.items()]
@@ -208,7 +207,7 @@ def as_text(found: "Inspection") -> str:
     return "\n".join(filter(None, sections)).rstrip("\n")
 
 
-def _summary(found: "Inspection") -> str:
+def _summary(found: Inspection) -> str:
     own = found.word_class
     place = "is not listed, and its spelling suggests" if found.guessed else "is in"
     lines = [f"{found.word} {place} class {own.name}: {_words(own)}"]
@@ -224,12 +223,12 @@ def _summary(found: "Inspection") -> str:
     return "".join(printable(line) + "\n" for line in lines)
 
 
-def _words(word_class: "WordClass") -> str:
+def _words(word_class: WordClass) -> str:
     more = f" … ({word_class.size:,} words)" if word_class.size > len(word_class.words) else ""
     return " ".join(word_class.words) + more
 
 
-def _context_rows(contexts: list["Context"]) -> list[list[str]]:
+def _context_rows(contexts: list[Context]) -> list[list[str]]:
     rows = []
     for context in contexts:
         words = " ".join(context.words)

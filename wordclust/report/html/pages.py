@@ -7,12 +7,14 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 import jinja2
+import msgspec
+import numpy as np
 from markupsafe import Markup
+from scipy.sparse import csr_array
 
 from wordclust.classes.clustering import Clustering
 from wordclust.experiment.results.findings import Findings
 from wordclust.report import palette
-from wordclust.report.html import explorer
 from wordclust.report.tables.contents import conclusion, filled_columns, tables
 from wordclust.report.trees.outline import Outline, right_to_left
 
@@ -22,13 +24,14 @@ if TYPE_CHECKING:
 _FULL_PATH = re.compile(r"(?<!\S)([/\\~]|\.\.|[A-Za-z]:[/\\]|\w+://).*")
 _MARKER = re.compile(r"</?s>|<unk>")
 _MOST_LABELS = 10_000_000  # words times dendrograms in one report, which keeps it to some 40 MB
+_NEIGHBOURS = 6  # classes shown on each side of a node
 
 
 def explorer_page(classes: Clustering, word: str | None = None, remark: str = "") -> str:
     if word is not None:
         Outline(classes).class_of(word)
-    trees = [{"label": short_name(classes.method), "words": 0, "data": explorer.tree_data(classes)}]
-    vocabularies = [explorer.words_data(classes)]
+    trees = [{"label": short_name(classes.method), "words": 0, "data": _tree_data(classes)}]
+    vocabularies = [_words_data(classes)]
     return _render("tree.html", classes=classes, word=word, remark=remark, trees=trees, vocabularies=vocabularies)
 
 
@@ -57,6 +60,22 @@ def report_page(result: Findings) -> str:
     )
 
 
+def notebook_result(result: Findings) -> str:
+    return _framed(report_page(result))
+
+
+def notebook_clustering(classes: Clustering) -> str:
+    if classes.given_tree is None and classes.class_bigrams is None and not classes.named_by_bits:
+        return _render("classes.html", classes=classes)
+    return _framed(explorer_page(classes))
+
+
+def _framed(page: str) -> str:
+    """A frame keeps the page's styles and script apart from the notebook's."""
+    style = "width: 100%; height: 760px; border: 0"
+    return f'<iframe srcdoc="{escape(page)}" allow="clipboard-write" style="{style}"></iframe>'
+
+
 def _trees(result: Findings) -> tuple[list[dict[str, Any]], list[Markup]]:
     """The dendrograms that fit, and the vocabularies that they share. Each corpus's best is sure of a place."""
     bests = {result.best_classes, *(findings.best_classes for findings in result.corpora.values())}
@@ -68,10 +87,59 @@ def _trees(result: Findings) -> tuple[list[dict[str, Any]], list[Markup]]:
             labels += len(classes) + 30 * classes.k
             text = row.corpus, row.share, row.signature
             if text not in vocabularies:
-                vocabularies[text] = explorer.words_data(classes)
+                vocabularies[text] = _words_data(classes)
             number = list(vocabularies).index(text)
-            trees.append({"label": row.label, "words": number, "data": explorer.tree_data(classes)})
+            trees.append({"label": row.label, "words": number, "data": _tree_data(classes)})
     return trees, list(vocabularies.values())
+
+
+def _words_data(classes: Clustering) -> Markup:
+    """The part that classes over one vocabulary share."""
+    return _embed({"words": classes.words, "counts": None if classes.counts is None else classes.counts.tolist()})
+
+
+def _tree_data(classes: Clustering) -> Markup:
+    tree, bigrams = classes.tree, classes.class_bigrams
+    return _embed(
+        {
+            "labels": classes.labels.tolist(),
+            "names": classes.names,
+            "merges": tree.merges.tolist(),
+            "heights": [float(f"{height:.5g}") for height in tree.heights.tolist()],
+            "measure": tree.measure,
+            "after": None if bigrams is None else _neighbours(bigrams, tree.merges),
+            "before": None if bigrams is None else _neighbours(bigrams.T.tocsr(), tree.merges),
+        }
+    )
+
+
+def _neighbours(bigrams: csr_array, merges: np.ndarray) -> list[list[tuple[int, float]]]:
+    """For each node, the classes that most often follow it, with percentages. The boundary is class -1."""
+    size = bigrams.shape[0]
+    merged: dict[int, np.ndarray] = {}
+
+    def row(node: int) -> np.ndarray:
+        if node in merged:
+            return merged.pop(node)
+        span = slice(bigrams.indptr[node + 1], bigrams.indptr[node + 2])
+        return np.bincount(bigrams.indices[span], bigrams.data[span], size)
+
+    def commonest(counts: np.ndarray) -> list[tuple[int, float]]:
+        best = np.argpartition(-counts, min(_NEIGHBOURS, size - 1))[:_NEIGHBOURS]
+        best = best[np.argsort(-counts[best], kind="stable")]
+        best = best[counts[best] > 0]
+        return list(zip((best - 1).tolist(), np.round(100 * counts[best] / counts.sum(), 1).tolist(), strict=True))
+
+    found = [commonest(row(leaf)) for leaf in range(size - 1)]
+    for node, (left, right) in enumerate(merges.tolist(), size - 1):
+        merged[node] = row(left) + row(right)
+        found.append(commonest(merged[node]))
+    return found
+
+
+def _embed(value: Any) -> Markup:
+    """With no `<` left in it, no word can end the script element that holds it."""
+    return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))
 
 
 def _inline(draw: Callable[[], "Axes"]) -> Markup:
@@ -100,22 +168,6 @@ def _markers_apart(text: str) -> Markup:
     """Isolated, a marker keeps its brackets the right way round in right-to-left text."""
     words = [Markup("<bdi>{}</bdi>").format(word) if _MARKER.fullmatch(word) else word for word in text.split(" ")]
     return Markup(" ").join(words)
-
-
-def notebook_result(result: Findings) -> str:
-    return _framed(report_page(result))
-
-
-def notebook_clustering(classes: Clustering) -> str:
-    if classes.given_tree is None and classes.class_bigrams is None and not classes.named_by_bits:
-        return _render("classes.html", classes=classes)
-    return _framed(explorer_page(classes))
-
-
-def _framed(page: str) -> str:
-    """A frame keeps the page's styles and script apart from the notebook's."""
-    style = "width: 100%; height: 760px; border: 0"
-    return f'<iframe srcdoc="{escape(page)}" allow="clipboard-write" style="{style}"></iframe>'
 
 
 def _render(template: str, **values: Any) -> str:

@@ -19,7 +19,7 @@ _COLOURED_GROUPS = 7
 def dendrogram(classes: Clustering, settings: TreeSettings, title: str = "") -> Axes:
     """The root is on the left. A folded node is a wedge from its own height."""
     outline = Outline(classes)
-    root, rows = outline.branches(settings)
+    root, rows = outline.rows(settings)
     heights, sought = outline.heights, None if settings.word is None else outline.class_of(settings.word)
     places = {row.node: float(place) for place, row in enumerate(rows)}
     forks = []

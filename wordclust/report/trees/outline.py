@@ -1,7 +1,11 @@
-"""What each node of a tree holds, and which nodes a picture of limited size shows."""
+"""A tree as rows of words: what each node holds, and which nodes fit in a limited space.
+
+The terminal's tree and Newick are written here. dendrogram.py draws the same rows as a picture.
+"""
 
 import heapq
 import unicodedata
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,12 +15,13 @@ from wordclust.classes.clustering import Clustering
 from wordclust.report.settings import TreeSettings
 from wordclust.runtime.errors import InputError, printable, suggest
 
-_COMMONEST = 12
+_COMMONEST = 12  # words that stand for a node
 _STRAY = 200  # times rarer than the commonest word of its node
+_DEEPEST = 24  # levels drawn in a terminal
 
 
-class Branch(NamedTuple):
-    """A row of a picture: a class, or a folded node."""
+class Row(NamedTuple):
+    """A class, or a folded node."""
 
     node: int
     path: str  # bits from the picture's root
@@ -62,7 +67,7 @@ class Outline:
             raise InputError(f"{word!r} is in no class: {suggest(word, self.classes.words, 'try another word')}")
         return self.classes[word]
 
-    def branches(self, settings: TreeSettings) -> tuple[int, list[Branch]]:
+    def rows(self, settings: TreeSettings) -> tuple[int, list[Row]]:
         """The root and the rows: the top of the tree, or the part around a word, with the highest merges undone."""
         root, opened = len(self.children) - 1, set[int]()
         if settings.word is not None:
@@ -79,14 +84,64 @@ class Outline:
             for child in self.children[node]:
                 heapq.heappush(waiting, -child)
 
-        rows, stack = [], [Branch(root, "")]
+        rows, stack = [], [Row(root, "")]
         while stack:
-            node, path = branch = stack.pop()
+            node, path = row = stack.pop()
             if node in opened:
-                stack += [Branch(self.children[node][1], path + "1"), Branch(self.children[node][0], path + "0")]
+                stack += [Row(self.children[node][1], path + "1"), Row(self.children[node][0], path + "0")]
             else:
-                rows.append(branch)
+                rows.append(row)
         return root, rows
+
+
+def terminal_tree(classes: Clustering, settings: TreeSettings, width: int = 100) -> Iterator[str]:
+    outline = Outline(classes)
+    _, rows = outline.rows(settings)
+    sought = None if settings.word is None else outline.class_of(settings.word)
+    depth = min(max(len(row.path) for row in rows), _DEEPEST)
+    for node, path in rows:
+        # A row draws the fork where it leaves the row above, then the forks of which it is the first child.
+        fork = path.rfind("1")
+        cells = ["│ " if bit == "0" else "  " for bit in path[: max(fork, 0)][-depth:]]
+        if fork >= 0:
+            cells.append("└─")
+        cells += ["┬─"] * min(len(path) - fork - 1, depth)
+        lines = "".join(cells[-depth:]).ljust(2 * depth, "─")
+        size = _size(outline, node)
+        room = max(20, width - len(lines) - len(size) - 6)
+        words = outline.label(node, room, settings.word if node == sought else None)
+        yield f"{'…' if len(path) > depth else ''}{lines}{'▶' if node == sought else '─'} {words}{size}\n"
+
+
+def _size(outline: Outline, node: int) -> str:
+    words, classes = outline.sizes[node], outline.widths[node]
+    if classes > 1:
+        return f"  ({words:,} words in {classes:,} classes)"
+    if words > 1:
+        return f"  ({words:,} words)"
+    return "" if len(outline.classes) == outline.classes.k else "  (1 word)"
+
+
+def newick(classes: Clustering) -> Iterator[str]:
+    """The leaves are the words. A class is the node, named as in its class file, from which its words hang."""
+    children, heights = classes.tree.nodes()
+    stack: list[tuple[int, str] | str] = [(len(children) - 1, ";\n")]
+    while stack:
+        item = stack.pop()
+        if isinstance(item, str):
+            yield item
+            continue
+        node, ending = item
+        if children[node]:
+            left, right = ((child, f":{heights[node] - heights[child]:.8g}") for child in children[node])
+            stack += [")" + ending, right, ",", left, "("]
+        else:
+            words = ",".join(f"{_quoted(word)}:0" for word in classes.members[node])
+            yield f"({words}){_quoted(classes.names[node])}{ending}"
+
+
+def _quoted(label: str) -> str:
+    return "'" + label.replace("'", "''") + "'"
 
 
 def right_to_left(word: str) -> bool:

@@ -8,7 +8,7 @@ from wordclust.classes.clustering import Clustering
 from wordclust.counts.pairs import Counts
 from wordclust.methods.driver import MOST_CLASSES, as_points
 from wordclust.methods.settings import ClusterSettings
-from wordclust.runtime.errors import InputError, suggest
+from wordclust.runtime.errors import Flag, InputError, suggest
 from wordclust.runtime.parallel import serial_blas
 from wordclust.text.settings import TextSettings
 
@@ -44,7 +44,9 @@ def link_words(counts: Counts, words: list[str], settings: ClusterSettings) -> C
     known = counts.vocabulary.words[1:]
     rows = rows_of(words, known, counts.settings)
     if not 2 <= len(rows) <= MOST_CLASSES:
-        raise InputError(f"a tree takes 2 to {MOST_CLASSES:,} different words, not {len(rows):,}: give --words a,b,c")
+        raise InputError(
+            f"a tree takes 2 to {MOST_CLASSES:,} different words, not {len(rows):,}: give ", Flag("words", "a,b,c")
+        )
     fit = divisive.fit if settings.method == "divisive" else linkage.fit
     with serial_blas():
         points = as_points(build_vectors(counts, settings), settings)[rows]
