@@ -25,12 +25,12 @@ def test_outside_vectors_with_and_without_text(cli):
     assert "nothing to cluster" in cli.error("cluster")
 
 
-def test_a_function_gets_what_it_names_and_has_the_last_word(text):
+def test_a_function_gets_what_it_names(text):
     def by_number(vectors, k, words, seed):
         assert (len(vectors), seed) == (len(words), 7)
         return [int(word[3:]) % k for word in words]
 
-    classes = wordclust.cluster(text, 4, method=by_number, seed=7)
+    classes = wordclust.cluster(text, 4, method=by_number, seed=7, spelling=False)
     assert (classes.method, groups(classes.labels)) == ("by_number", groups(int(word[3:]) % 4 for word in classes))
 
 

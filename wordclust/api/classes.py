@@ -1,23 +1,21 @@
 """Finding, reading, applying and scoring classes."""
 
-import os
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
 from wordclust.api.keywords import takes
 from wordclust.api.signatures import ApplyKeywords, ClusterKeywords, ReadKeywords, ScoreKeywords
 from wordclust.classes.apply import rewrite
-from wordclust.classes.clustering import Clustering
+from wordclust.classes.clustering import Classes as Classes
+from wordclust.classes.clustering import Clustering, as_clustering
 from wordclust.classes.comparison import agreement, tag_accuracy
-from wordclust.classes.files.read import from_mapping, read_class_file
 from wordclust.classes.settings import ApplySettings, ReadSettings
 from wordclust.counts.sources import as_counts
 from wordclust.methods.custom import is_custom_method
 from wordclust.methods.driver import cluster_vectors, find_classes
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.errors import InputError, notices
-from wordclust.runtime.files import PathLike
 from wordclust.runtime.parallel import thread_count
 from wordclust.text.corpus import as_held_out
 from wordclust.text.settings import TaggedSettings, TextSettings
@@ -25,8 +23,6 @@ from wordclust.text.sources.arguments import Source, as_source
 from wordclust.text.tagged import count_tags
 from wordclust.vectors.settings import VectorSettings
 from wordclust.vectors.space import Vectors, as_vectors
-
-Classes = Clustering | PathLike | Mapping[str, Hashable]
 
 
 @takes(TextSettings, ClusterSettings, ReadSettings)
@@ -190,10 +186,13 @@ def score_classes(
 
 def as_classes(classes: Classes, settings: Mapping[str, Any]) -> Clustering:
     """Whatever a user may give as classes, as a `Clustering`."""
-    if isinstance(classes, Clustering):
-        return classes
-    if isinstance(classes, Mapping):
-        return from_mapping(classes)
-    if not isinstance(classes, str | os.PathLike):
-        raise InputError(f"classes are a class file, a dict or a Clustering, not {type(classes).__name__}")
-    return read_class_file(classes, ReadSettings.take(settings))
+    return as_clustering(classes, ReadSettings.take(settings))
+
+
+def _notebook_view(classes: Clustering) -> str:
+    from wordclust.report.html.pages import notebook_clustering
+
+    return notebook_clustering(classes)
+
+
+Clustering.notebook_view = _notebook_view

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from wordclust.classes.clustering import Clustering
+from wordclust.classes.names import as_token
 from wordclust.classes.settings import ApplySettings
-from wordclust.runtime.errors import notices
+from wordclust.runtime.errors import Flag, notices
 from wordclust.runtime.parallel import use_threads
 from wordclust.text.batch import BOUNDARY, UNKNOWN, Batch
 
-_PATIENCE = 1_000_000  # tokens to read in search of one listed word
+_PATIENCE = 1_000_000  # unlisted tokens to read in search of one listed word
 
 
 def rewrite(classes: Clustering, batches: Iterator[Batch], settings: ApplySettings, threads: int) -> Iterator[str]:
     """A line for each sentence of `batches`, which are read on `threads` threads whenever the caller asks for more."""
     bits = settings.bits
-    names = classes.names if bits is None else [path[:bits] or UNKNOWN for path in classes.paths]
+    names = map(as_token, classes.names) if bits is None else (path[:bits] or UNKNOWN for path in classes.paths)
     return _lines(classes, _limited(batches, threads), [*names, UNKNOWN], settings.guess)
 
 
@@ -30,26 +31,29 @@ def _limited(batches: Iterator[Batch], threads: int) -> Iterator[Batch]:
 
 
 def _lines(classes: Clustering, batches: Iterator[Batch], names: list[str], guess: bool) -> Iterator[str]:
-    tokens = listed = 0
-    needs_lowercase = False
+    tokens = lacking = 0
+    related = needs_lowercase = False
     held: list[str] = []  # until a listed word shows that these are the right classes; guessing needs none
     for batch in batches:
         ids = batch.ids[batch.ids != BOUNDARY]
-        known = (classes.positions(batch.words) >= 0) & np.array([word != UNKNOWN for word in batch.words])
-        tokens, listed = tokens + len(ids), listed + int(known[ids].sum())
+        listed = classes.positions(batch.words) >= 0
+        tokens, lacking = tokens + len(ids), lacking + np.count_nonzero(~listed[ids])
+        related = related or bool((listed & [word != UNKNOWN for word in batch.words])[ids].any())
         needs_lowercase = needs_lowercase or classes.needs_lowercase(batch.words)
         held += batch.sentences([names[label] for label in classes.classify(batch.words, guess).tolist()])
-        if listed or guess:
+        if related or guess:
             yield from held
             held.clear()
-        elif tokens > _PATIENCE:
+        elif lacking > _PATIENCE:
             break
-    if tokens and held:
+    if lacking and held:
         raise classes.nothing_in_common()
     yield from held
-    if listed < tokens:
-        remedy = "their classes were guessed" if guess else "--guess would classify them by spelling"
-        if needs_lowercase and not guess:
-            remedy = "its words are in lower case, so give --lowercase"
-        notice = "%s lacks %d of the text's %d tokens; " + remedy  # in the template, where Python respells its flags
-        notices.info(notice, classes.method, tokens - listed, tokens)
+    if lacking:
+        if guess:
+            remedy = "their classes were guessed"
+        elif needs_lowercase:
+            remedy = f"its words are in lower case, so give {Flag('lowercase', True)}"
+        else:
+            remedy = f"{Flag('guess', True)} would classify them by spelling"
+        notices.info("%s lacks %d of the text's %d tokens; %s", classes.method, lacking, tokens, remedy)

@@ -1,41 +1,33 @@
-"""What every method, and every class file, turns into."""
+"""What every method, and every class file, turns into: classes, with a tree above them and the text behind them."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+import os
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from itertools import repeat
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from scipy.sparse import block_diag, csr_array
+from scipy.sparse import csr_array
 
+from wordclust.classes.assignment import Assignment
+from wordclust.classes.assignment import Expansion as Expansion
+from wordclust.classes.files.read import read_file, read_mapping
+from wordclust.classes.files.write import class_lines, write_classes
 from wordclust.classes.metrics import count_class_bigrams, mutual_information, one_hot
-from wordclust.classes.settings import Format, WriteSettings
+from wordclust.classes.names import UNLISTED, of_groups
+from wordclust.classes.settings import Format, ReadSettings, WriteSettings
 from wordclust.classes.tree.tree import Tree, tree_from_bits
 from wordclust.counts.pairs import Counts, regroup
-from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.files import PathLike
 from wordclust.text.batch import UNKNOWN
-from wordclust.text.settings import TextSettings
 
 if TYPE_CHECKING:
     from wordclust.classes.memberships import Contexts
-    from wordclust.classes.spelling.guesser import Guesser
-
-_UNLISTED = "unlisted"  # the name of the class of words that a file lacks
-_MOST_REMEMBERED = 100_000  # guesses
-
-
-class Expansion(NamedTuple):
-    """A line of an SRILM class file: a word or phrase that a class may stand for."""
-
-    label: int
-    probability: float  # of these words, given the class
-    words: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clustering(Mapping[str, int]):
+class Clustering(Assignment):
     """A mapping from each word to its class, from 0 to k - 1, with a tree above the classes.
 
     `wordclust.cluster` and `wordclust.read_classes` make one.
@@ -54,35 +46,31 @@ class Clustering(Mapping[str, int]):
         True
     """
 
-    words: list[str]
-    labels: np.ndarray
-    method: str  # or the name of the file that it came from
-    counts: np.ndarray | None = None
     class_bigrams: csr_array | None = None  # the boundary is at 0, and class c at c + 1
-    given_tree: Tree | None = None  # from a hierarchical method or from bit strings
-    memberships: csr_array | None = None  # (words, k) probabilities
+    given_tree: Tree | None = None  # from a method that makes its own
+    bigrams: csr_array | None = None  # of the words in their text; the boundary is at 0, and word i at i + 1
     objective: str = ""
     history: list[float] = field(default_factory=list)  # of the objective, step by step
-    given_names: list[str] | None = None  # what a class file called each class
-    named_by_bits: bool = False
-    settings: TextSettings = field(default_factory=TextSettings)
-    bigrams: csr_array | None = None  # of the words in their text; the boundary is at 0, and word i at i + 1
-    expansions: list[Expansion] | None = None
 
-    @cached_property
-    def k(self) -> int:
-        """The number of classes. In an SRILM file, one may have only members that are likelier in others."""
-        return len(self.given_names) if self.given_names else int(self.labels.max()) + 1
+    notebook_view: ClassVar[Callable[["Clustering"], str] | None] = None  # supplied by the API, which knows the pages
+
+    def __post_init__(self) -> None:
+        if self.class_bigrams is None and self.bigrams is not None:
+            object.__setattr__(self, "class_bigrams", count_class_bigrams(self.bigrams, self.labels))
 
     @property
     def ami(self) -> float | None:
         """Mutual information of adjacent classes, in bits, if a corpus has been seen."""
         return None if self.class_bigrams is None else mutual_information(self.class_bigrams)
 
-    @cached_property
-    def names(self) -> list[str]:
-        """Each class's name: its number, or what its file called it."""
-        return self.given_names or [str(label) for label in range(self.k)]
+    @property
+    def named_by_bits(self) -> bool:
+        return self.given_paths is not None
+
+    @property
+    def has_tree(self) -> bool:
+        """Whether there is a tree, or the text to make one from."""
+        return not (self.given_tree is None and self.given_paths is None and self.class_bigrams is None)
 
     @cached_property
     def tree(self) -> Tree:
@@ -90,35 +78,19 @@ class Clustering(Mapping[str, int]):
         if self.given_tree is not None:
             return self.given_tree
         if self.class_bigrams is None:
-            if self.named_by_bits:
-                return tree_from_bits(self.paths)
-            raise InputError(f"{self.method} holds no bit strings, so its tree needs the text: give --corpus")
+            if self.given_paths:
+                return tree_from_bits(self.given_paths)
+            raise InputError(f"{self.method} holds no bit strings, so its tree needs the text: give ", Flag("corpus"))
         from wordclust.classes.tree.merge import merge_tree
         from wordclust.classes.tree.tree import measured
 
         bigrams = self.class_bigrams
-        return measured(tree_from_bits(self.paths), bigrams) if self.named_by_bits else merge_tree(bigrams)
+        return measured(tree_from_bits(self.paths), bigrams) if self.given_paths else merge_tree(bigrams)
 
     @cached_property
     def paths(self) -> list[str]:
         """Each class's bit string. Words that a file of bit strings lacks have an empty one."""
-        return ["" if name == _UNLISTED else name for name in self.names] if self.named_by_bits else self.tree.bits()
-
-    @cached_property
-    def members(self) -> list[list[str]]:
-        """Each class's words, commonest first where counts are known."""
-        order = np.arange(len(self.words)) if self.counts is None else np.argsort(-self.counts, kind="stable")
-        members: list[list[str]] = [[] for _ in range(self.k)]
-        for index, label in zip(order.tolist(), self.labels[order].tolist(), strict=True):
-            members[label].append(self.words[index])
-        return members
-
-    @cached_property
-    def guesser(self) -> "Guesser":
-        """What these words' spelling says of their classes. It is learnt on first use."""
-        from wordclust.classes.spelling.guesser import fit_guesser
-
-        return fit_guesser(self.words, np.where(self.labels == self._unlisted_label, -1, self.labels))
+        return self.given_paths or self.tree.bits()
 
     @cached_property
     def contexts(self) -> "Contexts":
@@ -126,33 +98,13 @@ class Clustering(Mapping[str, int]):
         from wordclust.classes.memberships import Contexts, neighbours_of
 
         if self.bigrams is None:
-            raise InputError(f"{self.method} holds no contexts of its words: give --corpus")
+            raise InputError(f"{self.method} holds no contexts of its words: give ", Flag("corpus"))
         return Contexts(neighbours_of(self.bigrams), self.labels)
 
     @cached_property
     def membership_matrix(self) -> csr_array:
         """`membership` of every word, as a sparse (words, k) matrix."""
         return self._memberships_of(np.arange(len(self)))
-
-    def guess(self, word: str) -> int:
-        """The class of any word: its own if it is listed, and otherwise the one that its spelling suggests.
-
-        Parameters:
-            word: any string.
-
-        Returns:
-            A class from 0 to k - 1.
-
-        Example:
-            >>> classes.guess("saturday") == classes["monday"]
-            True
-        """
-        if word not in self._guesses:
-            if len(self._guesses) > _MOST_REMEMBERED:
-                self._guesses.clear()
-            self._guesses[word] = label = int(self.classify([self.settings.normalize(word)], guess=True)[0])
-            return label
-        return self._guesses[word]
 
     def membership(self, word: str) -> dict[int, float]:
         """The classes that a word belongs to, judged by its contexts in the text.
@@ -223,47 +175,26 @@ class Clustering(Mapping[str, int]):
             k: the number of classes, from 1 to `self.k`.
 
         Returns:
-            A `Clustering` of the same words.
+            A `Clustering` of the same words. A class is called by the names that it takes in, as in `DAY+MONTH`.
 
         Example:
             >>> classes.cut(4).k
             4
         """
+        # The groups are numbered in the order of their first classes.
         groups = self.tree.cut(k)
-        bigrams = self.class_bigrams
-        if bigrams is not None:
-            bigrams = regroup(bigrams, np.concatenate([[0], groups + 1]), k + 1)
-        labels, tree = groups[self.labels], self.tree.above(k)
-        return Clustering(
-            self.words, labels, self.method, self.counts, bigrams, tree, settings=self.settings, bigrams=self.bigrams
+        numbers = np.argsort(np.argsort(np.unique(groups, return_index=True)[1])).astype(np.int32)
+        groups, bigrams = numbers[groups], self.class_bigrams
+        return replace(
+            self,
+            labels=groups[self.labels],
+            class_bigrams=None if bigrams is None else regroup(bigrams, np.append(0, groups + 1), k + 1),
+            given_tree=self.tree.above(k).renumbered(numbers),
+            given_names=of_groups(self.chosen_names, groups.tolist()),
+            given_paths=None,
+            memberships=None,
+            expansions=None,
         )
-
-    def positions(self, words: Iterable[str]) -> np.ndarray:
-        """Where each of `words` is in `self.words`, or -1."""
-        return np.fromiter(map(self._positions.get, words, repeat(-1)), np.int64)
-
-    def classify(self, words: Iterable[str], guess: bool = False) -> np.ndarray:
-        """Each word's class. An unlisted word gets its guessed class if `guess`, or else that of `<unk>`, or else k."""
-        if not guess:
-            return np.append(self.labels, self.k).take(self._rows(words))
-        words = list(words)
-        places = self.positions(words)
-        labels: np.ndarray = self.labels[places]
-        unlisted = np.flatnonzero((places < 0) | (labels == self._unlisted_label))
-        if len(unlisted):
-            labels[unlisted] = self._guess_all([words[i] for i in unlisted.tolist()])
-        return labels
-
-    def classify_softly(self, words: Iterable[str]) -> csr_array | None:
-        """`classify` as (words, k + 1) memberships, if these classes have any."""
-        if self.memberships is None:
-            return None
-        return block_diag([self.memberships, csr_array([[1.0]])], "csr")[self._rows(words)]
-
-    def text_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """How to read more text for these classes: as their own text was, unless `given` says otherwise."""
-        own = {name: value for name, value in vars(self.settings).items() if value != getattr(TextSettings, name)}
-        return {name: own[name] for name in ("tokenize", "lowercase") if name in own} | TextSettings.select(given)
 
     def on(self, counts: Counts) -> "Clustering":
         """These classes over another text's vocabulary. Words that they lack go where `classify` puts them."""
@@ -273,44 +204,20 @@ class Clustering(Mapping[str, int]):
         memberships = self.classify_softly(words)
         same_classes = len(used) == self.k and used[-1] < self.k
         # A tree that loses or gains a class lives on in its bit strings.
-        by_bits = self.named_by_bits or (self.given_tree is not None and not same_classes)
-        names = [*(self.paths if by_bits else self.names), _UNLISTED]
+        by_bits = self.given_paths or (self.given_tree is not None and not same_classes)
+        named = self.given_names or not self.given_paths
         return Clustering(
             words,
             labels.astype(np.int32),
             self.method,
             frequencies,
-            count_class_bigrams(counts.bigrams, labels),
-            given_tree=self.given_tree if same_classes else None,
-            memberships=None if memberships is None else memberships[:, used],
-            given_names=[names[label] or _UNLISTED for label in used.tolist()],
-            named_by_bits=by_bits,
-            settings=counts.settings,
             bigrams=counts.bigrams,
+            given_tree=self.given_tree if same_classes else None,
+            given_names=np.array([*self.names, UNLISTED], object)[used].tolist() if named else None,
+            given_paths=np.array([*self.paths, ""], object)[used].tolist() if by_bits else None,
+            memberships=None if memberships is None else memberships[:, used],
+            settings=counts.settings,
         )
-
-    def cover(self, words: list[str], counts: np.ndarray) -> np.ndarray:
-        """`positions(words)`, with a notice if some are missing and an error if all are."""
-        places = self.positions(words)
-        found = places >= 0
-        if found.sum() <= (UNKNOWN in words and UNKNOWN in self):
-            raise self.nothing_in_common()
-        if not found.all():
-            shares = (found.sum(), len(words), 100 * counts[found].sum() / counts.sum())
-            notice = "%s covers %d of the text's %d word types, %.1f%% of its tokens"
-            if self.needs_lowercase(words):
-                notice += "; its words are in lower case, so give --lowercase"
-            notices.warning(notice, self.method, *shares)
-        return places
-
-    def needs_lowercase(self, words: Iterable[str]) -> bool:
-        """Whether these classes are in lower case, and would list more of `words` if those were too."""
-        listed = self._positions
-        return self._all_lower_case and any(word not in listed and word.lower() in listed for word in words)
-
-    def nothing_in_common(self) -> InputError:
-        """The error for a text that has none of these words."""
-        return InputError(f"{self.method} has no word in common with the text: check its format and --lowercase")
 
     def save(self, path: PathLike, format: Format | None = None) -> list[str]:
         """Write a class file.
@@ -326,18 +233,18 @@ class Clustering(Mapping[str, int]):
             >>> classes.save("weekdays.paths")
             ['weekdays.paths']
         """
-        from wordclust.classes.files.write import write_classes
+        format = WriteSettings(format=format).format_of(path)
+        return write_classes(self._for_writing(format), path, format)
 
-        return write_classes(self, path, WriteSettings(format=format).format_of(path))
+    def lines(self, format: Format) -> Iterator[str]:
+        """The lines that `save` writes."""
+        return class_lines(self._for_writing(format), format)
 
-    def _guess_all(self, words: list[str]) -> np.ndarray:
-        """Classes made from lower-case text know nothing of capitals, so there `Monday` goes with `monday`."""
-        if not self._all_lower_case:
-            return self.guesser.guess(words)
-        words = [word.lower() for word in words]
-        places = self.positions(words)
-        listed = (places >= 0) & (self.labels[places] != self._unlisted_label)
-        return np.where(listed, self.labels[places], self.guesser.guess(words))
+    def _for_writing(self, format: Format) -> Assignment:
+        """With what the format needs worked out."""
+        if format == "paths":
+            return replace(self, given_paths=self.paths)
+        return self.soft() if format == "soft" else self
 
     def _memberships_of(self, rows: np.ndarray) -> csr_array:
         if self.memberships is not None:
@@ -346,50 +253,26 @@ class Clustering(Mapping[str, int]):
             return self.contexts.memberships(rows)
         return one_hot(self.labels[rows], self.k)
 
-    def _position(self, word: str) -> int:
-        if isinstance(word, str) and word not in self._positions:
-            word = self.settings.normalize(word)
-        return self._positions[word]
-
-    @cached_property
-    def _unlisted_label(self) -> int:
-        return self.names.index(_UNLISTED) if _UNLISTED in self.names else -1
-
-    @cached_property
-    def _all_lower_case(self) -> bool:
-        """But for a few placeholders, such as the Penn Treebank's `N`."""
-        return 100 * sum(word != word.lower() for word in self.words) < len(self.words)
-
-    @cached_property
-    def _guesses(self) -> dict[str, int]:
-        return {}
-
-    def _rows(self, words: Iterable[str]) -> np.ndarray:
-        places = self.positions(words)
-        return np.where(places < 0, self._positions.get(UNKNOWN, -1), places)
-
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {word: position for position, word in enumerate(self.words)}
-
     @cached_property
     def _word_paths(self) -> dict[str, str]:
         return dict(zip(self.words, map(self.paths.__getitem__, self.labels.tolist()), strict=True))
-
-    def __getitem__(self, word: str) -> int:
-        return int(self.labels[self._position(word)])
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.words)
-
-    def __len__(self) -> int:
-        return len(self.words)
 
     def __repr__(self) -> str:
         quality = "" if self.ami is None else f", AMI {self.ami:.4f}"
         return f"<Clustering {self.method}: {len(self):,} words in {self.k:,} classes{quality}>"
 
-    def _repr_html_(self) -> str:
-        from wordclust.report.html.pages import notebook_clustering
+    def _repr_html_(self) -> str | None:
+        return Clustering.notebook_view(self) if Clustering.notebook_view else None
 
-        return notebook_clustering(self)
+
+Classes = Clustering | PathLike | Mapping[str, Hashable]
+
+
+def as_clustering(classes: Classes, settings: ReadSettings) -> Clustering:
+    """Whatever a user may give as classes: a `Clustering`, a class file or a dict."""
+    if isinstance(classes, Clustering):
+        return classes
+    if not isinstance(classes, Mapping | str | os.PathLike):
+        raise InputError(f"classes are a class file, a dict or a Clustering, not {type(classes).__name__}")
+    read = read_mapping(classes) if isinstance(classes, Mapping) else read_file(classes, settings)
+    return Clustering(**{part.name: getattr(read, part.name) for part in fields(read)})

@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from wordclust.api.classes import apply_classes, cluster, score_classes
-from wordclust.classes.files.write import check_cats, class_lines
+from wordclust.classes.files.write import check_cats
 from wordclust.classes.settings import WriteSettings
 from wordclust.cli.output import answer, deliver_lines, emit, finish, output_path, paths
 from wordclust.text.batch import UNKNOWN
@@ -41,7 +41,7 @@ def cluster_command(arguments: Namespace) -> None:
     if output is None and arguments.json:
         facts["classes"] = dict(zip(classes.words, classes.labels.tolist(), strict=True))
     elif output is None:
-        emit("".join(class_lines(classes, format)))
+        emit("".join(classes.lines(format)))
     finish(arguments, facts, summary, classes.save(output, format) if output else [])
 
 

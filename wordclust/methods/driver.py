@@ -60,15 +60,13 @@ def find_classes(
     else:
         partition = _fit_of(name)(counts.bigrams, k, settings)
 
-    ours = custom is None and outside is None
-    exchanged = ours and name == "exchange"
+    exchanged = custom is None and name == "exchange"
     if settings.refine and not exchanged:
         from wordclust.methods.exchange import improve
 
         partition = improve(counts.bigrams, np.unique(partition.labels, return_inverse=True)[1], k, settings)
         exchanged = True
-    # Spelling leaves alone the random control, and what a user brings to be judged on its own merits.
-    if exchanged or (ours and "spelling" in METHODS[name].settings):
+    if "spelling" in settings.relevant():
         partition = with_spelling(partition, counts, settings, exchanged)
     classes = as_clustering(partition, counts, name)
     if classes.k != k and (custom is None or settings.k):

@@ -6,116 +6,122 @@ and two of their words may be one of ours.
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from itertools import pairwise, takewhile
+from importlib import import_module
+from itertools import pairwise, product, takewhile
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.classes.clustering import Clustering, Expansion
+from wordclust.classes.assignment import Assignment, Expansion
+from wordclust.classes.names import in_label_order, is_number, number_the_rest
 from wordclust.classes.settings import ReadSettings
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.files import PathLike, read_chunks
 from wordclust.text.batch import END, START, UNKNOWN
 
 CATS_START = r";KategProblem|0:"  # how mkcls starts its .cats file, and how we do
 
 _NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_WORD, _NAME, _COUNT = r"(?P<word>[^\t\n]+)", r"(?P<name>[^\t\n ]+)", r"(?P<count>[0-9]{1,15})"
+_WORD, _COUNT = r"(?P<word>[^\t\n]+)", r"(?P<count>[0-9]{1,15})"
+_NAME, _SPACED_NAME = r"(?P<name>[^\t\n ]+)", r"(?P<name>[^\t\n]+)"
 _PATTERNS = {  # in the order in which they are tried
-    "paths": rf"\ufeff?(?P<name>[01]+)\t{_WORD}\t{_COUNT}",
+    "paths": rf"\ufeff?(?P<bits>[01]+)\t{_WORD}\t{_COUNT}(?:\t{_SPACED_NAME})?",
     "tsv": rf"{_WORD}\t(?P<name>-?[0-9]+)(?:\t{_COUNT})?",
-    "soft": rf"{_WORD}\t(?P<name>[0-9]+)(?P<shares>(?:[\t ][0-9]+:{_NUMBER})+)",
+    "soft": rf"{_WORD}\t{_NAME}(?P<shares>(?:[\t ][^\t\n ]+:{_NUMBER})+)",
     "clark": rf"{_WORD}\t(?P<name>[0-9]+)\t{_NUMBER}",
-    "named": rf"{_WORD}\t{_NAME}",
+    "named": rf"{_WORD}\t{_SPACED_NAME}",
     "srilm": rf"{_NAME}(?:[\t ](?P<share>{_NUMBER}))?[\t ](?P<word>.+)",
 }
 _LINES = {kind: re.compile(rf"(?m)^{pattern}$") for kind, pattern in _PATTERNS.items()}
-_WEIGHTED_SRILM = re.compile(rf"{_NAME}[\t ]{_NUMBER}[\t ]")
-_HEADER = re.compile(r"(?i)(word|token|bits|path)s?\t(class|cluster|label|id|word)\w*([\t ]\w+)?")
+_WEIGHTED_SRILM = re.compile(rf"{_NAME}[\t ]{_NUMBER}[\t ]|##")
+_HEADER = re.compile(r"(?i)(word|token|bits|path)s?[\t ]+(class|cluster|label|id|word|name)\w*([\t ]+\w+){0,2}")
+_BLANK_WORD = re.compile(rf"[\t ]+\S+(?:[\t ]{_NUMBER})?|[01]+\t *\t[0-9]+")
+_DAMAGED_NUMBER = re.compile(r"[-+.,\d ]*\d[-+.,\d eE]*")
 
 Columns = dict[str, list[str]]  # by the names of a line's fields
 
 
-class _Lines:
-    """The lines of a class file, without blank ones or a header, and with a tab between their fields."""
-
-    def __init__(self, path: PathLike, encoding: str) -> None:
-        lines = [line.strip(" \t") for line in "".join(read_chunks(path, encoding, "--class-encoding")).split("\n")]
-        self.path, self._numbers = path, [number for number, line in enumerate(lines, 1) if line]
-        lines = list(filter(None, lines))
-        self.texts = [_part_fields(line, " ") if " " in line or "\t\t" in line else line for line in lines]
-        # Where tabs alone make a regular table, and spaces would spoil it, the spaces belong to the words.
-        tabs = {line.count("\t") for line in lines}
-        if len(tabs) == 1 and tabs != {0} and len({text.count("\t") for text in self.texts}) > 1:
-            self.texts = [_part_fields(line, "\t") for line in lines]
-        if self.texts and _HEADER.fullmatch(self.texts[0]):
-            del self.texts[0], self._numbers[0]
-
-    def error(self, row: int, fault: str) -> InputError:
-        shown = self.texts[row].replace("\t", " ")
-        return InputError(f"{self.path}, line {self._numbers[row]}: {shown!r:.60} {fault}")
-
-
-def _part_fields(line: str, separator: str) -> str:
-    return "\t".join(filter(None, (field.strip(" ") for field in line.replace("\t", separator).split(separator))))
-
-
-def read_class_file(path: PathLike, settings: ReadSettings) -> Clustering:
+def read_file(path: PathLike, settings: ReadSettings) -> Assignment:
     """The classes in a file, whose format is told from its lines unless the settings name it."""
     lines = _Lines(path, settings.class_encoding)
     kind, columns = _match(lines, "tsv" if settings.class_format == "mkcls" else settings.class_format)
     if kind == "named":
-        _refuse_doubtful_names(lines, columns)
+        _check_names(lines, columns)
     if kind == "srilm":
         return _from_srilm(path, columns)
     columns = _each_word_once(lines, columns)
-    classes = _from_columns(columns, str(path), kind == "paths")
+    classes = _from_paths(path, columns) if kind == "paths" else _from_columns(columns, str(path))
     if all(len(word) > 2 and word[0] == word[-1] == '"' for word in classes.words):
         raise InputError(f"{path} has every word in quotes: save it without quoting")
-    if kind == "paths":
-        _refuse_lost_zeros(path, classes.names)
     if kind == "soft":
         return replace(classes, memberships=_memberships(path, columns["shares"], classes.names))
     return classes
 
 
-def from_mapping(mapping: Mapping[str, Hashable], name: str = "dict") -> Clustering:
+def read_mapping(mapping: Mapping[str, Hashable]) -> Assignment:
     """The classes in a dict from each word to its class, which may be a number or a name."""
     for word, label in mapping.items():
         if not isinstance(word, str) or label is None or not isinstance(label, Hashable):
             raise InputError(
                 f"a dict of classes maps each word to a number or a name, not {word!r:.30} to {label!r:.30}"
             )
-    names = {_our_spelling(word): str(label) for word, label in mapping.items() if word not in (START, END)}
-    return _from_columns({"word": list(names), "name": list(names.values())}, name, False)
+    # A name goes into a class file, where it is one field of one line.
+    names = {_our_spelling(word): " ".join(str(label).split()) or "_" for word, label in mapping.items()}
+    words = [word for word in names if word not in (START, END)]
+    return _from_columns({"word": words, "name": [names[word] for word in words]}, "dict")
 
 
-def _from_columns(columns: Columns, source: str, by_bits: bool) -> Clustering:
-    if not columns["word"]:
-        raise InputError(f"{source} lists no words: give a class file, such as one from wordclust cluster")
-    # Shorter names come first, which puts numbers in order.
-    names = sorted(set(columns["name"]), key=None if by_bits else lambda name: (len(name), name))
-    labels = {name: label for label, name in enumerate(names)}
-    counts = columns.get("count", [""])
-    return Clustering(
-        columns["word"],
-        np.fromiter(map(labels.get, columns["name"]), np.int32),
-        source,
-        counts=np.fromiter(map(int, counts), np.int64) if all(counts) else None,
-        given_names=names,
-        named_by_bits=by_bits,
-    )
+class _Lines:
+    """The lines of a class file, without blank ones, a header, or those whose word is white space."""
+
+    def __init__(self, path: PathLike, encoding: str) -> None:
+        lines = "".join(read_chunks(path, encoding, "--class-encoding")).split("\n")
+        rows = {number: line.rstrip(" \t") for number, line in enumerate(lines, 1) if line.strip(" \t")}
+        if rows and _HEADER.fullmatch(rows[min(rows)].lstrip(" \t")):
+            del rows[min(rows)]
+        # The line of a blank word has a field too few, which tells it from one that is only indented.
+        if doubtful := [number for number, line in rows.items() if _BLANK_WORD.fullmatch(line)]:
+            widths = {number: len(line.encode().split()) for number, line in rows.items()}
+            usual = max(Counter(widths.values()).items(), key=lambda item: item[::-1])[0]
+            for number in doubtful:
+                if widths[number] < usual:
+                    notices.warning("%s, line %d has a blank word, and is left out", path, number)
+                    del rows[number]
+        self.path, self.numbers, self.texts = path, list(rows), [line.lstrip(" \t") for line in rows.values()]
+
+    def readings(self) -> list[list[str]]:
+        """The lines with one tab between their fields, in each way that they can be parted, likeliest first."""
+        by_any = [_part_fields(line, " ") if " " in line or "\t\t" in line else line for line in self.texts]
+        if by_any == self.texts or not all("\t" in line for line in self.texts):
+            return [by_any]
+        # Where every line has a tab, and spaces would make the table ragged, they belong to the words and the names.
+        by_tabs = [_part_fields(line, "\t") for line in self.texts]
+        ragged = len({line.count("\t") for line in by_any}) > 1
+        return [by_tabs, by_any] if ragged else [by_any, by_tabs]
+
+    def error(self, row: int, fault: str) -> InputError:
+        shown = self.texts[row].replace("\t", " ")
+        return InputError(f"{self.path}, line {self.numbers[row]}: {shown!r:.60} {fault}")
+
+
+def _part_fields(line: str, separator: str) -> str:
+    return "\t".join(filter(None, (field.strip(" ") for field in line.replace("\t", separator).split(separator))))
 
 
 def _match(lines: _Lines, format: str | None) -> tuple[str, Columns]:
     """The first format that every line fits. Failing that, an error at the line where the likeliest one stops."""
     kinds = ["tsv", "named"] if format == "tsv" else [format] if format else list(_LINES)
-    for kind in kinds:
+    readings = lines.readings()
+    for texts, kind in product(readings, kinds):
+        if kind == "srilm":  # elsewhere, ## starts a piece of a word
+            texts = [text for text in texts if not text.startswith("##")]
         pattern = _LINES[kind]
-        rows = pattern.findall("\n".join(lines.texts)) if all(map(pattern.match, lines.texts[:100])) else []
-        if len(rows) == len(lines.texts):
+        rows = pattern.findall("\n".join(texts)) if all(map(pattern.match, texts[:100])) else []
+        if len(rows) == len(texts):
             columns = {name: [row[group - 1] for row in rows] for name, group in pattern.groupindex.items()}
             if format or _is_plausible(kind, columns):
                 return kind, columns
@@ -123,7 +129,7 @@ def _match(lines: _Lines, format: str | None) -> tuple[str, Columns]:
         cause = f"{lines.path} is mkcls's list by class, in which a comma within a word cannot be told"
         raise InputError(f"{cause}: give {str(lines.path).removesuffix('.cats')}")
     patterns = [_WEIGHTED_SRILM if kind == "srilm" else _LINES[kind] for kind in kinds]
-    furthest = max(len(list(takewhile(pattern.match, lines.texts[:-1]))) for pattern in patterns)
+    furthest = max(len(list(takewhile(pattern.match, readings[0][:-1]))) for pattern in patterns)
     expected = "'word class', 'bits word count' or 'CLASS probability word'"
     raise lines.error(furthest, f"is not a line of a class file; expected {expected} throughout")
 
@@ -132,6 +138,8 @@ def _is_plausible(kind: str, columns: Columns) -> bool:
     """SRILM's lines may have any number of words, so almost anything fits them. It takes more to choose that format."""
     if kind == "named":
         return not _lists_members(columns["word"], columns["name"])
+    if kind == "soft":  # and not SRILM's `TIME 0.5 10:30`
+        return all(is_number(name) or not re.fullmatch(_NUMBER, name) for name in set(columns["name"]))
     if kind == "srilm":
         weighted = all(share and float(share) <= 1 for share in columns["share"])
         return weighted or _lists_members(columns["name"], columns["word"])
@@ -146,13 +154,47 @@ def _lists_members(firsts: list[str], rests: list[str]) -> bool:
     return len(names) < len(set(rests)) and short and not numbered
 
 
-def _refuse_doubtful_names(lines: _Lines, columns: Columns) -> None:
-    """Classes may have any names, but a few among numbers are stray lines, such as a title."""
-    strays = [row for row, name in enumerate(columns["name"]) if not (name.isascii() and name.isdigit())]
-    if 0 < len(strays) < len(lines.texts) / 2:
-        raise lines.error(strays[0], "has no class number; remove it")
-    if lines.texts and all(map(str.isdigit, columns["word"])):
+def _check_names(lines: _Lines, columns: Columns) -> None:
+    """Names may be mixed with numbers. But a title is no class, and nor is a number that a spreadsheet has changed."""
+    names = columns["name"]
+    if all(map(str.isdigit, columns["word"])):
         raise InputError(f"{lines.path} has the class before the word: swap its columns")
+    if 2 * sum(map(is_number, names)) <= len(names):
+        return
+    for name in dict.fromkeys(names):
+        if _DAMAGED_NUMBER.fullmatch(name) and not is_number(name):
+            raise lines.error(names.index(name), "has neither a whole number nor a name as its class; mend it")
+    if not is_number(names[0]) and names.count(names[0]) == 1:
+        if "\t" in lines.texts[1] and "\t" not in lines.texts[0]:
+            raise lines.error(0, "has no tab, unlike the next line; add one, or remove the line if it is a title")
+        notice = "%s starts with the word %r in the class %r; remove that line if it is a header"
+        notices.warning(notice, lines.path, columns["word"][0], names[0])
+
+
+def _from_columns(columns: Columns, source: str, names: list[str] | None = None) -> Assignment:
+    """`names` are those of the classes, in the order of their labels."""
+    if not columns["word"]:
+        raise InputError(f"{source} lists no words: give a class file, such as one from wordclust cluster")
+    names = names or in_label_order(columns["name"])
+    numbers = {name: label for label, name in enumerate(names)}
+    labels = np.fromiter(map(numbers.get, columns["name"]), np.int32)
+    listed = columns.get("count", [""])
+    counts = np.fromiter(map(int, listed), np.int64) if all(listed) else None
+    return Assignment(columns["word"], labels, source, counts, given_names=names)
+
+
+def _from_paths(path: PathLike, columns: Columns) -> Assignment:
+    """Each bit string is a class. A name on any of its lines names it."""
+    paths = sorted(set(columns["bits"]))
+    _refuse_lost_zeros(path, paths)
+    named: dict[str, str] = {}
+    for bits, name in zip(columns["bits"], columns["name"], strict=True):
+        if name and named.setdefault(bits, name) != name:
+            cause = f"{path} calls the class {bits} both {named[bits]!r:.30} and {name!r:.30}"
+            raise InputError(f"{cause}: to move a word, give it the other class's bit string too")
+    names = number_the_rest(list(map(named.get, paths))) if named else None
+    classes = _from_columns(columns | {"name": columns["bits"]}, str(path), paths)
+    return replace(classes, given_names=names, given_paths=paths)
 
 
 def _refuse_lost_zeros(path: PathLike, bits: list[str]) -> None:
@@ -178,7 +220,7 @@ def _each_word_once(lines: _Lines, columns: Columns) -> Columns:
 
     Of two spellings that are one word to us, the commoner gives the class, or else the one that is spelled our way.
     """
-    words, names, counts = columns["word"], columns["name"], columns.get("count")
+    words, names, counts = columns["word"], columns.get("bits", columns["name"]), columns.get("count")
 
     def claim(row: int) -> tuple[int, bool]:
         return int(counts[row] or 0) if counts else 0, words[row] == _our_spelling(words[row])
@@ -192,12 +234,12 @@ def _each_word_once(lines: _Lines, columns: Columns) -> Columns:
     return {name: [column[row] for row in rows.values()] for name, column in columns.items()} | {"word": list(rows)}
 
 
-def _from_srilm(path: PathLike, columns: Columns) -> Clustering:
+def _from_srilm(path: PathLike, columns: Columns) -> Assignment:
     """As in SRILM, a line with no probability has 1. Each class's are then scaled to add up to 1."""
     members = [tuple(map(_our_spelling, re.split("[\t ]", rest))) for rest in columns["word"]]
     rows = [row for row, member in enumerate(members) if member not in ((START,), (END,))]
     lines = {"word": [" ".join(members[row]) for row in rows], "name": [columns["name"][row] for row in rows]}
-    by_line = _from_columns(lines, str(path), False)
+    by_line = _from_columns(lines, str(path))
     shares = np.array([float(columns["share"][row] or 1) for row in rows])
     totals = np.bincount(by_line.labels, shares)
     if not ((totals > 0) & np.isfinite(totals)).all():
@@ -216,10 +258,18 @@ def _from_srilm(path: PathLike, columns: Columns) -> Clustering:
 
 def _memberships(path: PathLike, fields: list[str], classes: list[str]) -> csr_array:
     labels = {name: label for label, name in enumerate(classes)}
-    cells = [(row, *pair.split(":")) for row, field in enumerate(fields) for pair in field.split()]
+    cells = [(row, *pair.rsplit(":", 1)) for row, field in enumerate(fields) for pair in field.split()]
     rows, names, shares = zip(*cells, strict=True)
     values = np.array(shares).astype(np.float64)
     totals = np.bincount(rows, values)
     if not set(names) <= labels.keys() or not np.allclose(totals, 1, atol=0.01):
         raise InputError(f"{path}: each word's memberships must name listed classes and add up to 1")
     return csr_array((values / totals[list(rows)], (rows, [labels[n] for n in names])), (len(fields), len(labels)))
+
+
+def read_class_file(path: PathLike, settings: ReadSettings) -> "Any":
+    return import_module("wordclust.classes.clustering").as_clustering(path, settings)
+
+
+def from_mapping(mapping: Mapping[str, Hashable]) -> "Any":
+    return import_module("wordclust.classes.clustering").as_clustering(mapping, ReadSettings())

@@ -5,16 +5,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from wordclust.classes.clustering import Clustering
+from wordclust.classes.assignment import Assignment
 from wordclust.classes.files.read import CATS_START
+from wordclust.classes.names import UNLISTED, as_token, is_number, number_the_rest
 from wordclust.classes.settings import Format
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.files import PathLike, check_companion, write_compressible, write_text
 
 _FIRST_MKCLS_CLASS = 2  # GIZA++ keeps 0 and 1 for itself
 
 
-def class_lines(classes: Clustering, format: Format) -> Iterator[str]:
+def class_lines(classes: Assignment, format: Format) -> Iterator[str]:
+    """`paths` needs the classes' `given_paths`, and `soft` their `memberships`."""
     return _WRITERS[format](classes)
 
 
@@ -22,7 +24,7 @@ def check_cats(path: PathLike) -> None:
     check_companion(f"{path}.cats", path, CATS_START.encode())
 
 
-def write_classes(classes: Clustering, path: PathLike, format: Format) -> list[str]:
+def write_classes(classes: Assignment, path: PathLike, format: Format) -> list[str]:
     if format != "mkcls":
         write_text(path, "".join(class_lines(classes, format)))
         return [str(path)]
@@ -36,10 +38,15 @@ def write_classes(classes: Clustering, path: PathLike, format: Format) -> list[s
 
 def srilm_names(words: list[str], count: int) -> list[str]:
     """`count` class names that differ from every word."""
+    prefix = _srilm_prefix(words)
+    return [f"{prefix}{label}" for label in range(count)]
+
+
+def _srilm_prefix(words: list[str]) -> str:
     prefix = "CLASS-"
     while any(word.startswith(prefix) and word[len(prefix) :].isdigit() for word in words):
         prefix = "_" + prefix
-    return [f"{prefix}{label}" for label in range(count)]
+    return prefix
 
 
 def srilm_lines(words: list[str], names: list[str], labels: np.ndarray, emissions: np.ndarray) -> Iterator[str]:
@@ -47,44 +54,63 @@ def srilm_lines(words: list[str], names: list[str], labels: np.ndarray, emission
         yield f"{names[labels[i]]} {emissions[i]:#.9g} {words[i]}\n"
 
 
-def _counts(classes: Clustering, format: str) -> np.ndarray:
+def _counts(classes: Assignment, format: str) -> np.ndarray:
     if classes.counts is None:
-        raise InputError(f"the {format} format needs word counts, which {classes.method} lacks: give --corpus")
+        raise InputError(f"the {format} format needs word counts, which {classes.method} lacks: give ", Flag("corpus"))
     return classes.counts
 
 
-def _write_tsv(classes: Clustering) -> Iterator[str]:
-    return (f"{word}\t{label}\n" for word, label in zip(classes.words, classes.labels.tolist(), strict=True))
+def written_names(classes: Assignment) -> list[str]:
+    """The names and numbers that the classes were given. Any other class is written as a number, not as its bits."""
+    given = classes.given_names or [UNLISTED] * classes.k
+    return number_the_rest([None if name == UNLISTED else name for name in given])
 
 
-def _write_mkcls(classes: Clustering) -> Iterator[str]:
+def _write_tsv(classes: Assignment) -> Iterator[str]:
+    names = written_names(classes)
+    return (f"{word}\t{names[label]}\n" for word, label in zip(classes.words, classes.labels.tolist(), strict=True))
+
+
+def _write_mkcls(classes: Assignment) -> Iterator[str]:
+    if any(classes.chosen_names):
+        notices.warning("the mkcls format holds only numbers, so the names of the classes are left out")
     pairs = sorted(zip(classes.words, classes.labels.tolist(), strict=True))
     return (f"{word}\t{label + _FIRST_MKCLS_CLASS}\n" for word, label in pairs)
 
 
-def _write_paths(classes: Clustering) -> Iterator[str]:
+def _write_paths(classes: Assignment) -> Iterator[str]:
+    """Only classes with names get a fourth column, since other programs expect three."""
+    assert classes.given_paths is not None
     counts = dict(zip(classes.words, _counts(classes, "paths").tolist(), strict=True))
-    for bits, words in sorted(zip(classes.paths, classes.members, strict=True)):
-        yield from (f"{bits}\t{word}\t{counts[word]}\n" for word in words if bits)
+    endings = [f"\t{name}\n" for name in written_names(classes)] if any(classes.chosen_names) else ["\n"] * classes.k
+    for bits, words, ending in sorted(zip(classes.given_paths, classes.members, endings, strict=True)):
+        yield from (f"{bits}\t{word}\t{counts[word]}{ending}" for word in words if bits)
 
 
-def _write_srilm(classes: Clustering) -> Iterator[str]:
+def _write_srilm(classes: Assignment) -> Iterator[str]:
     if classes.expansions is not None:
         names = classes.names
         return (f"{names[label]} {share:#.9g} {' '.join(words)}\n" for label, share, words in classes.expansions)
     counts = np.maximum(_counts(classes, "srilm"), 1)
     emissions = counts / np.bincount(classes.labels, counts)[classes.labels]
-    return srilm_lines(classes.words, srilm_names(classes.words, classes.k), classes.labels, emissions)
+    # SRILM would take a class that is spelled as a word for that word.
+    prefix, words = _srilm_prefix(classes.words), set(classes.words)
+    own = map(as_token, written_names(classes))
+    names = [prefix + name if is_number(name) or name in words else name for name in own]
+    return srilm_lines(classes.words, names, classes.labels, emissions)
 
 
-def _write_soft(classes: Clustering) -> Iterator[str]:
-    shares = classes.membership_matrix
-    cells = [f"{label}:{share:.6g}" for label, share in zip(shares.indices.tolist(), shares.data.tolist(), strict=True)]
-    for line, (start, end) in zip(_write_tsv(classes), pairwise(shares.indptr.tolist()), strict=True):
-        yield f"{line[:-1]}\t{' '.join(cells[start:end])}\n"
+def _write_soft(classes: Assignment) -> Iterator[str]:
+    shares, names = classes.memberships, list(map(as_token, written_names(classes)))
+    assert shares is not None
+    pairs = zip(shares.indices.tolist(), shares.data.tolist(), strict=True)
+    cells = [f"{names[label]}:{share:.6g}" for label, share in pairs]
+    spans = pairwise(shares.indptr.tolist())
+    for word, label, (start, end) in zip(classes.words, classes.labels.tolist(), spans, strict=True):
+        yield f"{word}\t{names[label]}\t{' '.join(cells[start:end])}\n"
 
 
-_WRITERS: dict[str, Callable[[Clustering], Iterator[str]]] = {
+_WRITERS: dict[str, Callable[[Assignment], Iterator[str]]] = {
     "tsv": _write_tsv,
     "paths": _write_paths,
     "mkcls": _write_mkcls,

@@ -1,0 +1,193 @@
+"""Which class each word is in: all that a class file can hold, and the ways to look words up in it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import block_diag, csr_array
+
+from wordclust.classes.names import UNLISTED, is_chosen
+from wordclust.runtime.errors import Flag, InputError, notices
+from wordclust.text.batch import UNKNOWN
+from wordclust.text.settings import TextSettings
+
+if TYPE_CHECKING:
+    from wordclust.classes.spelling.guesser import Guesser
+
+_MOST_REMEMBERED = 100_000  # guesses
+
+
+class Expansion(NamedTuple):
+    """A line of an SRILM class file: a word or phrase that a class may stand for."""
+
+    label: int
+    probability: float  # of these words, given the class
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assignment(Mapping[str, int]):
+    """A mapping from each word to its class, from 0 to k - 1. `Clustering` adds what a text and a tree say."""
+
+    words: list[str]
+    labels: np.ndarray
+    method: str  # or the name of the file that it came from
+    counts: np.ndarray | None = None
+    _: KW_ONLY
+    given_names: list[str] | None = None
+    given_paths: list[str] | None = None  # a file's bit strings; the words that it lacks have an empty one
+    memberships: csr_array | None = None  # (words, k) probabilities
+    expansions: list[Expansion] | None = None
+    settings: TextSettings = field(default_factory=TextSettings)  # how the words were read
+
+    @cached_property
+    def k(self) -> int:
+        """The number of classes. In an SRILM file, one may have only members that are likelier in others."""
+        return len(self.given_names) if self.given_names else int(self.labels.max()) + 1
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each class's name: its number, or what its file called it."""
+        if self.given_paths and not self.given_names:
+            return [path or UNLISTED for path in self.given_paths]
+        return self.given_names or [str(label) for label in range(self.k)]
+
+    @cached_property
+    def chosen_names(self) -> list[str | None]:
+        """Each class's name if someone chose it, and None for a number or a bit string."""
+        return [name if is_chosen(name) else None for name in self.names]
+
+    @cached_property
+    def members(self) -> list[list[str]]:
+        """Each class's words, commonest first where counts are known."""
+        order = np.arange(len(self.words)) if self.counts is None else np.argsort(-self.counts, kind="stable")
+        members: list[list[str]] = [[] for _ in range(self.k)]
+        for index, label in zip(order.tolist(), self.labels[order].tolist(), strict=True):
+            members[label].append(self.words[index])
+        return members
+
+    @cached_property
+    def guesser(self) -> "Guesser":
+        """What these words' spelling says of their classes. It is learnt on first use."""
+        from wordclust.classes.spelling.guesser import fit_guesser
+
+        return fit_guesser(self.words, np.where(self.labels == self._unlisted_label, -1, self.labels))
+
+    def guess(self, word: str) -> int:
+        """The class of any word: its own if it is listed, and otherwise the one that its spelling suggests.
+
+        Parameters:
+            word: any string.
+
+        Returns:
+            A class from 0 to k - 1.
+
+        Example:
+            >>> classes.guess("saturday") == classes["monday"]
+            True
+        """
+        if word not in self._guesses:
+            if len(self._guesses) > _MOST_REMEMBERED:
+                self._guesses.clear()
+            self._guesses[word] = label = int(self.classify([self.settings.normalize(word)], guess=True)[0])
+            return label
+        return self._guesses[word]
+
+    def positions(self, words: Iterable[str]) -> np.ndarray:
+        """Where each of `words` is in `self.words`, or -1."""
+        return np.fromiter(map(self._positions.get, words, repeat(-1)), np.int64)
+
+    def classify(self, words: Iterable[str], guess: bool = False) -> np.ndarray:
+        """Each word's class. An unlisted word gets its guessed class if `guess`, or else that of `<unk>`, or else k."""
+        if not guess:
+            return np.append(self.labels, self.k).take(self._rows(words))
+        words = list(words)
+        places = self.positions(words)
+        labels: np.ndarray = self.labels[places]
+        unlisted = np.flatnonzero((places < 0) | (labels == self._unlisted_label))
+        if len(unlisted):
+            labels[unlisted] = self._guess_all([words[i] for i in unlisted.tolist()])
+        return labels
+
+    def classify_softly(self, words: Iterable[str]) -> csr_array | None:
+        """`classify` as (words, k + 1) memberships, if these classes have any."""
+        if self.memberships is None:
+            return None
+        return block_diag([self.memberships, csr_array([[1.0]])], "csr")[self._rows(words)]
+
+    def text_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """How to read more text for these classes: as their own text was, unless `given` says otherwise."""
+        own = {name: value for name, value in vars(self.settings).items() if value != getattr(TextSettings, name)}
+        return {name: own[name] for name in ("tokenize", "lowercase") if name in own} | TextSettings.select(given)
+
+    def cover(self, words: list[str], counts: np.ndarray) -> np.ndarray:
+        """`positions(words)`, with a notice if some are missing and an error if all are."""
+        places = self.positions(words)
+        found = places >= 0
+        if found.sum() <= (UNKNOWN in words and UNKNOWN in self):
+            raise self.nothing_in_common()
+        if not found.all():
+            shares = (found.sum(), len(words), 100 * counts[found].sum() / counts.sum())
+            lower = self.needs_lowercase(words)
+            advice = f"; its words are in lower case, so give {Flag('lowercase', True)}" if lower else ""
+            notices.warning(
+                "%s covers %d of the text's %d word types, %.1f%% of its tokens%s", self.method, *shares, advice
+            )
+        return places
+
+    def needs_lowercase(self, words: Iterable[str]) -> bool:
+        """Whether these classes are in lower case, and would list more of `words` if those were too."""
+        listed = self._positions
+        return self._all_lower_case and any(word not in listed and word.lower() in listed for word in words)
+
+    def nothing_in_common(self) -> InputError:
+        """The error for a text that has none of these words."""
+        cause = f"{self.method} has no word in common with the text"
+        return InputError(f"{cause}: check its format and ", Flag("lowercase", True))
+
+    def _guess_all(self, words: list[str]) -> np.ndarray:
+        """Classes made from lower-case text know nothing of capitals, so there `Monday` goes with `monday`."""
+        if not self._all_lower_case:
+            return self.guesser.guess(words)
+        words = [word.lower() for word in words]
+        places = self.positions(words)
+        listed = (places >= 0) & (self.labels[places] != self._unlisted_label)
+        return np.where(listed, self.labels[places], self.guesser.guess(words))
+
+    def _position(self, word: str) -> int:
+        if isinstance(word, str) and word not in self._positions:
+            word = self.settings.normalize(word)
+        return self._positions[word]
+
+    def _rows(self, words: Iterable[str]) -> np.ndarray:
+        places = self.positions(words)
+        return np.where(places < 0, self._positions.get(UNKNOWN, -1), places)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {word: position for position, word in enumerate(self.words)}
+
+    @cached_property
+    def _unlisted_label(self) -> int:
+        return self.names.index(UNLISTED) if UNLISTED in self.names else -1
+
+    @cached_property
+    def _all_lower_case(self) -> bool:
+        """But for a few placeholders, such as the Penn Treebank's `N`."""
+        return 100 * sum(word != word.lower() for word in self.words) < len(self.words)
+
+    @cached_property
+    def _guesses(self) -> dict[str, int]:
+        return {}
+
+    def __getitem__(self, word: str) -> int:
+        return int(self.labels[self._position(word)])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __len__(self) -> int:
+        return len(self.words)
