@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 
 import wordclust
 from tests.samples import grammar_text
-from wordclust.lm.mixture.components.exponential import features, kernels, outputs, training
+from wordclust.lm.mixture.components.exponential import features, kernels, training
 from wordclust.lm.mixture.components.exponential.component import Exponential
 from wordclust.lm.query import NOTHING, Contexts, Draws, Scores
 from wordclust.lm.schema import ExponentialRecord
@@ -75,7 +75,7 @@ def steps(monkeypatch):
 
 def test_a_step_follows_the_gradient_by_finite_differences():
     random, word, gain = np.random.default_rng(0), 7, 1.5
-    layout = outputs.plan_outputs(SYMBOLS[:, 1], np.bincount(TEXT, minlength=len(IDS)), random)
+    layout = training.plan_outputs(SYMBOLS[:, 1], np.bincount(TEXT, minlength=len(IDS)), random)
     vectors = random.normal(0, 0.5, (4, kernels.WIDTH)).astype(np.float32)
     before = [vectors.astype(float), layout.vectors.astype(float)]
 
@@ -186,7 +186,7 @@ def test_work_and_size_are_bounded(steps, monkeypatch):
     monkeypatch.setattr(training, "_MOST_STEPS", 3000)
     monkeypatch.setattr(training, "_MOST_COUNTED", 1000)
     monkeypatch.setattr(features, "_MOST_FEATURES", 20)
-    monkeypatch.setattr(outputs, "_MOST_WORDS", 5)
+    monkeypatch.setattr(training, "_MOST_WORDS", 5)
     record = train()
     assert (len(steps), len(record.vectors)) == (2 * 3000, 20)
     for member in record.members.values():

@@ -13,11 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordclust.runtime.jit import inlined, inner_kernel
+from wordclust.runtime.jit import inner_kernel
+from wordclust.runtime.sorting import ROW_BITS, ROW_MASK, sort_spans
 from wordclust.text.batch import BOUNDARY
-
-_FEW_ROWS = 40  # up to this many are sorted by insertion
-_ROW_BITS = 32  # a sort key is a symbol above a row's number
 
 
 class Layer(NamedTuple):
@@ -43,17 +41,17 @@ def count_layers(rows: np.ndarray, depth: int, continuations: bool) -> Iterator[
     counts in how many of its extensions a target occurs, as Kneser-Ney does.
     """
     size = len(rows)
-    keys, spare, buckets = np.arange(size, dtype=np.int64), np.empty(size, np.int64), np.empty(257, np.int64)
+    keys = np.arange(size, dtype=np.int64)
     entries = np.zeros(size, np.int32)  # each row's entry in the layer before
     spans = np.array([[0, size]], np.int32)  # of each context's rows among the keys
-    _sort_spans(rows, depth, spans, keys, spare, buckets)
+    sort_spans(keys, rows[:, depth], spans)
     # The empty context, whose entries are not needed.
     shorter = _new_layer(1)
     shorter.symbols[0] = shorter.widths[0] = 1
     sizes = np.zeros(0, np.int32)
     for column in range(depth):
         spans[shorter.symbols == BOUNDARY] = 0
-        _sort_spans(rows, column, spans, keys, spare, buckets)
+        sort_spans(keys, rows[:, column], spans)
         layer = _new_layer(size)
         longer_spans = np.empty((size, 2), np.int32)
         contexts, listed = _split_spans(rows, depth, spans, keys, entries, continuations, shorter, layer, longer_spans)
@@ -75,48 +73,6 @@ def _compact(layer: Layer) -> Layer:
 
 
 @inner_kernel
-def _sort_spans(
-    rows: np.ndarray, column: int, spans: np.ndarray, keys: np.ndarray, spare: np.ndarray, buckets: np.ndarray
-) -> None:
-    """Put each row's symbol in `column` into its key, and sort each span of keys by it, stably."""
-    for i in range(len(keys)):
-        row = keys[i] & 0xFFFFFFFF
-        keys[i] = np.int64(rows[row, column]) << _ROW_BITS | row
-    for span in range(len(spans)):
-        start, stop = spans[span, 0], spans[span, 1]
-        if stop - start > _FEW_ROWS:
-            _radix_sort(keys[start:stop], spare, buckets)
-            continue
-        for i in range(start + 1, stop):
-            key, place = keys[i], i
-            while place > start and keys[place - 1] >> _ROW_BITS > key >> _ROW_BITS:
-                keys[place] = keys[place - 1]
-                place -= 1
-            keys[place] = key
-
-
-@inlined
-def _radix_sort(keys: np.ndarray, spare: np.ndarray, buckets: np.ndarray) -> None:
-    differing = 0
-    for key in keys:
-        differing |= key ^ keys[0]
-    for shift in range(_ROW_BITS, 64, 8):
-        if not differing >> shift & 255:
-            continue
-        for digit in range(257):
-            buckets[digit] = 0
-        for key in keys:
-            buckets[(key >> shift & 255) + 1] += 1
-        for digit in range(256):
-            buckets[digit + 1] += buckets[digit]
-        for key in keys:
-            spare[buckets[key >> shift & 255]] = key
-            buckets[key >> shift & 255] += 1
-        for i in range(len(keys)):
-            keys[i] = spare[i]
-
-
-@inner_kernel
 def _split_spans(
     rows: np.ndarray, depth: int, spans: np.ndarray, keys: np.ndarray, entries: np.ndarray, continuations: bool,
     shorter: Layer, layer: Layer, longer_spans: np.ndarray,
@@ -132,7 +88,7 @@ def _split_spans(
         first_entry += shorter.widths[span]
         first_context, last_symbol, last_target = context, -1, -1
         for i in range(start, stop):
-            symbol, row = keys[i] >> _ROW_BITS, keys[i] & 0xFFFFFFFF
+            symbol, row = keys[i] >> ROW_BITS, keys[i] & ROW_MASK
             if symbol != last_symbol:
                 context += 1
                 layer.symbols[context], layer.children[context], layer.widths[context] = symbol, 0, 0

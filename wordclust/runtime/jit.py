@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime.nrt import rtsys
@@ -55,8 +56,33 @@ def _type_pointer(context: Any, address: Any, dtype: Any) -> Any:
     return pointer(address, dtype), cast_address
 
 
-# In a kernel, `array_at(address, dtype)` is the array that starts there. Something else must keep it alive.
-array_at: Any = intrinsic(_type_pointer)
+def _type_prefetch(context: Any, array: Any, index: Any) -> Any:
+    def ask(target: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _item_address(target, builder, array, *arguments)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # for reading, into every cache, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), [address, *flags])
+
+    return numba.types.void(array, index), ask
+
+
+def _type_eight_bytes(context: Any, array: Any, index: Any) -> Any:
+    def load(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _item_address(target, builder, array, *arguments)
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return numba.types.uint64(array, index), load
+
+
+def _item_address(target: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    data = target.make_array(kind)(target, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
+
+
+# For kernels. An index counts the items of a contiguous array.
+array_at: Any = intrinsic(_type_pointer)  # (address, dtype): the array that starts there, which must be kept alive
+prefetch: Any = intrinsic(_type_prefetch)  # (array, index): start reading an item that will soon be needed
+eight_bytes: Any = intrinsic(_type_eight_bytes)  # (array, index): the bytes from there on, as a uint64
 
 
 class _Cache(FunctionCache):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from wordclust.runtime.jit import inner_kernel
+from wordclust.runtime.scanning import ASCII_SPACES, is_space, read_decimal
 
-_POWERS = 10.0 ** np.arange(-300, 301)
-_SPACE, _NEWLINE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _LOWER_E, _UPPER_E = b" \n+-.09eE"
+_NEWLINE = ord("\n")
 
 
 def parse_rows(text: bytes, dims: int) -> tuple[list[str], np.ndarray]:
@@ -20,38 +20,6 @@ def parse_rows(text: bytes, dims: int) -> tuple[list[str], np.ndarray]:
 
 
 @inner_kernel
-def _is_blank(byte: int) -> bool:
-    return byte == _SPACE or 9 <= byte <= 13
-
-
-@inner_kernel
-def _number(text: np.ndarray, start: int, end: int) -> float:
-    """The decimal number that is written there, or else NaN."""
-    negative = text[start] == _MINUS
-    i = start + (negative or text[start] == _PLUS)
-    value, digits, point = 0.0, 0, -1
-    while i < end:
-        byte = text[np.uint64(i)]
-        if _ZERO <= byte <= _NINE:
-            value, digits = 10 * value + (byte - _ZERO), digits + 1
-        elif byte == _POINT and point < 0:
-            point = digits
-        else:
-            break
-        i += 1
-    exponent, sign = 0, 1
-    if i + 1 < end and (text[i] == _LOWER_E or text[i] == _UPPER_E):
-        sign = -1 if text[i + 1] == _MINUS else 1
-        i += 1 + (i + 2 < end and (text[i + 1] == _MINUS or text[i + 1] == _PLUS))
-        while i < end and _ZERO <= text[i] <= _NINE:
-            exponent, i = min(10 * exponent + (text[i] - _ZERO), 1000), i + 1
-    if i < end or not digits:
-        return np.nan
-    exponent = sign * exponent - (digits - point if point >= 0 else 0)
-    return float((-value if negative else value) * _POWERS[min(max(exponent, -300), 300) + 300])
-
-
-@inner_kernel
 def _parse(text: np.ndarray, spans: np.ndarray, matrix: np.ndarray) -> int:
     """Returns the number of rows. For a faulty line it returns -1, and puts that line's span first."""
     row = start = 0
@@ -59,23 +27,23 @@ def _parse(text: np.ndarray, spans: np.ndarray, matrix: np.ndarray) -> int:
         line_end = start
         while line_end < len(text) and text[np.uint64(line_end)] != _NEWLINE:
             line_end += 1
-        while start < line_end and _is_blank(text[start]):
+        while start < line_end and is_space(text[start], ASCII_SPACES):
             start += 1
         # The numbers are read from the end backwards, and whatever is left is the word.
         end = line_end
-        while end > start and _is_blank(text[end - 1]):
+        while end > start and is_space(text[end - 1], ASCII_SPACES):
             end -= 1
         if end > start:
             for column in range(matrix.shape[1] - 1, -1, -1):
                 first = end
-                while first > start and not _is_blank(text[np.uint64(first - 1)]):
+                while first > start and not is_space(text[np.uint64(first - 1)], ASCII_SPACES):
                     first -= 1
-                matrix[row, column] = _number(text, first, end)
-                if first == start or not abs(matrix[row, column]) < 1e15:
+                matrix[row, column], read = read_decimal(text, first, end)
+                if first == start or read < end or not abs(matrix[row, column]) < 1e15:
                     spans[0, 0], spans[0, 1] = start, line_end
                     return -1
                 end = first - 1
-                while _is_blank(text[np.uint64(end - 1)]):
+                while is_space(text[np.uint64(end - 1)], ASCII_SPACES):
                     end -= 1
             spans[row, 0], spans[row, 1] = start, end
             row += 1

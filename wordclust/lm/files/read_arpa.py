@@ -12,9 +12,11 @@ from wordclust.lm.backoff.table import Entries
 from wordclust.lm.schema import BackoffTable
 from wordclust.runtime.errors import InputError
 from wordclust.runtime.files import PathLike
+from wordclust.runtime.hashing import ABSENT, KeyTable, find_slot
 from wordclust.runtime.jit import inlined, inner_kernel
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import parallel_map
+from wordclust.runtime.scanning import ASCII_SPACES, PADDING, is_space, read_decimal, read_word
 from wordclust.text.batch import BOUNDARY, END, START, UNKNOWN
 
 _PIECE = 1 << 21
@@ -29,9 +31,10 @@ _FAULTS = (
     "has a word that the 1-grams lack",
 )
 _MALFORMED, _UNLISTED = 1, 2
-_TAB, _NEWLINE, _RETURN, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E, _I = b"\t\n\r +-.09ei"
+_NEWLINE, _SPACE, _MINUS, _I = b"\n -i"
 _LOWER_CASE = 32  # the bit that makes an ASCII letter so
-_POWERS_OF_TEN = 10.0 ** np.arange(-64, 65)
+_BLANKS = ASCII_SPACES ^ 1 << _NEWLINE
+_PADDING = len(PADDING)
 
 
 class _Piece(NamedTuple):
@@ -113,17 +116,10 @@ def _read_pieces(stream: IO[bytes], line: int, order: int, path: PathLike) -> It
     raise InputError(f"{path} is truncated, since it has no \\end\\: fetch or make it again")
 
 
-class _Index(NamedTuple):
-    """A hash table from the 64-bit code of a word's bytes to its id. Code 0 is a free slot."""
-
-    codes: np.ndarray
-    ids: np.ndarray
-
-
-def _read_unigrams(pieces: list[_Piece], path: PathLike) -> tuple[list[str], np.ndarray, tuple[Entries, int], _Index]:
+def _read_unigrams(pieces: list[_Piece], path: PathLike) -> tuple[list[str], np.ndarray, tuple[Entries, int], KeyTable]:
     """The words, their probabilities, their entries with the number of lines, and their index."""
     piece = _Piece(1, pieces[0].line, b"".join(piece.data[:-1] for piece in pieces) + b"\n")
-    codes, probabilities, backoffs = _parse(piece, _Index(np.zeros(0, np.int64), np.zeros(0, np.int32)), path)
+    keys, probabilities, backoffs = _parse(piece, KeyTable(0), path)
     try:
         names = [line.split()[1].decode() for line in piece.data.split(b"\n") if line.strip()]
     except UnicodeDecodeError as error:
@@ -136,9 +132,9 @@ def _read_unigrams(pieces: list[_Piece], path: PathLike) -> tuple[list[str], np.
     unknown = len(ranked) + 1
     ids = np.array([min(special.get(name, 0), unknown) for name in names], np.int32)
     ids[ranked] = np.arange(1, unknown)
-    index = _Index(np.zeros(4 << len(names).bit_length(), np.int64), np.zeros(4 << len(names).bit_length(), np.int32))
-    if (repeated := _fill_index(codes[:, 0].copy(), ids, *index)) >= 0:
-        raise InputError(f"{path} lists the word {names[repeated]!r:.40} twice: write it again")
+    index = KeyTable(len(names))
+    for row in np.flatnonzero(index.add(keys[:, 0].view(np.uint64), ids - _START) != ABSENT):
+        raise InputError(f"{path} lists the word {names[row]!r:.40} twice: write it again")
 
     log10 = np.full(unknown + 1, _NO_UNKNOWN)
     log10[ids[ids != _START]] = probabilities[ids != _START]
@@ -157,7 +153,7 @@ def _composed(words: list[str]) -> list[str]:
     return words
 
 
-def _read_ngrams(piece: _Piece, index: _Index, path: PathLike) -> tuple[Entries, int]:
+def _read_ngrams(piece: _Piece, index: KeyTable, path: PathLike) -> tuple[Entries, int]:
     """The entries that a sentence can meet, and the number of all."""
     ids, probabilities, backoffs = _parse(piece, index, path)
     words = ids.astype(np.int32)
@@ -173,11 +169,11 @@ def _no_entries(length: int) -> Entries:
     return Entries(np.zeros((0, length), np.int32), np.zeros(0, np.float32), np.zeros(0, np.float32))
 
 
-def _parse(piece: _Piece, index: _Index, path: PathLike) -> Entries:
-    """With an empty `index`, the words' codes stand in place of their ids."""
+def _parse(piece: _Piece, index: KeyTable, path: PathLike) -> Entries:
+    """With an empty `index`, the words' keys stand in place of their ids."""
     room = len(piece.data) // (2 * piece.length + 2) + 1
     entries = Entries(np.empty((room, piece.length), np.int64), np.empty(room, np.float32), np.empty(room, np.float32))
-    count, position, fault = _parse_lines(np.frombuffer(piece.data, np.uint8), *index, *entries)
+    count, position, fault = _parse_lines(np.frombuffer(piece.data + PADDING, np.uint8), index.slots, *entries)
     if fault:
         line = piece.line + piece.data.count(b"\n", 0, position)
         text = piece.data[position : piece.data.index(b"\n", position)].decode(errors="replace").strip()
@@ -188,64 +184,33 @@ def _parse(piece: _Piece, index: _Index, path: PathLike) -> Entries:
 
 
 @inlined
-def _slot(codes: np.ndarray, code: int) -> int:
-    slot = code >> 32 & len(codes) - 1
-    while codes[slot] and codes[slot] != code:
-        slot = slot + 1 & len(codes) - 1
-    return slot
-
-
-@inner_kernel
-def _fill_index(word_codes: np.ndarray, word_ids: np.ndarray, codes: np.ndarray, ids: np.ndarray) -> int:
-    """Returns the row of a word that is listed twice, or -1."""
-    for row in range(len(word_codes)):
-        slot = _slot(codes, word_codes[row])
-        if codes[slot]:
-            return row
-        codes[slot], ids[slot] = word_codes[row], word_ids[row]
-    return -1
-
-
-@inlined
-def _is_blank(byte: int) -> bool:
-    """Whether it is ASCII white space that does not end a line."""
-    return byte == _SPACE or (_TAB <= byte <= _RETURN and byte != _NEWLINE)
-
-
-@inlined
 def _skip_blanks(data: np.ndarray, position: int) -> int:
-    while _is_blank(data[position]):
+    while is_space(data[position], _BLANKS):
         position += 1
     return position
 
 
 @inner_kernel
 def _parse_lines(
-    data: np.ndarray, codes: np.ndarray, ids: np.ndarray, words: np.ndarray, probabilities: np.ndarray,
-    backoffs: np.ndarray,
-) -> tuple[int, int, int]:  # fmt: skip
+    data: np.ndarray, slots: np.ndarray, words: np.ndarray, probabilities: np.ndarray, backoffs: np.ndarray
+) -> tuple[int, int, int]:
     """Returns how many lines were read, and if one is at fault, where it starts and what is wrong."""
     count = position = 0
-    while position < len(data):
+    while position < len(data) - _PADDING:
         start = position = _skip_blanks(data, position)
         if data[position] != _NEWLINE:
             probability, position = _parse_number(data, position)
             for place in range(words.shape[1]):
-                first = position = _skip_blanks(data, position)
-                code = np.uint64(0)
-                while data[position] > _SPACE or not (data[position] == _NEWLINE or _is_blank(data[position])):
-                    code = (code ^ code >> np.uint64(32) ^ np.uint64(data[position] + 1)) * np.uint64(
-                        0x9E3779B97F4A7C15
-                    )
-                    position += 1
+                first = _skip_blanks(data, position)
+                key, position = read_word(data, first, ASCII_SPACES)
                 if position == first or not probability < 1e-4:
                     return count, start, _MALFORMED
-                words[count, place] = np.int64(code) | 1
-                if len(codes):
-                    slot = _slot(codes, words[count, place])
-                    if not codes[slot]:
+                words[count, place] = key
+                if len(slots) > 1:
+                    slot = slots[find_slot(slots, key)]
+                    if not slot.key:
                         return count, start, _UNLISTED
-                    words[count, place] = ids[slot]
+                    words[count, place] = slot.number + _START
             backoff, position = 0.0, _skip_blanks(data, position)
             if data[position] != _NEWLINE:
                 backoff, position = _parse_number(data, position)
@@ -261,27 +226,7 @@ def _parse_lines(
 @inlined
 def _parse_number(data: np.ndarray, position: int) -> tuple[float, int]:
     """The decimal number at `position`, or NaN, and where it ends."""
-    negative = data[position] == _MINUS
-    position += negative or data[position] == _PLUS
-    if negative and data[position] | _LOWER_CASE == _I:  # -inf
-        while data[position] > _SPACE:
-            position += 1
-        return _NO_UNKNOWN, position
-    value, digits, point = 0.0, 0, -1
-    while _ZERO <= data[position] <= _NINE or (data[position] == _POINT and point < 0):
-        if data[position] == _POINT:
-            point = digits
-        else:
-            value, digits = 10 * value + (data[position] - _ZERO), digits + 1
-        position += 1
-    power = 0 if point < 0 else point - digits
-    if data[position] | _LOWER_CASE == _E:
-        sign, exponent = -1 if data[position + 1] == _MINUS else 1, 0
-        position += 1 + (data[position + 1] == _MINUS or data[position + 1] == _PLUS)
-        while _ZERO <= data[position] <= _NINE:
-            exponent, position = min(10 * exponent + (data[position] - _ZERO), 1000), position + 1
-        power += sign * exponent
-    if not digits or data[position] > _SPACE:
-        return np.nan, position
-    value *= _POWERS_OF_TEN[min(max(power, -64), 64) + 64]
-    return -value if negative else value, position
+    if data[position] == _MINUS and data[position + 1] | _LOWER_CASE == _I:  # -inf
+        return _NO_UNKNOWN, read_word(data, position, ASCII_SPACES)[1]
+    value, position = read_decimal(data, position, len(data))
+    return value if data[position] <= _SPACE else np.nan, position

@@ -10,6 +10,7 @@ import numpy as np
 
 from wordclust.lm.query import NOTHING, WHOLE, Column, Contexts, Draws, Scores
 from wordclust.lm.schema import CacheRecord
+from wordclust.runtime.hashing import SEED, find_slot, hash_step
 from wordclust.runtime.jit import inlined, inner_kernel
 from wordclust.text.batch import BOUNDARY
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 _EPSILON = 0.02
 _HALF_LIVES = 30  # after this many, a token is worth less than rounding
-_SLOT = np.dtype([("key", np.uint64), ("worth", np.float64), ("place", np.int64)])  # of a hash table; place 0 is free
+_SLOT = np.dtype([("key", np.uint64), ("worth", np.float64), ("place", np.int64)])
 
 
 class Cache:
@@ -31,7 +32,7 @@ class Cache:
 
     def score(self, contexts: Contexts, scores: Scores, column: int, feature: int) -> None:
         span = contexts.places[-1] - max(contexts.places[0] - self.history_length, 0)
-        slots = np.zeros(4 << int(span).bit_length(), _SLOT)
+        slots = np.zeros(4 * span + 1, _SLOT)
         held, found = np.empty(len(contexts.places)), np.empty(scores.targets.shape)
         _recall(*contexts, *self._settings, self._classes, scores.targets, slots, held, found)
         if self._record.emissions is not None:
@@ -67,27 +68,17 @@ def _first_remembered(text: np.ndarray, place: int, earliest: int) -> int:
 
 @inlined
 def _context_key(text: np.ndarray, place: int, order: int) -> np.uint64:
-    key, reach = np.uint64(1), 1
+    key, reach = SEED, 1
     for _ in range(order - 1):
-        key = _extend(key, text[place - reach, 0])
+        key = hash_step(key, text[place - reach, 0])
         reach += text[place - reach, 0] > BOUNDARY
     return key
 
 
 @inlined
-def _extend(key: np.uint64, symbol: int) -> np.uint64:
-    key = (key + np.uint64(symbol + 2)) * np.uint64(0x9E3779B97F4A7C15)
-    return key ^ key >> np.uint64(29)
-
-
-@inlined
 def _worth(slots: np.ndarray, key: np.uint64, place: int, since: int, rate: float, occurs: bool) -> float:
     """What the occurrences of `key` from `since` on are worth at `place`. If it `occurs` there, remember that."""
-    mask = len(slots) - 1
-    number = np.int64(key >> np.uint64(16)) & mask
-    while slots[number].place and slots[number].key != key:
-        number = (number + 1) & mask
-    slot = slots[number]
+    slot = slots[find_slot(slots, key)]
     worth = slot.worth * np.exp(rate * (slot.place - place)) if slot.place >= since else 0.0
     if occurs:
         slot.key, slot.worth, slot.place = key, worth + 1, place
@@ -108,12 +99,12 @@ def _recall(
         for place in range(first, places[i]):
             key = _context_key(text, place, order)
             _worth(slots, key, place, since, rate, True)
-            _worth(slots, _extend(key, classes[text[place, 0]]), place, since, rate, True)
+            _worth(slots, hash_step(key, classes[text[place, 0]]), place, since, rate, True)
         read = places[i]
         key = _context_key(text, read, order)
         held[i] = _worth(slots, key, read, since, rate, False)
         for j in range(targets.shape[1]):
-            found[i, j] = _worth(slots, _extend(key, classes[targets[i, j]]), read, since, rate, False)
+            found[i, j] = _worth(slots, hash_step(key, classes[targets[i, j]]), read, since, rate, False)
 
 
 @inner_kernel

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from wordclust.lm.schema import FeaturesRecord
+from wordclust.runtime.hashing import KeyTable, hash_step
 from wordclust.runtime.jit import inner_kernel
 from wordclust.text.batch import BOUNDARY
 
@@ -25,7 +26,6 @@ _COMBINED = (
 )  # fmt: skip
 _LEAST_ALONE, _LEAST_COMBINED = 2, 8  # occurrences, for a feature to get a vector
 _MOST_FEATURES = 400_000
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Features:
@@ -34,12 +34,8 @@ class Features:
     def __init__(self, record: FeaturesRecord) -> None:
         self.record = record
         self._tables = (record.templates.copy(), record.families.copy(), record.numbering.copy())
-        self._keys = record.keys.copy()
-        # The hashes are evenly spread, so their first bits lead to a bucket of about one.
-        bits = len(record.keys).bit_length() + 1
-        self._shift = np.uint64(64 - bits)
-        sizes = np.bincount((record.keys >> self._shift).astype(np.int64), minlength=1 << bits)
-        self._buckets = np.append(0, np.cumsum(sizes)).astype(np.int32)
+        self._rows = KeyTable(len(record.keys))
+        self._rows.add(record.keys)
 
     def hashes(self, text: np.ndarray, places: np.ndarray) -> np.ndarray:
         """(places, templates) hashes for places in a text of (tokens, views) symbols."""
@@ -49,9 +45,7 @@ class Features:
 
     def find(self, hashes: np.ndarray) -> np.ndarray:
         """The row of each hash's vector, or -1."""
-        rows = np.empty(hashes.shape, np.int32)
-        _find(self._keys, self._buckets, self._shift, hashes, rows)
-        return rows
+        return self._rows.find(hashes)
 
 
 def nearest_view(views: Mapping[int, int], size: int) -> int:
@@ -122,7 +116,7 @@ def _hash(
         while last - first + 1 < templates.shape[1] and text[first, 0] > BOUNDARY:
             first -= 1
         for t in range(len(templates)):
-            key = (families[t] + np.uint64(1)) * _MULTIPLIER
+            key = hash_step(np.uint64(0), families[t] + np.uint64(1))
             for back in range(templates.shape[1]):
                 view = templates[t, back]
                 if view < 0:
@@ -133,18 +127,5 @@ def _hash(
                     break
                 if view > 0:
                     symbol = numbering[view, symbol]
-                key = (key ^ (key >> np.uint64(32)) ^ np.uint64(symbol)) * _MULTIPLIER
+                key = hash_step(key, symbol)
             hashes[i, t] = key
-
-
-@inner_kernel
-def _find(keys: np.ndarray, buckets: np.ndarray, shift: np.uint64, hashes: np.ndarray, rows: np.ndarray) -> None:
-    # Two passes, so that the reads of the first do not wait for the comparisons of the second.
-    for i in range(len(hashes)):
-        for t in range(hashes.shape[1]):
-            rows[i, t] = buckets[hashes[i, t] >> shift]
-        for t in range(hashes.shape[1]):
-            row, key = rows[i, t], hashes[i, t]
-            while row < len(keys) and keys[row] < key:
-                row += 1
-            rows[i, t] = row if row < len(keys) and keys[row] == key else -1

@@ -6,15 +6,10 @@ each output.
 
 import math
 from functools import partial
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from wordclust.runtime.jit import kernel
+from wordclust.runtime.jit import kernel, prefetch
 
 WIDTH = 128  # a constant, so that the compiler unrolls each loop over a vector
 FEATURES = ("purity", "length")  # of a context, for the mixture's weights: Σ P(class)², and the hidden vector's
@@ -213,20 +208,6 @@ def _fetch_ahead(vectors: np.ndarray, numbers: np.ndarray, rows: np.ndarray, i: 
         length = vectors.strides[0] // vectors.itemsize
         for row in rows[i]:
             if row >= 0:
-                _prefetch(numbers, np.int64(row))
+                prefetch(numbers, np.int64(row))
                 for j in range(0, length, _CACHE_LINE // vectors.itemsize):
-                    _prefetch(vectors, row * length + j)
-
-
-def _define_prefetch(typing: Any, array: Any, index: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        flags = [cgutils.int32_t(flag) for flag in (0, 2, 1)]  # for reading, into the second cache, as data
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), [address, *flags])
-
-    return types.void(array, index), build
-
-
-_prefetch: Any = intrinsic(_define_prefetch)  # (array, flat index)
+                    prefetch(vectors, row * length + j)
