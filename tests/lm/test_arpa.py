@@ -129,9 +129,19 @@ def test_two_spellings_of_an_accent_stay_two_words():
 def test_without_an_unknown_word_kenlms_stand_in_is_used(kenlm):
     text = re.sub(r".*<unk>.*\n|.*a b café\n", "", PRUNED).replace("=6", "=5").replace("=4", "=3").replace("=2", "=1")
     Path("model.arpa").write_text(text, "utf-8")
-    assert wordclust.load_model("model.arpa").score("a new b") == pytest.approx(
-        kenlm.Model("model.arpa").score("a new b")
-    )
+    model = wordclust.load_model("model.arpa")
+    assert model.score("a new b") == pytest.approx(kenlm.Model("model.arpa").score("a new b"))
+    assert model.record.lacks_unknown
+
+
+@pytest.mark.parametrize("min_count", [1, 8])
+def test_an_exported_model_has_the_perplexity_of_the_model(min_count):
+    """Unknown words count if <unk> was trained, and otherwise do not."""
+    model, test = wordclust.train(TRAIN, order=3, min_count=min_count), [*TEST, ["c0w0", "<unk>"]]
+    ours, exported = (wordclust.evaluate(one, test) for one in (model, model.export("model.arpa")[0]))
+    assert exported.perplexity == pytest.approx(ours.perplexity, rel=1e-5)
+    assert (exported.unknown, exported.pooled, exported.signature) == (ours.unknown, ours.pooled, ours.signature)
+    assert not wordclust.load_model("model.arpa").record.lacks_unknown
 
 
 @pytest.mark.parametrize(
@@ -143,6 +153,8 @@ def test_without_an_unknown_word_kenlms_stand_in_is_used(kenlm):
         ("-0.4\ta b", "-0,4\ta b", "line 16: .* is not a log10 probability"),
         ("-0.05\t<s> a b", "0.5\t<s> a b", "line 21"),
         ("\tb\t", "\ta\t", "twice"),
+        ("\\data\\", "iARPA\n\n\\data\\", "IRSTLM's iARPA format.*compile-lm"),
+        ("\\data\\", "qARPA 3 256 256 256\n\n\\data\\", "IRSTLM's qARPA format"),
         ("\\data\\", "", "not a wordclust model or an ARPA file"),
     ],
 )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, NewType, Self, overload
 
 import numpy as np
 
+from wordclust.lm.files.model_file import read_model, write_model
 from wordclust.lm.mixture.mixture import Mixture
 from wordclust.lm.query import NOTHING, Contexts
 from wordclust.lm.schema import ModelRecord
@@ -216,8 +217,6 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write a model file, which `load_model` reads."""
-        from wordclust.lm.files.migrations import write_model
-
         write_model(self.record, path)
 
     def export(
@@ -316,3 +315,20 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model: {self.description}, {len(self.vocabulary.words) - 1:,} words>"
+
+
+def load_model(path: PathLike) -> Model:
+    """Open a model.
+
+    Parameters:
+        path: a file from `train`, whose tables are mapped and not copied; or an ARPA file, compressed or not.
+
+    Returns:
+        The model. One from an ARPA file splits sentences at white space, and scores them as KenLM does.
+
+    Example:
+        >>> wordclust.train("weekdays").export("weekdays.arpa")
+        ['weekdays.arpa']
+        >>> model = wordclust.load_model("weekdays.arpa")
+    """
+    return Model(read_model(path))

@@ -14,6 +14,7 @@ class Column(NamedTuple):
     name: str
     source: Literal["words", "classes", "cache"]
     backs_off: bool = False  # whether it is the word n-gram, with the part's distribution in place of the unigram
+    views: frozenset[int] = frozenset()  # the sets of classes that it rests on
 
 
 class Contexts(NamedTuple):

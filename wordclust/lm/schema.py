@@ -1,15 +1,16 @@
-"""What a model is made of, as plain data. These records are the model file's format, and have no behaviour.
+"""What a model is made of, as plain data. These records are the model file's format.
 
-A change to them needs a new format version, and a migration in `lm.stored`.
+A change to them needs a new format version, and a migration in `lm.files.migrations`.
 """
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
 
 from wordclust.classes.spelling.guesser import Guesser
 from wordclust.counts.files import StoredMatrix
+from wordclust.text.batch import UNKNOWN
 
 
 class Level(Struct):
@@ -56,6 +57,19 @@ class NgramRecord(Struct):
     view: int = 0  # of its targets
     emissions: np.ndarray | None = None  # (outcomes,) float64
     backs_off: bool = False  # whether the word n-gram backs off to it too, as a second column
+    novel: bool = False  # whether it was counted on the first occurrence of each bigram alone
+
+    @property
+    def views(self) -> frozenset[int]:
+        """The sets of classes that it reads or predicts."""
+        return frozenset({self.view, *(step.view for step in self.steps)} - {0})
+
+    @property
+    def role(self) -> Literal["word n-gram", "class n-gram", "other"]:
+        """An n-gram reads the last symbols in order, in the view that it predicts, and was counted on whole text."""
+        if self.novel or any(step != Step(distance, self.view) for distance, step in enumerate(self.steps, 1)):
+            return "other"
+        return "class n-gram" if self.view else "word n-gram"
 
 
 class NgramsRecord(Struct, tag="n-grams"):
@@ -70,6 +84,7 @@ class SoftRecord(Struct, tag="soft bigram"):
     transitions: np.ndarray  # (classes, classes)
     emissions: StoredMatrix  # (outcomes, classes); columns sum to 1
     class_only: bool = False
+    view: int = 0  # of the same classes as hard ones; files before version 3 do not say
 
 
 class CacheRecord(Struct, tag="cache"):
@@ -163,3 +178,5 @@ class ModelRecord(Struct):
     mixture: MixtureRecord
     guesses: list[GuessRecord] = []
     unknown_share: float = 1.0  # of `<unk>`'s probability, what one word outside the vocabulary gets
+    unknown_spelling: str = UNKNOWN  # in an exported file: `<UNK>` if the ARPA file or the list of words had that
+    lacks_unknown: bool = False  # whether it is from an ARPA file without `<unk>`, which then has log10 -100

@@ -1,13 +1,21 @@
 """A back-off table as the list of its n-grams."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wordclust.lm.backoff.lookup import ABSENT, Layout, locate, look_up
 from wordclust.lm.query import NOTHING, WHOLE, Contexts, Scores
-from wordclust.lm.schema import BackgroundRecord, BackoffTable, MixtureRecord, NgramRecord, NgramsRecord, Step
+from wordclust.lm.schema import (
+    BackgroundRecord,
+    BackoffTable,
+    MixtureRecord,
+    ModelRecord,
+    NgramRecord,
+    NgramsRecord,
+    Step,
+)
 from wordclust.text.batch import BOUNDARY
 
 
@@ -28,13 +36,22 @@ def table_size(table: BackoffTable) -> int:
     return len(table.unigrams) + 1 + sum(len(level.targets) for level in table.levels)
 
 
+def table_record(
+    table: BackoffTable, words: list[str], counts: np.ndarray, text_settings: Mapping[str, Any]
+) -> ModelRecord:
+    """The model that is just this table."""
+    order = len(table.levels) + 1
+    component = NgramsRecord([NgramRecord("word n-gram", table, ngram_steps(order))])
+    mixture = MixtureRecord(np.arange(len(table.unigrams), dtype=np.int32)[:, None], [component])
+    return ModelRecord(words, counts, 0, dict(text_settings), {"order": order}, "ARPA", mixture)
+
+
 def word_tables(mixture: MixtureRecord) -> Iterator[tuple[BackoffTable, np.ndarray]]:
     """The word n-grams of its text and of its backgrounds, each with the mixture's id for each of its words."""
     for part in mixture.parts:
         if isinstance(part, NgramsRecord):
             ids = np.arange(len(mixture.symbols), dtype=np.int32)
-            others = [ngram for ngram in part.ngrams[1:] if ngram.backs_off and not ngram.view]
-            yield from ((ngram.table, ids) for ngram in (part.ngrams[0], *others))
+            yield from ((ngram.table, ids) for ngram in part.ngrams if ngram.role == "word n-gram")
         elif isinstance(part, BackgroundRecord):
             yield from ((table, part.our_ids()[theirs]) for table, theirs in word_tables(part.mixture))
 

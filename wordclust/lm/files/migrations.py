@@ -1,32 +1,35 @@
-"""Model files: writing today's version, and migrating each older one to it. docs/formats.md gives the layout."""
+"""The layouts of older model files, and how each becomes today's. docs/formats.md describes them."""
 
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from wordclust.counts.files import StoredMatrix
 from wordclust.lm import schema
 from wordclust.lm.mixture.mixture import Mixture
-from wordclust.runtime import store
-from wordclust.runtime.errors import InputError
-from wordclust.runtime.files import PathLike
-
-KIND, VERSION = "model", 2
 
 
-def write_model(record: schema.ModelRecord, path: PathLike) -> None:
-    store.save(path, KIND, VERSION, record)
+def migrate(stored: "_Model1 | _Model2") -> schema.ModelRecord:
+    """Raises ValueError or IndexError if the file is damaged."""
+    record = _from_version_1(stored) if isinstance(stored, _Model1) else schema.ModelRecord(**asdict(stored))
+    _mark_novel_tables(record.mixture)
+    return record
 
 
-def read_model(stream: IO[bytes], path: PathLike) -> schema.ModelRecord:
-    stored = store.read(stream, path, KIND, {1: _Model1, VERSION: schema.ModelRecord})
-    if isinstance(stored, schema.ModelRecord):
-        return stored
-    try:
-        return _from_version_1(stored)
-    except (ValueError, IndexError):
-        raise InputError(f"{path} is damaged: copy it or train it again") from None
+class _Model2(schema.ModelRecord):
+    """Version 3 only added fields."""
+
+
+def _mark_novel_tables(mixture: schema.MixtureRecord) -> None:
+    """Before version 3, only a table's name told."""
+    for component in mixture.parts:
+        if isinstance(component, schema.BackgroundRecord):
+            _mark_novel_tables(component.mixture)
+        elif isinstance(component, schema.NgramsRecord):
+            for ngram in component.ngrams:
+                ngram.novel = "back-off" in ngram.name
 
 
 # Version 1 kept counts and discounts, a class map wherever one was used, and weights by position.
@@ -103,6 +106,9 @@ class _Model1(Struct):
     text_settings: dict[str, Any]
     settings: dict[str, Any]
     mixture: _Mixture1
+
+
+OLD_SCHEMAS = {1: _Model1, 2: _Model2}
 
 
 def _from_version_1(old: _Model1) -> schema.ModelRecord:

@@ -1,46 +1,30 @@
-"""A model from a file of either kind: ours, or ARPA."""
+"""A model's record to our own kind of file, and from one of either kind: ours, or ARPA."""
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import numpy as np
-
-from wordclust.lm import schema
-from wordclust.lm.backoff.table import ngram_steps
-from wordclust.lm.files.migrations import read_model
-from wordclust.lm.model import Model
-from wordclust.lm.settings import MOST_ORDER
+from wordclust.lm.files.migrations import OLD_SCHEMAS, migrate
+from wordclust.lm.schema import ModelRecord
+from wordclust.runtime import store
 from wordclust.runtime.errors import InputError
 from wordclust.runtime.files import STORED, PathLike, is_url, open_bytes
 
+_KIND, _VERSION = "model", 3
 _ARPA_HEADER = re.compile(rb"\\data\\\s+ngram\s+1\s*=")
 
 
-def load_model(path: PathLike) -> Model:
-    """Open a model.
+def write_model(record: ModelRecord, path: PathLike) -> None:
+    store.save(path, _KIND, _VERSION, record)
 
-    Parameters:
-        path: a file from `train`, whose tables are mapped and not copied; or an ARPA file, compressed or not.
 
-    Returns:
-        The model. One from an ARPA file splits sentences at white space, and scores them as KenLM does.
-
-    Example:
-        >>> wordclust.train("weekdays").export("weekdays.arpa")
-        ['weekdays.arpa']
-        >>> model = wordclust.load_model("weekdays.arpa")
-    """
+def read_model(path: PathLike) -> ModelRecord:
     with open_bytes(path) as stream:
         if stream.peek(len(STORED)).startswith(STORED):  # type: ignore[attr-defined]
-            return Model(read_model(stream, path))
+            return _read_stored(stream, path)
         from wordclust.lm.files.read_arpa import read_arpa
 
-        words, table = read_arpa(stream, path)
-    if len(table.levels) >= MOST_ORDER:
-        raise InputError(f"{path} has order {len(table.levels) + 1} and the limit is {MOST_ORDER}: use a lower order")
-    return table_model(table, words, np.zeros(len(words), np.int64), {"tokenize": "whitespace"})
+        return read_arpa(stream, path)
 
 
 def is_model_file(path: PathLike) -> bool:
@@ -52,11 +36,24 @@ def is_model_file(path: PathLike) -> bool:
     return start.startswith((STORED, b"mmap lm ")) or bool(_ARPA_HEADER.search(start))
 
 
-def table_model(
-    table: schema.BackoffTable, words: list[str], counts: np.ndarray, text_settings: Mapping[str, Any]
-) -> Model:
-    """The model that is just this table."""
-    order = len(table.levels) + 1
-    part = schema.NgramsRecord([schema.NgramRecord("word n-gram", table, ngram_steps(order))])
-    mixture = schema.MixtureRecord(np.arange(len(table.unigrams), dtype=np.int32)[:, None], [part])
-    return Model(schema.ModelRecord(words, counts, 0, dict(text_settings), {"order": order}, "ARPA", mixture))
+def _read_stored(stream: IO[bytes], path: PathLike) -> ModelRecord:
+    stored = store.read(stream, path, _KIND, {**OLD_SCHEMAS, _VERSION: ModelRecord})
+    try:
+        return stored if type(stored) is ModelRecord else migrate(stored)
+    except (ValueError, IndexError):
+        raise InputError(f"{path} is damaged: copy it or train it again") from None
+
+
+def load_model(path: PathLike) -> Any:
+    """MOVED to lm.model."""
+    from wordclust.lm.model import Model
+
+    return Model(read_model(path))
+
+
+def table_model(*arguments: Any) -> Any:
+    """MOVED to lm.backoff.table.table_record."""
+    from wordclust.lm.backoff.table import table_record
+    from wordclust.lm.model import Model
+
+    return Model(table_record(*arguments))

@@ -8,8 +8,9 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from wordclust.lm.backoff.build import build_table
-from wordclust.lm.backoff.table import Entries
-from wordclust.lm.schema import BackoffTable
+from wordclust.lm.backoff.table import Entries, table_record
+from wordclust.lm.schema import ModelRecord
+from wordclust.lm.settings import MOST_ORDER
 from wordclust.runtime.errors import InputError
 from wordclust.runtime.files import PathLike
 from wordclust.runtime.hashing import ABSENT, KeyTable, find_slot
@@ -17,13 +18,14 @@ from wordclust.runtime.jit import inlined, inner_kernel
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.scanning import ASCII_SPACES, PADDING, is_space, read_decimal, read_word
-from wordclust.text.batch import BOUNDARY, END, START, UNKNOWN
+from wordclust.text.batch import BOUNDARY, END, START, UNKNOWN, UPPER_UNKNOWN
 
 _PIECE = 1 << 21
 _LONGEST_PREFACE = 1 << 16  # bytes of comments before \data\
 _NO_UNKNOWN = -100.0  # KenLM's log10 probability for <unk> in a file without it
 _BYTES_PER_ENTRY = 90  # while the table is built
 _START = -1  # stands for <s>, until it is known to be in a place where id 0 means that
+_TEXT_SETTINGS = {"tokenize": "whitespace"}
 _COUNT = re.compile(rb"ngram\s+(\d+)\s*=\s*(\d+)")
 _HEADING = re.compile(rb"\\(?:(\d+)-grams:|end\\)")
 _FAULTS = (
@@ -45,22 +47,24 @@ class _Piece(NamedTuple):
     data: bytes
 
 
-def read_arpa(stream: IO[bytes], path: PathLike) -> tuple[list[str], BackoffTable]:
-    """The words, from `</s>` and the likeliest on, and a table whose last target is `<unk>`."""
+def read_arpa(stream: IO[bytes], path: PathLike) -> ModelRecord:
+    """Its outcomes are `</s>`, the words from the likeliest on, and `<unk>`."""
     counts, pieces = _read_header(stream, path)
+    if len(counts) > MOST_ORDER:
+        raise InputError(f"{path} has order {len(counts)} and the limit is {MOST_ORDER}: use a lower order")
     require_memory(_BYTES_PER_ENTRY * sum(counts), f"reading {path}", "prune it, or use a machine with more")
     first_lines: list[_Piece] = []
     while (piece := next(pieces, None)) and piece.length == 1:
         first_lines.append(piece)
-    words, unigrams, first, index = _read_unigrams(first_lines, path)
+    names, words, unigrams, first, index = _read_unigrams(first_lines, path)
 
     def later_pieces() -> Iterator[_Piece]:
         if piece:
             yield piece
             yield from pieces
 
-    found = [[first[0]], *([_no_entries(length)] for length in range(2, len(counts) + 1))]
-    lines = [first[1], *([0] * (len(counts) - 1))]
+    found = [[first], *([_no_entries(length)] for length in range(2, len(counts) + 1))]
+    lines = [len(names), *([0] * (len(counts) - 1))]
     for entries, count in parallel_map(lambda piece: _read_ngrams(piece, index, path), later_pieces()):
         found[entries.words.shape[1] - 1].append(entries)
         lines[entries.words.shape[1] - 1] += count
@@ -68,7 +72,13 @@ def read_arpa(stream: IO[bytes], path: PathLike) -> tuple[list[str], BackoffTabl
         if declared != present:
             raise InputError(f"{path} declares {declared:,} {length}-grams and has {present:,}: write it again")
     sections = [Entries(*map(np.concatenate, zip(*found.pop(0), strict=True))) for _ in counts]
-    return words, build_table(unigrams, sections)
+    # An <unk> that follows other words was in the training text. It is then a word like any other, as in our models.
+    if any((section.words[:, -1] == len(words)).any() for section in sections[1:]):
+        words.append(UNKNOWN)
+    record = table_record(build_table(unigrams, sections), words, np.zeros(len(words), np.int64), _TEXT_SETTINGS)
+    record.unknown_spelling = UPPER_UNKNOWN if UPPER_UNKNOWN in names and UNKNOWN not in names else UNKNOWN
+    record.lacks_unknown = record.unknown_spelling not in names
+    return record
 
 
 def _read_header(stream: IO[bytes], path: PathLike) -> tuple[list[int], Iterator[_Piece]]:
@@ -86,6 +96,10 @@ def _read_header(stream: IO[bytes], path: PathLike) -> tuple[list[int], Iterator
             return counts, _read_pieces(stream, line + 1, len(counts), path)
         elif in_header and text:
             raise InputError(f"{path}, line {line}: expected 'ngram {len(counts) + 1}=COUNT' or '\\1-grams:'")
+        elif text.split()[:1] in ([b"iARPA"], [b"qARPA"]):  # its numbers are not probabilities
+            kind = text.split()[0].decode()
+            remedy = "convert it with compile-lm --text=yes" if kind == "iARPA" else "give the file before quantize-lm"
+            raise InputError(f"{path} is in IRSTLM's {kind} format, which is not ARPA: {remedy}")
         elif text.startswith(b"mmap lm "):
             raise InputError(f"{path} is one of KenLM's binary files: give the ARPA file that it was built from")
     raise InputError(f"{path} is not a wordclust model or an ARPA file: give one from wordclust train or lmplz")
@@ -116,8 +130,8 @@ def _read_pieces(stream: IO[bytes], line: int, order: int, path: PathLike) -> It
     raise InputError(f"{path} is truncated, since it has no \\end\\: fetch or make it again")
 
 
-def _read_unigrams(pieces: list[_Piece], path: PathLike) -> tuple[list[str], np.ndarray, tuple[Entries, int], KeyTable]:
-    """The words, their probabilities, their entries with the number of lines, and their index."""
+def _read_unigrams(pieces: list[_Piece], path: PathLike) -> tuple[list[str], list[str], np.ndarray, Entries, KeyTable]:
+    """The names that the lines have, our words, their probabilities, their entries, and each name's id less _START."""
     piece = _Piece(1, pieces[0].line, b"".join(piece.data[:-1] for piece in pieces) + b"\n")
     keys, probabilities, backoffs = _parse(piece, KeyTable(0), path)
     try:
@@ -127,7 +141,7 @@ def _read_unigrams(pieces: list[_Piece], path: PathLike) -> tuple[list[str], np.
     if END not in names:
         raise InputError(f"{path} has no {END} among its 1-grams: give a model of whole sentences")
 
-    special = {START: _START, END: BOUNDARY, UNKNOWN: len(names), UNKNOWN.upper(): len(names)}
+    special = {START: _START, END: BOUNDARY, UNKNOWN: len(names), UPPER_UNKNOWN: len(names)}
     ranked = [row for row in np.argsort(-probabilities, kind="stable").tolist() if names[row] not in special]
     unknown = len(ranked) + 1
     ids = np.array([min(special.get(name, 0), unknown) for name in names], np.int32)
@@ -140,7 +154,7 @@ def _read_unigrams(pieces: list[_Piece], path: PathLike) -> tuple[list[str], np.
     log10[ids[ids != _START]] = probabilities[ids != _START]
     as_context = ids != BOUNDARY
     entries = Entries(np.maximum(ids[as_context], BOUNDARY)[:, None], probabilities[as_context], backoffs[as_context])
-    return [END, *_composed([names[row] for row in ranked])], 10**log10, (entries, len(names)), index
+    return names, [END, *_composed([names[row] for row in ranked])], 10**log10, entries, index
 
 
 def _composed(words: list[str]) -> list[str]:

@@ -20,19 +20,19 @@ _NEVER = -99
 _BLOCK = 1 << 16
 
 
-def arpa_pieces(table: BackoffTable, names: list[str]) -> Iterator[bytes]:
-    """The file's bytes. `names` has the word for each target, from `</s>` on."""
+def arpa_pieces(table: BackoffTable, names: list[str], unknown: str = UNKNOWN) -> Iterator[bytes]:
+    """The file's bytes. `names` has the word for each target, from `</s>` on. `<unk>` is spelled `unknown`."""
     order, listing = len(table.levels) + 1, Listing(table)
     # Lines for what is no target. Readers insist on <unk>.
     extra = f"{_NEVER}\t{START}" + (f"\t{listing.backoffs(np.array([[BOUNDARY]]))[0]:.7g}\n" if order > 1 else "\n")
     if UNKNOWN not in names:
-        extra += f"{_NEVER}\t{UNKNOWN}\n"
+        extra += f"{_NEVER}\t{unknown}\n"
     # KenLM reads no unigram model, so that gets an empty section of bigrams.
     sizes = [len(names), *([len(level.targets) for level in table.levels] or [0])]
     counts = [sizes[0] + extra.count("\n"), *sizes[1:]]
     yield ("\\data\\\n" + "".join(f"ngram {n}={count}\n" for n, count in enumerate(counts, 1))).encode()
 
-    spellings = Spellings.of([*names, START])
+    spellings = Spellings.of([*(unknown if name == UNKNOWN else name for name in names), START])
 
     def lines(job: tuple[int, slice]) -> bytes:
         words, probabilities, backoffs = listing.entries(*job)

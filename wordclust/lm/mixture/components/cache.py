@@ -25,7 +25,7 @@ _SLOT = np.dtype([("key", np.uint64), ("worth", np.float64), ("place", np.int64)
 class Cache:
     def __init__(self, record: CacheRecord, symbols: np.ndarray) -> None:
         name = f"cache of order {record.order} in view {record.view}, half-life {record.half_life}"
-        self.columns, self.features = [Column(name, "cache")], [name]
+        self.columns, self.features = [Column(name, "cache", views=frozenset({record.view} - {0}))], [name]
         self.history_length = _HALF_LIVES * record.half_life
         self._record, self._classes = record, np.ascontiguousarray(symbols[:, record.view])
         self._settings = (record.order, self.history_length, np.log(2) / record.half_life)

@@ -26,8 +26,7 @@ class Ngrams:
             if record.class_only and number == 0:
                 outputs.append((ABSENT, False, ABSENT, ABSENT))
                 continue
-            uses_classes = ngram.view or any(step.view for step in ngram.steps)
-            whole = Column(ngram.name, "classes" if uses_classes else "words")
+            whole = Column(ngram.name, "classes" if ngram.views else "words", views=ngram.views)
             column, backoff_column, feature = len(self.columns), ABSENT, ABSENT
             self.columns.append(whole)
             owners.append((number, ABSENT))
@@ -38,7 +37,7 @@ class Ngrams:
                 self.features += [f"{level}, {measure}" for measure in ("back-off", "evidence") for level in levels]
             if ngram.backs_off:
                 backoff_column = len(self.columns)
-                self.columns.append(Column(f"words backing off to {ngram.name}", whole.source, backs_off=True))
+                self.columns.append(whole._replace(name=f"words backing off to {ngram.name}", backs_off=True))
                 owners.append((number, ABSENT))
             outputs.append((column, record.by_level, backoff_column, feature))
         self._layout, self._owners = Layout(record.ngrams, symbols, outputs), np.array(owners, np.int64)

@@ -20,7 +20,7 @@ _DISCOUNT = 0.6
 Sparse = tuple[np.ndarray, np.ndarray, np.ndarray]  # a CSR matrix's starts, columns and values
 
 
-def train_soft(name: str, bigrams: csr_array, memberships: csr_array, class_only: bool) -> SoftRecord:
+def train_soft(name: str, bigrams: csr_array, memberships: csr_array, class_only: bool, view: int = 0) -> SoftRecord:
     emissions = csr_array(memberships.multiply(np.maximum(bigrams.sum(axis=0), 1)[:, None]))
     emissions.data /= emissions.sum(axis=0)[emissions.indices]
 
@@ -29,16 +29,17 @@ def train_soft(name: str, bigrams: csr_array, memberships: csr_array, class_only
     lower = freed.sum(axis=0) + _DISCOUNT * memberships.mean(axis=0)
     transitions = expected - freed + np.outer(freed.sum(axis=1) + 1e-6, lower / lower.sum())
     transitions /= transitions.sum(axis=1, keepdims=True)
-    return SoftRecord(name, StoredMatrix.of(memberships), transitions, StoredMatrix.of(emissions), class_only)
+    return SoftRecord(name, StoredMatrix.of(memberships), transitions, StoredMatrix.of(emissions), class_only, view)
 
 
 class SoftBigram:
     history_length = 1
 
     def __init__(self, record: SoftRecord, symbols: np.ndarray) -> None:
-        self.columns, self.features = [Column(record.name, "classes")], list[str]()
+        own = Column(record.name, "classes", views=frozenset({record.view}))
+        self.columns, self.features = [own], list[str]()
         if not record.class_only:
-            self.columns.append(Column(f"words backing off to {record.name}", "classes", backs_off=True))
+            self.columns.append(own._replace(name=f"words backing off to {record.name}", backs_off=True))
         # A last row, of equal memberships, serves where the previous word is not known.
         classes, memberships = len(record.transitions), record.memberships
         self._memberships = (

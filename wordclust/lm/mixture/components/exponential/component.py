@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 class Exponential:
     def __init__(self, record: ExponentialRecord, symbols: np.ndarray) -> None:
-        self.columns = [Column(name, "classes") for name in record.members]
+        views = frozenset(record.features.templates[record.features.templates > 0].tolist())
+        self.columns = [Column(name, "classes", views=views) for name in record.members]
         self.features = [f"{feature} in {name}" for name in record.members for feature in kernels.FEATURES]
         self.history_length = record.features.templates.shape[1]
         self._features = Features(record.features)
