@@ -1,11 +1,11 @@
+import tomllib
 from pathlib import Path
 
 import pytest
 
 import wordclust
 from tests.samples import write_sentences
-from wordclust.experiment.config.paths import to_folder
-from wordclust.experiment.config.read import make_config
+from wordclust.experiment.config.read import config_text, make_config, to_folder
 from wordclust.experiment.config.runs import varied_settings
 from wordclust.experiment.results.rows import make_label
 
@@ -14,7 +14,7 @@ CORPUS = '[corpus]\ntrain = "missing.txt"\n'
 
 def labels(*blocks, **model):
     runs = make_config({"corpus": {"name": "ptb"}, "model": model, "run": list(blocks)}).runs
-    return [make_label(run.method, run.model.cache, varied) for run, varied in varied_settings(runs).items()]
+    return [make_label(run.label, run.method, run.model.cache, varied) for run, varied in varied_settings(runs).items()]
 
 
 def test_lists_are_sweeps_and_each_order_has_its_baseline():
@@ -35,6 +35,30 @@ def test_a_setting_multiplies_only_the_runs_that_it_bears_on():
 
 def test_a_cache_has_a_baseline_with_a_cache():
     assert labels({"method": "brown"}, cache=True) == ["brown+cache", "kneser-ney+cache", "kneser-ney"]
+
+
+def test_a_label_is_the_whole_name_unless_its_rows_differ():
+    blocks = [
+        {"label": "Ours", "k": 5, "order": 3, "cache": True},
+        {"label": "Swept", "method": ["kmeans", "ward"], "k": [5, 9]},
+        {"method": "ward", "k": [9, 12]},
+        {"label": "KN", "method": "kneser-ney"},
+    ]
+    swept = {f"Swept method={method} k={k}" for method in ("kmeans", "ward") for k in (5, 9)}
+    assert set(labels(*blocks)) == {
+        "Ours",
+        *swept,
+        "ward k=12 order=2",
+        "KN",
+        "kneser-ney+cache order=3",
+        "kneser-ney order=3",
+    }
+
+
+def test_a_config_to_pass_on_names_no_folder():
+    tables = {"corpus": {"train": ["../ann/a.txt", "/home/ann/b.txt"], "label": "x/y"}, "run": [{"classes": "ann/c"}]}
+    shown = tomllib.loads(config_text(tables, folders=False))
+    assert shown == {"corpus": {"train": ["a.txt", "b.txt"], "label": "x/y"}, "run": [{"classes": "c"}]}
 
 
 @pytest.mark.parametrize(
@@ -60,6 +84,8 @@ def test_a_cache_has_a_baseline_with_a_cache():
         ('[[corpus]]\ntrain = "en/a.txt"\n[[corpus]]\ntrain = "de/a.txt"\n[[run]]', "two corpora are called 'a'"),
         ('[[corpus]]\nname = "ptb"\n[[run]]\ncorpus = "ptd"', "did you mean 'ptb'?"),
         ('[[corpus]]\nname = "ptb"\n[[corpus]]\nname = "sotu"\n[[run]]\ncorpus = "ptb"', "no [[run]] is for"),
+        (CORPUS + '[[run]]\nlabel = ["a", "b"]', "label must be a name"),
+        (CORPUS + '[[run]]\nlabel = "a"\n[[run]]\nlabel = "b"', "'a' and 'b' are for one and the same run"),
         (CORPUS + "label = 3\n[[run]]", "label must be a name"),
         (CORPUS + '[[run]]\nmethod = "brown"\nvectors = "a.vec"', "none of these methods makes use"),
     ],

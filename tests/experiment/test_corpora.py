@@ -1,7 +1,9 @@
 import csv
 import json
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import wordclust
@@ -73,11 +75,9 @@ def test_several_tagged_corpora_make_one_summary(no_pictures):
     assert (best.many_to_one, best.v_measure) == pytest.approx((scores["many_to_one"], scores["v_measure"]))
 
     means = [result.summary["exchange"][label].many_to_one for label in ("x_1", "y")]
-    cells = [f"{value:.1%}" for value in (*means, sum(means) / 2)]
-    assert ["exchange", *cells] in [line.split() for line in str(result).splitlines()]
-    assert f"| exchange | {' | '.join(cells)} |" in Path("out/results.md").read_text("utf-8")
-    latex = Path("out/results.tex").read_text("utf-8")
-    assert r"model & x\_1 & y & mean \\" in latex and r"$^\dagger$" in latex
+    deviation = np.std([row.many_to_one for row in result.rows if row.corpus == "y" and row.seed is not None], ddof=1)
+    cells = f"{means[1]:.1%} ± {100 * deviation:.2f} | {sum(means) / 2:.1%} |"
+    assert re.search(rf"\| exchange \| 2 \| {means[0]:.1%} ± \S+ \| {cells}", Path("out/results.md").read_text("utf-8"))
     for name in ("results.csv", "summary.csv"):
         lines = list(csv.DictReader(Path("out", name).read_text("utf-8").splitlines()))
         assert (lines[0]["corpus"], bool(lines[0]["v_measure"])) == ("x_1", True)

@@ -2,48 +2,90 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import bootstrap
+from scipy.stats import ttest_1samp, ttest_ind, ttest_rel
 
 import wordclust
 from wordclust.experiment.results.ranking import rank
-from wordclust.experiment.results.rows import ModelMeasures, Row, make_label
-from wordclust.experiment.results.significance import difference
-from wordclust.experiment.run.tasks import ModelScores
+from wordclust.experiment.results.rows import Row, make_label
+from wordclust.experiment.results.significance import Estimate, block_losses, difference
 from wordclust.report.tables.contents import conclusion
 
-RANDOM = np.random.default_rng(0)
-TOKENS = RANDOM.integers(5, 30, 300).astype(float)
-LOGS = -TOKENS * RANDOM.normal(2, 0.3, 300)
+LOGS = -np.random.default_rng(0).normal(2, 0.3, 300)  # of each test token
 
 
 def better(by, noise=0.0, seed=0):
-    """Sentence scores that are `by` higher for each token, on average."""
+    """Token scores that are `by` higher, on average."""
     wobble = np.random.default_rng(seed).normal(0, noise, 300)
-    return LOGS + TOKENS * (by + wobble - np.average(wobble, weights=TOKENS))
+    return LOGS + by + wobble - wobble.mean()
 
 
 def ranked(*runs):
-    """From the method, seed, validation perplexity and sentence scores of each row."""
-    rows, measured = [], {}
+    """From the method, seed, validation perplexity and token scores of each row."""
+    rows, losses = [], {}
     for method, seed, valid, logs in runs:
         varied = {} if seed is None else {"seed": seed}
-        label, perplexity = make_label(method, False, varied), 10 ** (-logs.sum() / TOKENS.sum())
-        rows.append(
-            Row(label=label, method=method, k=5, order=2, varied=varied, valid_perplexity=valid, perplexity=perplexity)
-        )
-        measured[label] = ModelScores(ModelMeasures(), logs, TOKENS, [], [], 0)
-    return rank(rows, measured, 0)
+        label = make_label(None, method, False, varied)
+        figures = {"valid_perplexity": valid, "perplexity": 10 ** -logs.mean()}
+        rows.append(Row(label=label, method=method, k=5, order=2, seed=seed, varied=varied, **figures))
+        losses[label] = block_losses(logs)
+    return rank(rows, losses, {})
 
 
-def test_intervals_agree_with_scipy():
-    def gain(differences, tokens):
-        return 100 * (1 - 10 ** (-differences.sum() / tokens.sum()))
+def lead(ours, theirs):
+    """Of a method whose seeds gain `ours` for each token. A lone number stands for a method without seeds."""
 
-    data = (better(0.03, 0.05) - LOGS, TOKENS)
-    theirs = bootstrap(data, gain, paired=True, vectorized=False, method="percentile", n_resamples=3000, random_state=0)
-    lead = ranked(("a", None, 1, better(0.03, 0.05)), ("b", None, 2, LOGS)).lead
-    assert (lead.label, lead.other, lead.gain) == ("a", "b", pytest.approx(gain(*data)))
-    assert (lead.low, lead.high) == pytest.approx(theirs.confidence_interval, abs=0.15)
+    def runs(method, valid, gains):
+        by_seed = enumerate(gains) if isinstance(gains, list) else [(None, gains)]
+        return [(method, seed, valid, better(gain)) for seed, gain in by_seed]
+
+    return ranked(*runs("a", 1, ours), *runs("b", 2, theirs)).lead
+
+
+def test_without_seeds_it_is_scipys_paired_t_test_on_ten_blocks():
+    ours = better(0.01, 0.05)
+    found = ranked(("a", None, 1, ours), ("b", None, 2, LOGS)).lead
+    theirs = ttest_rel(ours.reshape(10, -1).mean(axis=1), LOGS.reshape(10, -1).mean(axis=1))
+    interval = 100 * (1 - 10 ** -np.array(theirs.confidence_interval()))
+    assert (found.label, found.other, found.gain) == ("a", "b", pytest.approx(100 * (1 - 10**-0.01)))
+    assert (found.low, found.high, found.p_value) == pytest.approx((*interval, theirs.pvalue))
+
+
+def test_where_only_seeds_differ_it_is_scipys_t_test_on_those():
+    gains = [0.001, 0.002, 0.004]
+    lower = [gain - 0.002 for gain in gains]
+    assert lead(gains, 0).p_value == pytest.approx(ttest_1samp(gains, 0).pvalue, rel=0.01)
+    assert lead(gains, lower).p_value == pytest.approx(ttest_ind(gains, lower).pvalue, rel=0.01)
+    assert lead(gains, [0]).p_value == pytest.approx(ttest_ind(gains, [0]).pvalue, rel=0.01)
+
+
+def test_seeds_that_change_nothing_are_never_significant():
+    found = lead([0.1, 0.1, 0.1], 0.1)
+    assert found.low < 0 < found.high < 1e-5
+
+
+@pytest.mark.parametrize("luck", [0.002, 0.02], ids=["the text matters most", "the seed matters most"])
+@pytest.mark.parametrize("seeds", [(2, 2), (3, 3), (10, 10), (2, 10), (3, 1), (2, None), (10, None), (None, None)])
+def test_a_95_percent_interval_is_wrong_5_percent_of_the_time(seeds, luck):
+    """Two methods, of which one is truly 1% better. None is a method without seeds."""
+    random, topics, tokens, trials = np.random.default_rng(0), 40, 10, 1200
+
+    def by_topic(models, spread):
+        """Neighbouring tokens share a topic, which suits some models better than others."""
+        return np.repeat(random.normal(0, spread, (models, topics)), tokens, axis=1)
+
+    def estimate(count, text):
+        logs = text + by_topic(1, 0.02) + random.normal(0, 0.02, topics * tokens)
+        if count:
+            logs = logs + random.normal(0, luck, (count, 1)) + by_topic(count, 0.02)
+        losses = np.array([block_losses(row) for row in logs])
+        return Estimate("", (), np.mean(10 ** -logs.mean(axis=1)), losses, seeded=count is not None)
+
+    wrong = 0
+    for _ in range(trials):
+        text = by_topic(1, 0.3) - 2
+        found = difference(estimate(seeds[0], text - np.log10(0.99)), estimate(seeds[1], text))
+        wrong += not found.low < 1 < found.high
+    assert 0.025 < wrong / trials < 0.075
 
 
 def test_a_small_steady_gap_is_significant_and_a_larger_noisy_one_is_not():
@@ -61,13 +103,6 @@ def test_the_best_mean_wins_and_not_the_best_seed():
     assert ranking.rows[0].label == "lucky seed=0"
     assert [setting.rows[0].label for setting in ranking.leaders] == ["even seed=1", "lucky seed=0"]
     assert [setting.spread.valid_perplexity for setting in ranking.settings] == [100.5, 105]
-
-
-def test_the_luck_of_seeds_widens_a_lead():
-    def lead(gaps):
-        return ranked(*(("a", seed, 1, better(gap)) for seed, gap in enumerate(gaps)), ("b", None, 2, LOGS)).lead
-
-    assert lead([0.01, 0.01, 0.01]).low > 0 > lead([-0.02, 0.01, 0.04]).low
 
 
 def test_a_result_speaks_of_means_and_tests_any_two_rows(files):

@@ -127,7 +127,7 @@ def test_new_code_or_a_damaged_stage_runs_again(files, clustered, no_pictures, m
     for stage in Path("out/.wordclust").glob("?" * 32):
         stage.write_bytes(stage.read_bytes()[:-1])
     run("out", k=3)
-    monkeypatch.setattr("wordclust.experiment.run.folder._code_version", lambda: "new")
+    monkeypatch.setattr("wordclust.experiment.run.folder.source_checksum", lambda: "new")
     run("out", k=3)
     assert clustered == [3, 3, 3]
 
@@ -148,7 +148,7 @@ def test_a_failing_run_does_not_cost_the_others(cli, files, clustered):
     assert "word types" in rows["exchange k=999"]["error"]
 
 
-@pytest.mark.parametrize("name", ["results.csv", "classes/exchange-k3.tsv"])
+@pytest.mark.parametrize("name", ["results.csv", "classes/exchange-k3.tsv", "tables/runs.tex"])
 def test_files_of_others_are_never_overwritten(files, clustered, no_pictures, name):
     run("out", k=3)
     Path("out", name).write_text("mine")
@@ -163,6 +163,36 @@ def test_a_config_may_be_extended_in_its_own_folder(files, no_pictures):
     config.write_text(edited := config.read_text().replace("k = 3", "k = [3, 4]") + "# mine\n")
     assert len(wordclust.run(config, "out").rows) == 3
     assert config.read_text() == edited
+
+
+def test_the_results_of_another_version_are_kept(cli, files, no_pictures, monkeypatch):
+    def contents(folder):
+        names = ("results.json", "results.csv", "classes/exchange-k3.tsv", "tables/runs.tex")
+        return [Path(folder, name).read_bytes() for name in names]
+
+    earlier = []
+    for source in ("one", "another"):
+        with monkeypatch.context() as patch:
+            for module in ("folder", "runner"):
+                patch.setattr(f"wordclust.experiment.run.{module}.source_checksum", lambda source=source: source)
+            run("out", k=3)
+        earlier.append(contents("out"))
+    assert "kept in out/earlier/" in cli("run out/config.toml").err
+    assert "earlier" not in cli("run out/config.toml").err
+    assert [contents(folder) for folder in sorted(Path("out/earlier").iterdir())] == earlier
+
+
+def test_a_table_that_a_run_no_longer_has_is_removed(files, no_pictures):
+    run("out", k=3, seed=[0, 1])
+    Path("out/tables/mine.tex").write_text("mine")
+    assert Path("out/tables/means.tex").exists()
+    run("out", k=3)
+    assert {path.name for path in Path("out/tables").iterdir()} == {"runs.tex", "mine.tex"}
+
+
+def test_two_rows_cannot_share_a_name(files):
+    with pytest.raises(InputError, match="2 rows would be called 'exchange k=3'"):
+        wordclust.run({"corpus": CORPUS, "run": [{"k": 3}, {"label": "exchange k=3", "k": 4}]})
 
 
 def test_one_run_at_a_time_in_a_folder(files, spawn):
@@ -235,11 +265,24 @@ def test_a_users_function_and_estimator_are_swept_like_ours(files, no_pictures):
     assert as_dict.perplexity == pytest.approx(result.row("by_name k=6 seed=0").perplexity)
 
 
+@pytest.mark.parametrize("spelling", [True, False])
+def test_a_users_method_gets_the_same_steps_as_ours(spelling):
+    """Given the classes that kmeans finds before spelling, it ends where kmeans does."""
+    texts = [grammar_text(size, seed, words=300) for seed, size in enumerate((500, 60, 60))]
+    before = wordclust.cluster(texts[0], 6, method="kmeans", spelling=False)
+    result = wordclust.compare(*texts, methods=["kmeans", lambda vectors, k: before], k=6, spelling=spelling)
+    ours, theirs = result.row("kmeans k=6"), result.row("lambda k=6")
+    assert (theirs.perplexity, theirs.settings["spelling"]) == (pytest.approx(ours.perplexity), spelling)
+    assert (dict(result.classes[theirs.label]) != dict(before)) == spelling
+    assert result.difference(ours, theirs).p_value > 0.9
+
+
 def test_outside_vectors_are_clustered_in_place_of_ours(cli, files, text, no_pictures):
     words = sorted({word for sentence in text for word in sentence})
     for column in (1, 3):  # the same name with new content is not resumed
         Path("a.vec").write_text(f"{len(words)} 2\n" + "".join(f"{w} {int(w[column]) % 2} 1\n" for w in words))
         given = "train.txt --valid valid.txt --test test.txt --methods ward,brown -k 2 --vectors a.vec -o out"
+        given += " --no-spelling"
         rows = {row["label"]: row for row in cli.json(f"compare {given}")["rows"]}
         assert rows.keys() == {"ward k=2 vectors=a.vec", "brown k=2", "kneser-ney"}
         classes = wordclust.read_classes(Path("out", rows["ward k=2 vectors=a.vec"]["class_file"]))

@@ -1,16 +1,18 @@
 """The plots that are public calls show the figures that they claim to."""
 
+from collections import defaultdict
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
 import wordclust
 from tests.samples import WEEKDAYS
-from wordclust.report.plots.catalogue import plots
+from wordclust.report.plots.catalogue import picture_files, plots
 
 
 def lines(figure):
@@ -70,6 +72,31 @@ def test_chosen_words_in_one_place_can_all_be_read():
 def test_each_is_a_file_in_the_folder(result):
     pictures = {path.name for path in result.written if path.read_bytes().startswith(b"\x89PNG")}
     assert pictures == {"perplexity.png", "elbow.png", "variance.png", "map.png", "dendrogram.png"}
+
+
+def test_a_method_has_one_colour_in_every_plot(text):
+    def mine(vectors, k):
+        return np.arange(len(vectors)) % k
+
+    result = wordclust.compare(text, methods=["ensemble", mine, "kmeans"], k=[3, 6], dims=[3, 5])
+    colours = defaultdict(set)
+    for name in ("k", "dims", "frequency", "time", "elbow"):
+        figure = result.plot(name)
+        for entry, handle in zip(legend(figure), figure.legends[0].legend_handles, strict=True):
+            colours[entry.split()[0]].add(to_hex(handle.get_color()))
+    bars, dots = (result.plot(name).axes[0] for name in ("unseen", "ranking"))
+    for label, bar in zip(bars.get_yticklabels(), bars.containers[0], strict=True):
+        colours[label.get_text().split()[0]].add(to_hex(bar.get_facecolor()))
+    for label, dot in zip(dots.get_yticklabels(), dots.lines[1::2], strict=True):
+        colours[label.get_text().split()[0]].add(to_hex(dot.get_color()))
+    found = [colour for method in ("ensemble", "mine", "kmeans", "kneser-ney") for colour in colours[method]]
+    assert len(found) == len(set(found)) == 4
+    assert bars.get_title("right") == "3 of 9 runs shown"
+
+
+def test_a_picture_file_names_its_corpus(result, monkeypatch):
+    monkeypatch.setattr("wordclust.report.plots.catalogue.render", lambda picture, _: picture)
+    assert picture_files(result)["perplexity.png"].get_suptitle() == "text.txt"
 
 
 def test_what_a_plot_lacks_is_named(result):

@@ -19,7 +19,7 @@ from wordclust.methods.custom import is_custom_method
 from wordclust.methods.settings import ClusterSettings
 from wordclust.report.outputs import file_names, result_files
 from wordclust.report.tables.formats import as_terminal
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.files import PathLike, local_output
 from wordclust.text.paths import check_outside, input_paths
 from wordclust.text.settings import TaggedSettings, TextSettings
@@ -128,7 +128,7 @@ def compare(
     if classes:
         blocks.append({"classes": classes, **ReadSettings.select(given), **TrainSettings.select(clustering)})
     if not blocks:
-        raise InputError("there is nothing to compare: give --methods or --classes")
+        raise InputError("there is nothing to compare: give ", Flag("methods"), " or ", Flag("classes"))
 
     texts = {"train": corpus, "valid": valid, "test": test, "tagged": tagged, "background": background}
     split = {"seed": values_of("seed", given["seed"])[0]} if "seed" in given else {}
@@ -179,7 +179,8 @@ def _run_into(config: Config, output: PathLike, scheduler: str | None, skipped: 
     inputs = input_paths(*config.sources, *config.files)
     check_outside(output, *config.sources)
     with open_folder(output) as folder:
-        folder.claim([name for name in file_names(len(config.corpora)) if name != skipped], inputs)
-        findings = run_experiment(config, folder, scheduler)
-        written = folder.write({name: content for name, content in result_files(findings).items() if name != skipped})
-        return replace(Result(**vars(findings)), written=written)
+        names = [name for name in (*file_names(len(config.corpora)), *folder.tables) if name != skipped]
+        folder.claim(names, inputs)
+        result = Result(**vars(run_experiment(config, folder, scheduler)))
+        files = {name: content for name, content in result_files(result).items() if name != skipped}
+        return replace(result, written=folder.write(files))

@@ -42,7 +42,7 @@ def _report(arguments: Namespace, result: Result) -> None:
     else:
         emit(str(result))
     sys.stdout.flush()
-    names = {f"{path.parent.name}/" if path.suffix == ".tsv" else path.name for path in result.written}
+    names = {path.name if path.parent == folder else f"{path.parent.name}/" for path in result.written}
     notices.info("wrote %s, with %s", folder / "report.html", ", ".join(sorted(names - {"report.html"})))
     if failed := result.failed:
         raise InputError(

@@ -1,5 +1,9 @@
-"""Configs, checked whole before any work. docs/config.md is the reference."""
+"""Reading a config, checked whole before any work, and writing one. docs/config.md is the reference.
 
+The paths in a config hold from the folder that the config is in.
+"""
+
+import glob
 import os
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
@@ -11,7 +15,6 @@ from typing import Any
 import tomli_w
 
 from wordclust.classes.settings import ReadSettings
-from wordclust.experiment.config.paths import from_folder, to_folder
 from wordclust.experiment.config.runs import Run
 from wordclust.experiment.config.sweep import expand, values_of
 from wordclust.experiment.settings import ShareSettings
@@ -20,7 +23,7 @@ from wordclust.lm.train.backgrounds import list_backgrounds
 from wordclust.methods.custom import is_custom_method, method_name
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.errors import InputError, suggest
-from wordclust.runtime.files import PathLike, read_chunks
+from wordclust.runtime.files import PathLike, is_url, read_chunks
 from wordclust.runtime.settings import Seeded, options_of
 from wordclust.text.settings import TaggedSettings, TextSettings
 from wordclust.text.sources.arguments import Files, Source, as_source, file_names, named_part
@@ -37,17 +40,23 @@ KEYS = {
         *options_of(TextSettings, TaggedSettings, ShareSettings, Seeded),
     ],
     "model": [*options_of(ModelSettings)],
-    "run": ["classes", "vectors", "corpus", *options_of(ClusterSettings, ModelSettings, ShareSettings, ReadSettings)],
+    "run": [
+        "label",
+        "classes",
+        "vectors",
+        "corpus",
+        *options_of(ClusterSettings, ModelSettings, ShareSettings, ReadSettings),
+    ],
 }
 _TITLES = {"corpus": "[corpus]", "model": "[model]", "run": "[[run]]"}
-_PATH_KEYS = {"corpus": (*_TEXTS, "background"), "model": (), "run": ("classes", "vectors")}
+_PATH_KEYS = {"corpus": (*_TEXTS, "background", "tokenizer"), "model": (), "run": ("classes", "vectors")}
 
 
 @dataclass(frozen=True)
 class CorpusConfig:
     sources: dict[str, Source]  # "train", and perhaps "valid", "test" and "tagged"
     backgrounds: list[Source]  # each is text, a model's file or a `Model`
-    seed: int  # of the split and of the bootstrap
+    seed: int  # of the split
     tags: TaggedSettings
 
 
@@ -83,7 +92,7 @@ def read_config(path: PathLike) -> Config:
             names = values_of(key, table[key])
             if not all(isinstance(item, str) and item and "\0" not in item for item in names):
                 raise InputError(f"{key} must be a path or a list of paths, not {table[key]!r:.60}")
-            names = [from_folder(item, Path(path).parent) for item in names]
+            names = [_from_folder(item, Path(path).parent) for item in names]
             if key == "background":
                 moved[key] = [Files(item) for item in names]
             else:
@@ -98,11 +107,16 @@ def read_config(path: PathLike) -> Config:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: ", *error.args) from None
 
 
-def config_text(tables: Mapping[str, Any]) -> str:
-    """TOML with a heading for each table, however short, so that more can be added."""
+def config_text(tables: Mapping[str, Any], folders: bool = True) -> str:
+    """TOML with a heading for each table, however short, so that more can be added.
+
+    Without `folders`, it does not tell where the files lie, and so can be passed on.
+    """
+    if not folders:
+        tables = _map_tables(tables, _without_folders)
     return "\n".join(
         f"[[{name}]]\n{tomli_w.dumps(table)}" if _is_list(tables[name]) else f"[{name}]\n{tomli_w.dumps(table)}"
         for name, table in _each_table(tables)
@@ -166,6 +180,8 @@ def _check_tables(tables: Mapping[str, Any]) -> None:
         for key in table:
             if key not in KEYS[name]:
                 raise InputError(_home(key) or f"{_TITLES[name]} has no key {key!r}: {suggest(key, KEYS[name])}")
+        if "label" in table and not (isinstance(table["label"], str) and table["label"].strip()):
+            raise InputError(f'label must be a name, such as "German" or "Our method", not {table["label"]!r:.60}')
         if name == "corpus":
             _check_corpus(table)
 
@@ -177,8 +193,6 @@ def _check_corpus(corpus: Mapping[str, Any]) -> None:
         choices = f"choose {', '.join(CATALOGUE)} or nltk:NAME, or give a file as train"
         remedy = suggest(str(corpus["name"]), CATALOGUE, choices)
         raise InputError(f"name cannot be {corpus['name']!r:.60}: {remedy}")
-    if "label" in corpus and not (isinstance(corpus["label"], str) and corpus["label"].strip()):
-        raise InputError(f'label must be a name, such as "German", not {corpus["label"]!r:.60}')
 
 
 def _home(key: str) -> str | None:
@@ -219,6 +233,13 @@ def _plain_table(name: str, table: Mapping[str, Any], folder: PathLike) -> dict[
     return found
 
 
+def _without_folders(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
+    def last_part(value: str | list[str]) -> str | list[str]:
+        return Path(value).name if isinstance(value, str) else [Path(item).name for item in value]
+
+    return {key: last_part(value) if key in _PATH_KEYS[name] else value for key, value in table.items()}
+
+
 def _items(key: str, value: Any) -> list[Any]:
     """The values of a key. Text stands for the names of its files, if it has any."""
     if key in _TEXTS:
@@ -226,3 +247,37 @@ def _items(key: str, value: Any) -> list[Any]:
     if key == "background":
         return [item for source in value for item in file_names(source) or [source]]
     return values_of(key, value)
+
+
+def _from_folder(name: str, folder: Path) -> str:
+    """A path or glob that holds from `folder`, as one that holds from the working folder."""
+    if not _is_local(name):
+        return name
+    path = Path(os.path.expanduser(name))  # noqa: PTH111
+    is_glob = _has_wildcards(name) and not (folder / path).exists()
+    return _as_local(Path(glob.escape(str(folder)), path) if is_glob else folder / path)
+
+
+def to_folder(name: str, folder: PathLike) -> str:
+    """A path or glob that holds from the working folder, as one that holds from `folder`."""
+    if not _is_local(name):
+        return name
+    path, start = Path(os.path.expanduser(name)), Path(folder).resolve()  # noqa: PTH111
+    if _has_wildcards(name) and not path.exists():
+        path, start = Path(glob.escape(str(Path.cwd())), path), Path(glob.escape(str(start)))
+    try:
+        return _as_local(os.path.relpath(path.resolve(), start))
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return str(path.resolve())
+
+
+def _is_local(name: str) -> bool:
+    return not (name == "-" or is_url(name) or is_named(name))
+
+
+def _has_wildcards(name: str) -> bool:
+    return glob.escape(name) != name
+
+
+def _as_local(path: PathLike) -> str:
+    return str(path) if _is_local(str(path)) else f"./{path}"

@@ -3,7 +3,7 @@
 import hashlib
 import pickle
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -13,6 +13,7 @@ from wordclust.experiment.settings import ENSEMBLE
 from wordclust.lm.settings import ModelSettings, TrainSettings
 from wordclust.methods.custom import CustomMethod
 from wordclust.methods.settings import ClusterSettings, default_k
+from wordclust.runtime.errors import InputError
 from wordclust.text.settings import TextSettings
 from wordclust.vectors.settings import VectorSettings
 from wordclust.vectors.space import WordVectors
@@ -86,8 +87,6 @@ class Search:
         unused = {"seeding", "restarts"} if self.custom else set()
         if self.vectors:
             unused |= VectorSettings.for_building()
-        if (self.custom or self.vectors) and not self.cluster.refine:
-            unused.add("spelling")
         return {name: value for name, value in self.cluster.relevant().items() if name not in unused}
 
 
@@ -99,6 +98,7 @@ class Run:
     model: TrainSettings
     classes: Search | GivenClasses | None = None
     seed: int = 0  # of an ensemble
+    label: str | None = field(default=None, compare=False)  # of its block in the config
 
     @classmethod
     def of(
@@ -155,12 +155,28 @@ def _unused(smoothing: str | None, ensemble: bool, classes: Search | GivenClasse
     return {name for name, does in matters.items() if not does}
 
 
+def distinct(runs: Iterable[Run]) -> list[Run]:
+    """Each run once, with its label if any block gives it one."""
+    found: dict[Run, Run] = {}
+    for run in runs:
+        earlier = found.setdefault(run, run).label
+        if run.label and earlier and run.label != earlier:
+            raise InputError(f"the labels {earlier!r} and {run.label!r} are for one and the same run: keep one of them")
+        if run.label:
+            found[run] = run
+    return list(found.values())
+
+
 def varied_settings(runs: Sequence[Run]) -> dict[Run, dict[str, Any]]:
-    """What each run's label shows: k, outside vectors, what tells it from others of its kind, and its corpus."""
+    """The settings that each row's name shows: what tells it from others of its method or label, and its corpus.
+
+    Without a label, it shows k, the cut and outside vectors too, and `+cache` after the method.
+    """
     for_all_methods = {"order", "share", *TextSettings.options()}
 
     def kind(run: Run, name: str) -> tuple[str | None, ...]:
-        return run.text.corpus, None if name in for_all_methods else run.method, name
+        method = None if run.label or name in for_all_methods else run.method
+        return run.text.corpus, run.label, method, name
 
     settings = {run: run.settings() for run in runs}
     seen = defaultdict(set)
@@ -169,12 +185,13 @@ def varied_settings(runs: Sequence[Run]) -> dict[Run, dict[str, Any]]:
             seen[kind(run, name)].add(value)
     several_corpora = len({run.text.corpus for run in runs}) > 1
 
+    def is_shown(run: Run, name: str) -> bool:
+        if not run.label and name in ("k", "cut", "vectors", "cache"):
+            return name != "cache"
+        return len(seen[kind(run, name)]) > 1
+
     def varied(run: Run) -> dict[str, Any]:
-        shown = {
-            name: value
-            for name, value in settings[run].items()
-            if value is not None and name != "cache" and (name in ("k", "vectors") or len(seen[kind(run, name)]) > 1)
-        }
+        shown = {name: value for name, value in settings[run].items() if value is not None and is_shown(run, name)}
         return shown | {"corpus": run.text.corpus} if several_corpora else shown
 
     return {run: varied(run) for run in runs}

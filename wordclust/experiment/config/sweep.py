@@ -8,15 +8,14 @@ from itertools import count, product
 from pathlib import Path
 from typing import Any
 
-from wordclust.classes.clustering import Clustering
-from wordclust.classes.files.read import from_mapping, read_class_file
+from wordclust.classes.clustering import as_clustering
 from wordclust.classes.settings import ReadSettings
-from wordclust.experiment.config.runs import GivenClasses, Run, Search, TextVersion, UserInput
+from wordclust.experiment.config.runs import GivenClasses, Run, Search, TextVersion, UserInput, distinct
 from wordclust.experiment.settings import ENSEMBLE, ROW_METHODS, WORD_MODELS, ShareSettings
 from wordclust.lm.settings import ModelSettings
 from wordclust.methods.custom import CustomMethod, is_custom_method, method_name
 from wordclust.methods.settings import METHODS, ClusterSettings
-from wordclust.runtime.errors import InputError, suggest
+from wordclust.runtime.errors import Flag, InputError, suggest
 from wordclust.text.settings import TextSettings
 from wordclust.vectors.space import WordVectors, as_vectors
 
@@ -46,20 +45,22 @@ def expand(corpora: Mapping[str | None, Mapping[str, Any]], blocks: Sequence[Map
     if size > MOST_RUNS:
         raise InputError(f"the sweep has {size:,} runs and the limit is {MOST_RUNS:,}: shorten its lists")
     outside = _Outside(item for _, sweep in sweeps for key in ("classes", "vectors") for item in sweep.get(key, []))
-    runs: dict[Run, None] = {}
+    runs = []
     for number, sweep in sweeps:
         try:
             _check_methods(sweep)
             for combination in product(*sweep.values()):
-                run = _make_run(dict(zip(sweep, combination, strict=True)), outside)
+                values = dict(zip(sweep, combination, strict=True))
+                run = _make_run(values, outside)
+                run = run and replace(run, label=values.get("label"))
                 while run is not None:
-                    runs[run] = None
+                    runs.append(run)
                     run = run.baseline()
         except InputError as error:
-            raise InputError(f"in [[run]] {number}, {error}" if len(blocks) > 1 else str(error)) from None
+            raise InputError(f"in [[run]] {number}, " if len(blocks) > 1 else "", *error.args) from None
     if not runs:
-        raise InputError("an ensemble has nothing to go on at order 1: raise the order")
-    return list(runs)
+        raise InputError("an ensemble has nothing to go on at order 1: raise ", Flag("order"))
+    return distinct(runs)
 
 
 def _corpora_of(block: Mapping[str, Any], labels: list[str | None]) -> list[str | None]:
@@ -92,16 +93,15 @@ def _make_run(values: dict[str, Any], outside: "_Outside") -> Run | None:
 
 def _check_methods(sweep: dict[str, list[Any]]) -> None:
     """Also fills in the default method."""
-    if "classes" in sweep and sweep.keys() & {"method", "k", "refine", "vectors"}:
-        raise InputError(
-            "method, k, refine and vectors do not apply to classes from a file: give those their own block"
-        )
+    if "classes" in sweep and sweep.keys() & {"method", "k", "cut", "refine", "vectors"}:
+        cause = "method, k, cut, refine and vectors do not apply to classes from a file"
+        raise InputError(f"{cause}: give those their own block")
     methods = sweep.setdefault("method", ["kmeans" if "vectors" in sweep else ClusterSettings.method])
     for method in methods:
         if not is_custom_method(method) and method not in ROW_METHODS:
             raise InputError(f"method cannot be {method!r:.60}: {suggest(str(method), ROW_METHODS)}")
     if "vectors" in sweep and not any(map(_on_vectors, methods)):
-        raise InputError("none of these methods makes use of --vectors: add kmeans, em or ward")
+        raise InputError("none of these methods makes use of ", Flag("vectors"), ": add kmeans, em or ward")
 
 
 def _on_vectors(method: Any) -> bool:
@@ -121,12 +121,12 @@ class _Outside:
     def classes(self, item: Any, settings: ReadSettings) -> GivenClasses:
         if isinstance(item, str | os.PathLike):
             if (key := (Path(item), settings)) not in self._classes:
-                self._classes[key] = GivenClasses(self._file_name(Path(item)), read_class_file(item, settings))
+                self._classes[key] = GivenClasses(self._file_name(Path(item)), as_clustering(item, settings))
             return self._classes[key]
         if not isinstance(item, Mapping):
             raise InputError(f"classes must be a class file, a Clustering or a dict, not {item!r:.60}")
         if id(item) not in self._classes:
-            classes = item if isinstance(item, Clustering) else from_mapping(item)
+            classes = as_clustering(item, settings)
             self._classes[id(item)] = GivenClasses(f"{Path(classes.method).name}#{len(self._classes) + 1}", classes)
         return self._classes[id(item)]
 

@@ -1,6 +1,7 @@
-"""What an experiment found."""
+"""What an experiment found, which is what results.json holds."""
 
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,9 @@ from wordclust.classes.clustering import Clustering
 from wordclust.experiment.results.rows import Row, Spread
 from wordclust.experiment.results.significance import Difference, Estimate, difference
 from wordclust.runtime.errors import InputError, suggest
+from wordclust.text.held_out.repeats import NATURAL_SHARE
 
-__all__ = ["CorpusFindings", "Example", "Findings", "Row", "Spread", "TextFacts", "WordMap"]
-
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAPPED_WORDS = 300  # the commonest, which a map shows unless some are chosen
 _NOT_IN_JSON = {"stored": False}
 
@@ -39,9 +39,12 @@ class TextFacts:
     sha256: str
     removed: int = 0  # tokens left out of the training text, as repeats or as copies of held-out text
     overlap: float = 0.0  # of held-out text that was given, the share in passages that the training text had too
-    # Of held-out text, the share of tokens in lines that the training text has too, and that were kept because the
-    # source repeats them by nature, as a log does.
-    recurring: float = 0.0
+    recurring: float = 0.0  # of held-out text, the share of tokens in lines that the training text, as used, has too
+
+    @property
+    def has_popular_lines(self) -> bool:
+        """Whether its source repeats lines by nature, as a log does, beyond what any edited text does."""
+        return self.recurring > NATURAL_SHARE
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +91,7 @@ class Findings:
     versions: dict[str, str]
     classes: dict[str, Clustering] = field(metadata=_NOT_IN_JSON)  # by label
     causes: dict[str, Exception] = field(metadata=_NOT_IN_JSON)  # what each failed row raised, by label
+    means: dict[str, Spread] = field(metadata=_NOT_IN_JSON)  # of every setting, ranked, by `row.name("seed")`
     estimates: dict[str, Estimate] = field(metadata=_NOT_IN_JSON)  # by the label of a row or a spread
     word_map: WordMap | None = field(metadata=_NOT_IN_JSON)
     written: list[Path] = field(default_factory=list, metadata=_NOT_IN_JSON)
@@ -105,7 +109,11 @@ class Findings:
             >>> result.row("exchange k=4").k
             4
         """
-        return {row.label: row for row in self.rows}[label]
+        return self._by_label[label]
+
+    @cached_property
+    def _by_label(self) -> dict[str, Row]:
+        return {row.label: row for row in self.rows}
 
     @property
     def failed(self) -> list[Row]:
@@ -113,7 +121,7 @@ class Findings:
         return [row for row in self.rows if row.error]
 
     def difference(self, first: str | Row | Spread, second: str | Row | Spread) -> Difference:
-        """Test whether one row's test perplexity is really below another's, by paired bootstrap.
+        """Test whether one row's test perplexity is really below another's, by a paired t test.
 
         Parameters:
             first, second: rows with one signature, or their labels. A label without its seed stands for the mean.

@@ -3,15 +3,18 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import combinations
 from statistics import fmean, stdev
 from typing import Any
 
 import numpy as np
 
+from wordclust.classes.clustering import Clustering
+from wordclust.classes.comparison import agreement
 from wordclust.experiment.results.rows import Row, Spread, TagMeasures
-from wordclust.experiment.results.significance import Difference, Estimate, difference, mean_estimate, resample
-from wordclust.experiment.run.tasks import ModelScores
-from wordclust.experiment.settings import ENSEMBLE
+from wordclust.experiment.results.significance import Difference, Estimate, difference, mean_estimate
+
+_COMPARED_SEEDS = 10  # for their agreement. These make 45 pairs, and more would add only time.
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Ranking:
     def leaders(self) -> list[Setting]:
         """The settings of the first fair group that has classes."""
         fair = [setting for setting in self.settings if not setting.rows[0].saw_held_out]
-        with_classes = [setting for setting in fair if setting.rows[0].k or setting.rows[0].method == ENSEMBLE]
+        with_classes = [setting for setting in fair if setting.rows[0].uses_classes]
         groups = [setting.rows[0].group for setting in with_classes or fair]
         return [setting for setting in fair if setting.rows[0].group == groups[0]]
 
@@ -43,24 +46,25 @@ class Ranking:
         return difference(*top) if len(top) == 2 else None
 
 
-def rank(rows: Sequence[Row], measured: Mapping[str, ModelScores], seed: int) -> Ranking:
-    """`measured` has each finished row's figures, by label."""
+def rank(rows: Sequence[Row], losses: Mapping[str, np.ndarray], classes: Mapping[str, Clustering]) -> Ranking:
+    """`losses` has each finished row's `block_losses`, and `classes` its classes if it has any, by label."""
     finished = sorted((row for row in rows if not row.error), key=lambda row: (_place(row), row.valid_perplexity or 0))
-    estimates = _estimates(finished, measured, seed)
-    families = defaultdict(list)
+    estimates, by_setting = {}, defaultdict(list)
     for row in finished:
-        families[row.name("seed")].append(row)
-    for label, same in families.items():
-        estimates[label] = mean_estimate(label, [estimates[row.label] for row in same])
+        text = row.corpus, row.signature
+        estimates[row.label] = Estimate(row.label, text, row.perplexity or 0, losses[row.label][None])
+        by_setting[row.name("seed")].append(row)
+    for label, same in by_setting.items():
+        estimates[label] = mean_estimate(label, [estimates[row.label] for row in same], same[0].seed is not None)
 
     settings = []
     best: dict[object, tuple[str, str]] = {}  # by group, the labels of the best setting and of its best row
     for label, same in sorted(
-        families.items(), key=lambda item: (_place(item[1][0]), _mean(item[1], "valid_perplexity"))
+        by_setting.items(), key=lambda item: (_place(item[1][0]), _mean(item[1], "valid_perplexity"))
     ):
         best_setting, best_row = best.setdefault(same[0].group, (label, same[0].label))
         same = [replace(row, **_against(row.label, row.baseline, best_row, estimates)) for row in same]
-        spread = replace(_spread(label, same), **_against(label, same[0].baseline, best_setting, estimates))
+        spread = replace(_spread(label, same, classes), **_against(label, same[0].baseline, best_setting, estimates))
         settings.append(Setting(same, spread))
     ranked = {row.label: row for setting in settings for row in setting.rows}
     return Ranking([ranked[row.label] for row in finished] + [row for row in rows if row.error], settings, estimates)
@@ -69,17 +73,6 @@ def rank(rows: Sequence[Row], measured: Mapping[str, ModelScores], seed: int) ->
 def _place(row: Row) -> tuple[bool, bool]:
     """Of the row's group among the others."""
     return row.saw_held_out, row.cache
-
-
-def _estimates(rows: Sequence[Row], measured: Mapping[str, ModelScores], seed: int) -> dict[str, Estimate]:
-    if not rows:
-        return {}
-    logs = np.array([measured[row.label].sentence_logs for row in rows])
-    resampled = resample(logs, measured[rows[0].label].sentence_tokens, seed)
-    return {
-        row.label: Estimate(row.label, (row.corpus, row.signature), row.perplexity or 0, own)
-        for row, own in zip(rows, resampled, strict=True)
-    }
 
 
 def _against(label: str, baseline: str | None, best: str, estimates: Mapping[str, Estimate]) -> dict[str, Any]:
@@ -102,8 +95,10 @@ def _deviation(rows: Sequence[Row], name: str) -> float | None:
     return None if None in values or len(values) < 2 else stdev(values)
 
 
-def _spread(label: str, rows: Sequence[Row]) -> Spread:
-    averaged = ["valid_perplexity", "perplexity", *(measure.name for measure in fields(TagMeasures))]
+def _spread(label: str, rows: Sequence[Row], classes: Mapping[str, Clustering]) -> Spread:
+    of_tags = [measure.name for measure in fields(TagMeasures)]
+    figures: dict[str, Any] = {name: _mean(rows, name) for name in ("valid_perplexity", "perplexity", *of_tags)}
+    figures |= {f"{name}_deviation": _deviation(rows, name) for name in ("perplexity", "gain", *of_tags)}
     return Spread(
         label=label,
         corpus=rows[0].corpus,
@@ -112,7 +107,14 @@ def _spread(label: str, rows: Sequence[Row]) -> Spread:
         cache=rows[0].cache,
         seeds=len(rows),
         baseline=rows[0].baseline,
-        perplexity_deviation=_deviation(rows, "perplexity"),
-        gain_deviation=_deviation(rows, "gain"),
-        **{name: _mean(rows, name) for name in averaged},
+        seed_agreement=_seed_agreement(rows, classes),
+        best_row=rows[0].label,
+        **figures,
     )
+
+
+def _seed_agreement(rows: Sequence[Row], classes: Mapping[str, Clustering]) -> float | None:
+    """The mean over pairs of seeds. They are taken in their own order, since the best seeds may be more alike."""
+    found = [classes[row.label] for row in sorted(rows, key=lambda row: row.seed or 0) if row.label in classes]
+    pairs = list(combinations(found[:_COMPARED_SEEDS], 2))
+    return fmean(agreement(*pair)["adjusted_rand"] for pair in pairs) if pairs else None

@@ -4,9 +4,18 @@ A measure is a field here, and the line in tasks.py that works it out. It then r
 and with `column` every table too.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordclust.classes.clustering import Clustering
+from wordclust.classes.metrics import contingency, many_to_one, v_measure
+from wordclust.experiment.settings import ENSEMBLE
+from wordclust.runtime.errors import Flag, InputError, notices
+from wordclust.text.vocabulary import Vocabulary
 
 
 class Heading(NamedTuple):
@@ -16,6 +25,13 @@ class Heading(NamedTuple):
     title: str
     format: str  # of the value. It may name others, as in {row.gain_high}.
     meaning: str
+
+
+# Rows and their means both have these.
+_VALID = Heading(20, "valid", "{:,.1f}", "perplexity on the validation text, which ranks the rows")
+_TEST = Heading(30, "test", "{:,.1f}", "perplexity on the test text")
+_GAIN = Heading(40, "gain", "{:.1f}%", "how far test perplexity is below the baseline's")
+_INTERVAL = Heading(50, "95% interval", "{:.1f} to {row.gain_high:.1f}", "of the gain, by Student's t")
 
 
 def column(place: int, title: str, format: str, meaning: str) -> Any:
@@ -49,14 +65,40 @@ class TagMeasures:
     v_measure: float | None = column(61, "V-measure", "{:.1%}", "mean of the classes' homogeneity and completeness")
 
 
+@dataclass(frozen=True, eq=False)
+class Tags:
+    """How often each word of a vocabulary has each tag in a corpus's tagged text."""
+
+    words: np.ndarray
+    tags: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, tagged: Counter[tuple[str, str]], vocabulary: Vocabulary, name: str) -> "Tags":
+        words, counts = vocabulary.encode([word for word, _ in tagged]), np.fromiter(tagged.values(), np.int64)
+        unknown = counts[words == vocabulary.unknown].sum() / counts.sum()
+        if unknown == 1:
+            cause = f"the tagged text has no word in common with {name}"
+            raise InputError(f"{cause}: check its language and ", Flag("lowercase", True))
+        if unknown:
+            notice = "%.1f%% of the tagged tokens are not in the training text of %s, and share one class"
+            notices.info(notice, 100 * unknown, name)
+        return cls(words, np.unique([str(tag) for _, tag in tagged], return_inverse=True)[1], counts)
+
+    def measures(self, classes: Clustering) -> TagMeasures:
+        """`classes` are over the vocabulary."""
+        # The boundary, before the words, and the unknown word, after them, are in a class of their own.
+        by_word = np.concatenate([[classes.k], classes.labels, [classes.k]])
+        table = contingency(by_word[self.words], self.tags, self.counts)
+        return TagMeasures(many_to_one=many_to_one(table), v_measure=v_measure(table))
+
+
 @dataclass(frozen=True, kw_only=True)
 class ModelMeasures:
     """Of a language model, on the held-out texts."""
 
-    valid_perplexity: float | None = column(
-        20, "valid", "{:,.1f}", "perplexity on the validation text, which ranks the rows"
-    )
-    perplexity: float | None = column(30, "test", "{:,.1f}", "perplexity on the test text")
+    valid_perplexity: float | None = column(*_VALID)
+    perplexity: float | None = column(*_TEST)
     class_only_perplexity: float | None = column(
         80, "class only", "{:,.1f}", "test perplexity of the class n-gram alone"
     )
@@ -74,8 +116,9 @@ class ModelMeasures:
 class Identity:
     """What a row is."""
 
-    label: str  # unique: the method, k and whichever settings differ between its rows
+    label: str  # unique: the method and k, or the block's label, and whichever settings differ between its rows
     method: str  # a clustering method, "kneser-ney", "ensemble", or the name of a class file
+    block_label: str | None = None  # the `label` of its [[run]] block
     corpus: str | None = None  # its label in the config
     background: str | None = None  # the names of the texts and models that this one is interpolated with
     order: int
@@ -91,13 +134,9 @@ class Identity:
 class Row(ModelMeasures, TagMeasures, ClassMeasures, Identity):
     """One model. A figure that does not apply is None; a run that failed has only its `error`."""
 
-    baseline: str | None = None  # the label of the same model without classes
-    gain: float | None = column(
-        40, "gain", "{:.1f}%", "how far test perplexity is below that of the same model without classes"
-    )
-    gain_low: float | None = column(
-        50, "95% interval", "{:.1f} to {row.gain_high:.1f}", "of the gain, by paired bootstrap"
-    )
+    baseline: str | None = None  # the label of the same model without classes; for a word model, of plain Kneser-Ney
+    gain: float | None = column(*_GAIN)
+    gain_low: float | None = column(*_INTERVAL)
     gain_high: float | None = None
     behind_best: float | None = None  # how far the test perplexity of its group's best row is below its own, in percent
     tied_with_best: bool | None = None  # whether the 95% interval of that reaches down to 0
@@ -109,15 +148,20 @@ class Row(ModelMeasures, TagMeasures, ClassMeasures, Identity):
         """Rows are ranked against each other only if this is equal."""
         return self.corpus, self.signature, self.cache, self.saw_held_out
 
+    @property
+    def uses_classes(self) -> bool:
+        return self.k is not None or self.method == ENSEMBLE
+
     def name(self, *without: str) -> str:
         """The label, less the settings named: `name("seed")` is the same for rows that differ only in their seed."""
-        return make_label(self.method, self.cache, {k: v for k, v in self.varied.items() if k not in without})
+        shown = {name: value for name, value in self.varied.items() if name not in without}
+        return make_label(self.block_label, self.method, self.cache, shown)
 
 
-def make_label(method: str, cache: bool, varied: Mapping[str, Any]) -> str:
+def make_label(block_label: str | None, method: str, cache: bool, varied: Mapping[str, Any]) -> str:
     name = f"{method}+cache" if cache and not method.endswith("+cache") else method
     values = (f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in varied.items())
-    return " ".join([name, *values])
+    return " ".join([block_label or name, *values])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,14 +173,18 @@ class Spread(TagMeasures):
     background: str | None
     signature: str | None
     cache: bool
-    seeds: int = column(10, "seeds", "{}", "how many")
-    valid_perplexity: float = column(20, "valid", "{:,.1f}", "mean")
-    perplexity: float = column(30, "test", "{:,.1f} ± {row.perplexity_deviation:.2f}", "mean and standard deviation")
+    seeds: int = column(10, "seeds", "{}", "how many runs the mean is of; ± is their standard deviation")
+    valid_perplexity: float = column(*_VALID)
+    perplexity: float = column(*_TEST)
     perplexity_deviation: float | None = None
     baseline: str | None = None
-    gain: float | None = column(40, "gain", "{:.1f} ± {row.gain_deviation:.2f}%", "mean and standard deviation")
+    gain: float | None = column(*_GAIN)
     gain_deviation: float | None = None
-    gain_low: float | None = None  # the 95% interval, over test sentences and seeds
+    gain_low: float | None = column(*_INTERVAL)  # over the test text and the seeds
     gain_high: float | None = None
     behind_best: float | None = None  # as in a row, but against the best mean
     tied_with_best: bool | None = None
+    many_to_one_deviation: float | None = None
+    v_measure_deviation: float | None = None
+    seed_agreement: float | None = column(70, "agreement", "{:.2f}", "of the classes of two seeds, from 0 to 1")
+    best_row: str  # the label of the one that is best on the validation text

@@ -1,24 +1,35 @@
-"""How sure a gap between two perplexities is, by paired bootstrap over the test sentences and over seeds."""
+"""How sure a gap between two test perplexities is, by Student's t over blocks of the test text and over seeds.
 
-import zlib
+A gap is a difference of log perplexities, and two kinds of luck move it.
+
+- The test text. Neighbouring sentences share a topic, so they are not independent. The text is cut into a few long
+  blocks, which nearly are, and the two models are paired on each: the method of batch means.
+- The search, where a setting ran with several seeds.
+
+Each kind gives a variance, which is known only to a few degrees of freedom.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
-_RESAMPLES = 1000
-_AT_ONCE = 50  # resamples
+_BLOCKS = 10  # about as many stretches as a held-out part is drawn in. More blocks would each share one with the next.
+_ROUNDING = 1e-9  # of a log perplexity. Models that differ by no more are the same model.
 
 
 class Estimate(NamedTuple):
-    """A test perplexity, and what it would have been on each resample of the test text."""
+    """The test perplexity of a row, or the mean of a setting's rows, and what it is on each block."""
 
     label: str
     text: tuple[str | None, ...]  # estimates are paired only if this is equal
     perplexity: float
-    resampled: np.ndarray
+    losses: np.ndarray  # (seeds, blocks), each row from `block_losses`
+    seeded: bool = False  # whether it stands for a method that another seed might change, and not for fixed classes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,42 +41,61 @@ class Difference:
     gain: float
     low: float  # the 95% interval
     high: float
-    p_value: float  # two-sided, and never below 0.002
+    p_value: float  # two-sided
 
 
-def resample(logs: np.ndarray, tokens: np.ndarray, seed: int) -> np.ndarray:
-    """(models, resamples): each model's perplexity on the same draws of the sentences.
-
-    `logs` is (models, sentences), the log10 probability of each sentence. `tokens` is its length.
-    """
-    random, size, perplexities = np.random.default_rng(seed), len(tokens), []
-    for _ in range(_RESAMPLES // _AT_ONCE):
-        drawn = np.array(
-            [np.bincount(random.integers(size, size=size), minlength=size) for _ in range(_AT_ONCE)], float
-        )
-        # einsum, unlike BLAS, gives a model the same sums whichever others there are.
-        perplexities.append(10 ** (-np.einsum("ms,rs->mr", logs, drawn) / np.maximum(drawn @ tokens, 1)))
-    return np.hstack(perplexities)
+class _Variance(NamedTuple):
+    value: float
+    degrees: float  # of freedom
 
 
-def mean_estimate(label: str, seeds: Sequence[Estimate]) -> Estimate:
-    """The mean over seeds. Each resample draws the seeds anew too, so that the luck of the search counts."""
-    drawn = np.random.default_rng(zlib.crc32(label.encode(errors="replace"))).integers(
-        len(seeds), size=(len(seeds), _RESAMPLES)
-    )
-    resampled = np.take_along_axis(np.array([seed.resampled for seed in seeds]), drawn, axis=0).mean(axis=0)
-    return Estimate(label, seeds[0].text, fmean(seed.perplexity for seed in seeds), resampled)
+def block_losses(log10: np.ndarray) -> np.ndarray:
+    """The natural log of the perplexity of each block, from the log10 probability of each test token."""
+    edges = np.linspace(0, len(log10), min(_BLOCKS, len(log10)) + 1).astype(int)
+    losses: np.ndarray = -math.log(10) * np.add.reduceat(log10, edges[:-1], dtype=float) / np.diff(edges)
+    return losses
+
+
+def mean_estimate(label: str, rows: Sequence[Estimate], seeded: bool) -> Estimate:
+    perplexity = fmean(row.perplexity for row in rows)
+    return Estimate(label, rows[0].text, perplexity, np.vstack([row.losses for row in rows]), seeded)
 
 
 def difference(ours: Estimate, theirs: Estimate) -> Difference:
-    gains = 100 * (1 - ours.resampled / theirs.resampled)
-    low, high = np.percentile(gains, [2.5, 97.5]).tolist()
-    rarer_side = min(np.count_nonzero(gains <= 0), np.count_nonzero(gains >= 0))
-    return Difference(
-        label=ours.label,
-        other=theirs.label,
-        gain=100 * (1 - ours.perplexity / theirs.perplexity),
-        low=low,
-        high=high,
-        p_value=min(1.0, 2 * (int(rarer_side) + 1) / (_RESAMPLES + 1)),
-    )
+    gap, variances = math.log(theirs.perplexity / ours.perplexity), _variances(ours, theirs)
+    total = sum(each.value for each in variances)
+    # A harmonic mean, weighted by the variances. Satterthwaite's rule, which weighs by their squares, trusts two seeds
+    # that happen to agree, and is then wrong twice as often as it should be.
+    degrees = total / sum(each.value / each.degrees for each in variances)
+    error = math.sqrt(total)
+    margin = float(stdtrit(degrees, 0.975)) * error
+    low, gain, high = (100 * (1 - math.exp(-value)) for value in (gap - margin, gap, gap + margin))
+    p_value = float(2 * stdtr(degrees, -abs(gap) / error))
+    return Difference(label=ours.label, other=theirs.label, gain=gain, low=low, high=high, p_value=p_value)
+
+
+def _variances(ours: Estimate, theirs: Estimate) -> list[_Variance]:
+    """The independent parts of the variance of a gap: the test text's, and the seeds'."""
+    blocks = ours.losses.shape[1]
+    of_text = np.var(ours.losses.mean(axis=0) - theirs.losses.mean(axis=0), ddof=1) / blocks
+    # A method that ran with one seed is taken to be as much at the mercy of luck as the other.
+    borrowed = any(each.seeded and len(each.losses) == 1 for each in (ours, theirs))
+    of_seeds = []
+    for losses in (each.losses for each in (ours, theirs) if len(each.losses) > 1):
+        weight = 1 / len(losses) + (1 if borrowed else 0)
+        by_seed = losses.mean(axis=1)
+        of_seeds.append(_Variance(weight * np.var(by_seed, ddof=1), len(losses) - 1))
+        # A seed may suit one block and not another. That is in both variances, and must count once.
+        interaction = np.var(losses - by_seed[:, None], axis=0, ddof=1).sum() / (blocks - 1)
+        of_text -= weight * interaction / blocks
+    of_seeds = [each for each in of_seeds if each.value > 0]
+    if len(of_seeds) == 2 and of_seeds[0].degrees == of_seeds[1].degrees:
+        of_seeds = [_pooled(*of_seeds)]
+    return [_Variance(max(of_text, _ROUNDING**2), blocks - 1), *of_seeds]
+
+
+def _pooled(first: _Variance, second: _Variance) -> _Variance:
+    """For equal numbers of seeds. By Welch's rule of 1947, the degrees of freedom add up if the variances are alike."""
+    total = first.value + second.value
+    degrees = (first.degrees + 2) * total**2 / (first.value**2 + second.value**2) - 2
+    return _Variance(total, min(degrees, 2 * first.degrees))

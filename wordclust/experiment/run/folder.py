@@ -1,4 +1,8 @@
-"""An experiment's output folder: one writer at a time, finished stages kept, and no one else's files touched."""
+"""An experiment's output folder.
+
+It has one writer at a time and keeps finished stages. No one else's file is touched, and no figure is lost that
+this code could not give again.
+"""
 
 import hashlib
 import json
@@ -13,14 +17,15 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 import wordclust
-from wordclust.experiment.config.paths import to_folder
+from wordclust.experiment.config.read import to_folder
 from wordclust.runtime import store
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.files import PathLike, check_output, write_file, write_text
 
 T = TypeVar("T")
 
 OWN = ".wordclust"  # the hidden folder of stages and records
+RESULTS, TABLES = "results.json", "tables/"
 _INPUTS = "inputs.json"
 _KIND, _VERSION = "stage", 1
 
@@ -34,27 +39,55 @@ class Folder:
         with suppress(OSError, ValueError):
             self._written = dict(json.loads(self._record.read_bytes()))
 
+    @property
+    def tables(self) -> list[str]:
+        """The names of the LaTeX tables that earlier runs wrote."""
+        return [name for name in self._written if name.startswith(TABLES)]
+
     def claim(self, names: Iterable[str], inputs: Iterable[PathLike] = ()) -> None:
         """Refuse, before the work, names that hold files which wordclust did not write or which were edited since."""
         inputs = list(inputs)
         for name in names:
             path = self.path / name
             check_output(path, inputs)
-            if path.exists() and _checksum(path.read_bytes()) not in self._written.get(name, []):
-                raise InputError(f"{path} is not as wordclust wrote it: move it away, or choose another folder with -o")
+            if path.exists() and not self._is_ours(name):
+                cause = f"{path} is not as wordclust wrote it"
+                raise InputError(f"{cause}: move it away, or choose another folder with ", Flag("output"))
 
     def write(self, files: Mapping[str, bytes]) -> list[Path]:
         """In order. The record comes first and last, so that wherever this stops, both old and new files are ours."""
         self.claim(files)
+        self._keep_earlier_results()
         checksums = {name: [_checksum(content)] for name, content in files.items()}
         both = {name: self._written.get(name, []) + new for name, new in checksums.items()}
         write_text(self._record, json.dumps(self._written | both))
+        for name in self.tables:
+            if name not in files and self._is_ours(name):  # a paper that reads it would show outdated figures
+                (self.path / name).unlink()
         for name, content in files.items():
-            with write_file(self.path / name) as stream:
-                stream.write(content)
+            _write(self.path / name, content)
         self._written |= checksums
         write_text(self._record, json.dumps(self._written))
         return [self.path / name for name in files]
+
+    def _is_ours(self, name: str) -> bool:
+        path = self.path / name
+        is_inside = not Path(name).is_absolute() and ".." not in Path(name).parts  # the record may come from anyone
+        return is_inside and path.is_file() and _checksum(path.read_bytes()) in self._written.get(name, [])
+
+    def _keep_earlier_results(self) -> None:
+        """Copy what another version of wordclust found into earlier/VERSION, since this one may find otherwise."""
+        if not self._is_ours(RESULTS):
+            return
+        versions = json.loads((self.path / RESULTS).read_bytes())["versions"]
+        if (versions["wordclust"], versions.get("source")) == (wordclust.__version__, source_checksum()):
+            return
+        release = re.sub(r"[^\w.+]", "-", versions["wordclust"])
+        candidates = (self.path / "earlier" / name for name in numbered(release))
+        copy = next(path for path in candidates if not path.exists())
+        for name in filter(self._is_ours, self._written):
+            _write(copy / name, (self.path / name).read_bytes())
+        notices.warning("%s had results of another version of wordclust, which are kept in %s", self.path, copy)
 
     def recall(self, key: str, schema: type[T]) -> T | None:
         """A finished stage, or None if it is missing or damaged."""
@@ -66,7 +99,7 @@ class Folder:
         store.save(self._stage(key), _KIND, _VERSION, value)
 
     def _stage(self, key: str) -> Path:
-        return self._record.with_name(_checksum(f"{_code_version()} {key}".encode())[:32])
+        return self._record.with_name(_checksum(f"{source_checksum()} {key}".encode())[:32])
 
 
 @contextmanager
@@ -79,7 +112,18 @@ def open_folder(path: PathLike) -> Iterator[Folder]:
         with FileLock(lock, timeout=0):
             yield Folder(Path(path))
     except Timeout:
-        raise InputError(f"another run is writing to {path}: wait for it, or choose another folder with -o") from None
+        cause = f"another run is writing to {path}"
+        raise InputError(f"{cause}: wait for it, or choose another folder with ", Flag("output")) from None
+
+
+def _write(path: Path, content: bytes) -> None:
+    with write_file(path) as stream:
+        stream.write(content)
+
+
+def numbered(name: str) -> Iterator[str]:
+    """NAME, NAME-2, NAME-3..."""
+    return (name if number == 1 else f"{name}-{number}" for number in count(1))
 
 
 def _checksum(content: bytes) -> str:
@@ -87,16 +131,17 @@ def _checksum(content: bytes) -> str:
 
 
 @cache
-def _code_version() -> str:
+def source_checksum() -> str:
     """Changes with any edit to the source, released or not."""
-    return _checksum(b"".join(path.read_bytes() for path in sorted(Path(wordclust.__file__).parent.rglob("*.py"))))
+    paths = sorted(Path(wordclust.__file__).parent.rglob("*.py"))
+    return _checksum(b"".join(path.read_bytes() for path in paths))[:12]
 
 
 def default_folder(names: Sequence[str]) -> Path:
     """results/NAME for these inputs or, if that has the results of others, the first free one of NAME-2, NAME-3..."""
     stem = re.sub(r"\W+", "-", Path(names[0]).name.partition(".")[0]).strip("-") or "corpus"
-    candidates = (Path("results", stem if number == 1 else f"{stem}-{number}") for number in count(1))
-    return next(path for path in candidates if not (path / "results.json").exists() or _came_from(path, names))
+    candidates = (Path("results", name) for name in numbered(stem))
+    return next(path for path in candidates if not (path / RESULTS).exists() or _came_from(path, names))
 
 
 def note_inputs(path: PathLike, names: Sequence[str]) -> None:

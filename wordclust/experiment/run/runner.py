@@ -2,7 +2,7 @@
 
 import platform
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from wordclust import __version__
 from wordclust.classes.clustering import Clustering
 from wordclust.experiment.config.read import Config
-from wordclust.experiment.config.runs import Run, Search, varied_settings
+from wordclust.experiment.config.runs import Run, Search, distinct, varied_settings
 from wordclust.experiment.data import Dataset, DatasetReader
 from wordclust.experiment.results.findings import CorpusFindings, Findings, WordMap
 from wordclust.experiment.results.ranking import Ranking, rank
 from wordclust.experiment.results.rows import Row, Spread, make_label
-from wordclust.experiment.run.folder import Folder
+from wordclust.experiment.run.folder import Folder, source_checksum
 from wordclust.experiment.run.plan import Outcome, carry_out
 from wordclust.methods.driver import check_size
 from wordclust.runtime.errors import InputError, notices
@@ -41,7 +41,10 @@ class _Names:
     @classmethod
     def of(cls, runs: Sequence[Run], with_files: bool) -> "_Names":
         varied = varied_settings(runs)
-        labels = {run: make_label(run.method, run.model.cache, varied[run]) for run in runs}
+        labels = {run: make_label(run.label, run.method, run.model.cache, varied[run]) for run in runs}
+        label, uses = Counter(labels.values()).most_common(1)[0]
+        if uses > 1:
+            raise InputError(f"{uses} rows would be called {label!r}: give each [[run]] a label of its own")
         return cls(varied, labels, _class_files({run: labels[run] for run in runs if run.classes and with_files}))
 
 
@@ -73,7 +76,7 @@ def _groups(config: Config) -> list[_Group]:
     for text, runs in by_text.items():
         dataset = readers[text.corpus].dataset(text)
         words = len(dataset.train.vocabulary.words) - 1
-        groups.append(_Group(dataset, list(dict.fromkeys(run.for_vocabulary(words) for run in runs))))
+        groups.append(_Group(dataset, distinct(run.for_vocabulary(words) for run in runs)))
     return groups
 
 
@@ -132,15 +135,16 @@ def _findings(
         if (found := outcomes[run].found)
     }
     measured = {names.labels[run]: outcome.measured for run, outcome in outcomes.items() if outcome.measured}
-    rankings = [rank(_rows(group, names, outcomes, classes), measured, group.dataset.seed) for group in groups]
+    losses = {label: scores.losses for label, scores in measured.items()}
+    rankings = [rank(_rows(group, names, outcomes, classes), losses, classes) for group in groups]
+    means = {setting.spread.label: setting.spread for ranking in rankings for setting in ranking.settings}
     corpora: dict[str | None, CorpusFindings] = {}
     for group, ranking in zip(groups, rankings, strict=True):
         corpora.setdefault(group.runs[0].text.corpus, _winners(group.dataset, ranking))
     first = next(iter(corpora.values()))
 
-    with_classes = {label for run, label in names.labels.items() if run.uses_classes}
-    leading = (setting.rows[0].label for setting in rankings[0].leaders)
-    showcase = next((measured[label] for label in leading if label in with_classes), None)
+    leading = (setting.rows[0] for setting in rankings[0].leaders)
+    showcase = next((measured[row.label] for row in leading if row.uses_classes), None)
     if word_map and (label := first.best_classes):
         word_map = replace(word_map, label=label, classes=classes[label].labels[: len(word_map.words)])
     return Findings(
@@ -149,17 +153,18 @@ def _findings(
         best=first.best,
         best_classes=first.best_classes,
         lead=first.lead,
-        spreads=[setting.spread for ranking in rankings for setting in ranking.settings if len(setting.rows) > 1],
+        spreads=[spread for spread in means.values() if spread.seeds > 1],
         helped=showcase.helped if showcase else [],
         hurt=showcase.hurt if showcase else [],
         corpus=first.texts,
         corpora={label: found for label, found in corpora.items() if label is not None},
         summary=_summary(rankings, names) if len(corpora) > 1 else {},
         config=config,
-        versions={"wordclust": __version__, "python": platform.python_version()}
+        versions={"wordclust": __version__, "source": source_checksum(), "python": platform.python_version()}
         | {name: version(name) for name in ("numpy", "scipy", "numba", "nltk")},
         classes=classes,
         causes={names.labels[run]: outcome.cause for run, outcome in outcomes.items() if outcome.cause},
+        means=means,
         estimates={label: estimate for ranking in rankings for label, estimate in ranking.estimates.items()},
         word_map=word_map if first.best_classes else None,
     )
@@ -174,6 +179,7 @@ def _rows(group: _Group, names: _Names, outcomes: dict[Run, Outcome], classes: d
         row = Row(
             label=label,
             method=run.method,
+            block_label=run.label,
             corpus=run.text.corpus,
             background=group.dataset.background_names,
             k=settings.get("k"),

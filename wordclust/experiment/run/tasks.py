@@ -15,6 +15,7 @@ from wordclust.counts.pairs import Counts
 from wordclust.experiment.data import HeldOut
 from wordclust.experiment.results.findings import MAPPED_WORDS, Example, WordMap
 from wordclust.experiment.results.rows import ClassMeasures, ModelMeasures
+from wordclust.experiment.results.significance import block_losses
 from wordclust.lm.evaluation import Evaluation, summarize
 from wordclust.lm.scoring import Scored
 from wordclust.lm.settings import TrainSettings
@@ -31,7 +32,8 @@ from wordclust.vectors.settings import VectorSettings
 from wordclust.vectors.space import WordVectors, build_vectors, word_weights
 
 _CUTS = 14  # points on the curve of distortion against k
-_LONGEST_SENTENCE = 200  # tokens. The bootstrap draws a longer line in pieces.
+_EXAMPLES = 12  # of words that the classes helped, and that they hurt
+_CONTEXT_WORDS = 5  # shown before each
 
 
 class FoundClasses(msgspec.Struct):
@@ -75,8 +77,7 @@ class ModelScores:
     """A model's figures on the held-out texts."""
 
     measures: ModelMeasures
-    sentence_logs: np.ndarray  # for each test sentence, the summed log10 probability of its known tokens
-    sentence_tokens: np.ndarray
+    losses: np.ndarray  # (blocks,) of the known test tokens, for the intervals
     helped: list[Example]
     hurt: list[Example]
     seconds: float
@@ -175,26 +176,11 @@ def measure(
     )
 
     ids, logs = np.concatenate([part.ids for part in scored]), np.concatenate([part.log10 for part in scored])
-    known, starts = ids < len(vocabulary.words), _sentence_starts(ids)
-    sentence_logs = np.add.reduceat(np.where(known, logs, 0), starts, dtype=float)
-    sentence_tokens = np.add.reduceat(known, starts, dtype=float)
-    helped, hurt = ([], []) if baseline is None else helped_and_hurt(ids, baseline, logs, vocabulary)
-    return ModelScores(measures, sentence_logs, sentence_tokens, helped, hurt, seconds)
+    helped, hurt = ([], []) if baseline is None else _helped_and_hurt(ids, baseline, logs, vocabulary)
+    return ModelScores(measures, block_losses(logs[ids < len(vocabulary.words)]), helped, hurt, seconds)
 
 
-def _sentence_starts(ids: np.ndarray) -> np.ndarray:
-    """Where each sentence starts, or each piece of a very long one."""
-    stops = np.flatnonzero(ids == BOUNDARY) + 1
-    lengths = np.diff(stops, prepend=0)
-    place_in_sentence = np.arange(len(ids)) - np.repeat(stops - lengths, lengths)
-    return np.flatnonzero(place_in_sentence % _LONGEST_SENTENCE == 0)
-
-
-_EXAMPLES = 12
-_CONTEXT_WORDS = 5
-
-
-def helped_and_hurt(
+def _helped_and_hurt(
     ids: np.ndarray, before: np.ndarray, after: np.ndarray, vocabulary: Vocabulary
 ) -> tuple[list[Example], list[Example]]:
     """`before` and `after` are the log10 probabilities of the tokens `ids`, without classes and with them."""

@@ -1,20 +1,23 @@
 """Which plots a result has. `plots` lists those that its rows have the figures for."""
 
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wordclust.experiment.results.findings import Findings, Row
+from wordclust.experiment.results.findings import Findings
+from wordclust.experiment.results.rows import Row
 from wordclust.report.canvas import WIDTH, render, styled
 from wordclust.report.plots import classes as class_plots
 from wordclust.report.plots import models as model_plots
-from wordclust.report.plots.series import varied
+from wordclust.report.plots.series import Colours
 from wordclust.report.settings import TreeSettings
 from wordclust.report.trees.dendrogram import dendrogram
-from wordclust.runtime.errors import InputError, suggest
+from wordclust.runtime.errors import InputError, printable, suggest
 
 _FILES = {"elbow": "elbow.png", "pca": "variance.png", "map": "map.png"}
 _NEEDS = {
@@ -36,9 +39,9 @@ class Plot(NamedTuple):
 def plots(result: Findings, corpus: str | None = None) -> Iterator[Plot]:
     """The plots of one corpus, by default the first. They start with its `perplexity_plots`."""
     yield from perplexity_plots(result, corpus)
-    rows = _ranked(result, corpus)
-    yield from _gain_plots(result, [row for row in rows if row.baseline])
-    yield from _class_plots(rows)
+    rows, colours = _ranked(result, corpus), Colours(result.rows)
+    yield from _gain_plots(result, [row for row in rows if row.baseline], colours)
+    yield from _class_plots(rows, colours)
     if result.word_map is not None and rows[0].corpus == result.rows[0].corpus:
         note = f"The commonest words on the first two components, coloured by their class in {result.word_map.label}."
         draw = partial(class_plots.word_map, result.word_map)
@@ -47,17 +50,17 @@ def plots(result: Findings, corpus: str | None = None) -> Iterator[Plot]:
 
 def perplexity_plots(result: Findings, corpus: str | None = None) -> Iterator[Plot]:
     """Against each setting that was swept, and then the ranking."""
-    rows = _ranked(result, corpus)
+    rows, colours = _ranked(result, corpus), Colours(result.rows)
     every_share = [row for row in result.rows if row.corpus == rows[0].corpus and not (row.error or row.saw_held_out)]
     for key, meaning in (model_plots.SWEEPS | {"k": "k"}).items():
         shown = every_share if key == "share" else rows
         if any(len({row.settings[key] for row in same}) > 1 for same in model_plots.swept(shown, key).values()):
             title = f"{'Gain' if key == 'share' else 'Perplexity'} against {meaning}"
             note = "On the test text; the mean, where there are several seeds."
-            yield Plot(key, title, note, partial(model_plots.against, shown, key))
+            yield Plot(key, title, note, partial(model_plots.against, shown, key, colours))
     note = "Lower is better. Whiskers are 95% intervals for the gap to the baseline. "
     note += "A hollow dot is significantly behind the best."
-    yield Plot("ranking", "Test perplexity", note, partial(model_plots.ranking, result, rows))
+    yield Plot("ranking", "Test perplexity", note, partial(model_plots.ranking, result, rows, colours))
 
 
 def report_plots(result: Findings) -> Iterator[Plot]:
@@ -66,7 +69,7 @@ def report_plots(result: Findings) -> Iterator[Plot]:
     if len(ranked) < 2:
         yield from plots(result)
         return
-    yield _comparison(ranked)
+    yield _comparison(result, ranked)
     first, *others = ranked
     leading, *rest = (plot._replace(title=f"{first}: {plot.title}") for plot in plots(result, first))
     yield leading
@@ -80,7 +83,7 @@ def figure(result: Findings, name: str, corpus: str | None = None) -> Figure:
     """The plot of this name."""
     found = {plot.name: plot for plot in plots(result, corpus)}
     if ranked := _by_corpus(result):
-        found["corpora"] = _comparison(ranked)
+        found["corpora"] = _comparison(result, ranked)
     if name not in found:
         remedy = f"it needs {_NEEDS[name]}" if name in _NEEDS else suggest(name, found)
         raise InputError(f"this result has no plot {name!r}: {remedy}")
@@ -88,12 +91,23 @@ def figure(result: Findings, name: str, corpus: str | None = None) -> Figure:
 
 
 def picture_files(result: Findings) -> dict[str, bytes]:
-    """The pictures of an output folder, by name. `PICTURE_FILES` lists all that there can be."""
+    """The pictures of an output folder, by name. Each names its corpus, since it is seen without a caption."""
     leading, *others = plots(result)
     draws = {"perplexity.png": leading.draw} | {_FILES[plot.name]: plot.draw for plot in others if plot.name in _FILES}
+    corpus = result.rows[0].corpus or Path(result.corpus["train"].name).name
+    draws = {name: partial(_titled, draw, corpus) for name, draw in draws.items()}
     if label := result.best_classes:
-        draws["dendrogram.png"] = partial(dendrogram, result.classes[label], TreeSettings(), label)
+        title = f"{result.row(label).name('corpus')} on {corpus}"
+        draws["dendrogram.png"] = partial(dendrogram, result.classes[label], TreeSettings(), title)
+    if len(ranked := _by_corpus(result)) > 1:
+        draws["corpora.png"] = _comparison(result, ranked).draw
     return {name: render(styled(draw), "png") for name, draw in draws.items()}
+
+
+def _titled(draw: Callable[[], Axes], title: str) -> Axes:
+    axes = draw()
+    axes.figure.suptitle(textwrap.fill(printable(title), 50), size=9)
+    return axes
 
 
 def _ranked(result: Findings, corpus: str | None) -> list[Row]:
@@ -114,33 +128,37 @@ def _by_corpus(result: Findings) -> dict[str, list[Row]]:
     return {corpus: _ranked(result, corpus) for corpus in result.corpora if corpus in measured}
 
 
-def _comparison(ranked: dict[str, list[Row]]) -> Plot:
+def _comparison(result: Findings, ranked: dict[str, list[Row]]) -> Plot:
     note = "Each method with its best setting on the validation text."
-    return Plot("corpora", "Gain by corpus", note, partial(model_plots.by_corpus, ranked))
+    return Plot("corpora", "Gain by corpus", note, partial(model_plots.by_corpus, result, ranked, Colours(result.rows)))
 
 
-def _gain_plots(result: Findings, rows: Sequence[Row]) -> Iterator[Plot]:
+def _gain_plots(result: Findings, rows: Sequence[Row], colours: Colours) -> Iterator[Plot]:
     if seen := [row for row in rows if row.unseen_bigram_perplexity and row.seen_bigram_perplexity]:
         note = "Word pairs that the training text lacks are what classes are for."
-        yield Plot("unseen", "Gain on unseen and seen bigrams", note, partial(model_plots.unseen, result, varied(seen)))
+        yield Plot(
+            "unseen", "Gain on unseen and seen bigrams", note, partial(model_plots.unseen, result, seen, colours)
+        )
     if rows:
         note = "By how often the predicted word occurs in the training text."
-        yield Plot("frequency", "Gain by word frequency", note, partial(model_plots.by_frequency, result, rows))
+        yield Plot(
+            "frequency", "Gain by word frequency", note, partial(model_plots.by_frequency, result, rows, colours)
+        )
     if tagged := [row for row in rows if row.many_to_one is not None]:
         note = "How well a word's class predicts its tag. Higher is better."
-        yield Plot("tags", "Agreement with tags", note, partial(model_plots.tags, varied(tagged)))
+        yield Plot("tags", "Agreement with tags", note, partial(model_plots.tags, tagged, colours))
     if timed := [row for row in rows if row.seconds is not None]:
         note = "Up and to the left is better."
-        yield Plot("time", "Quality against time", note, partial(model_plots.against_time, timed))
+        yield Plot("time", "Quality against time", note, partial(model_plots.against_time, timed, colours))
 
 
-def _class_plots(rows: Sequence[Row]) -> Iterator[Plot]:
+def _class_plots(rows: Sequence[Row], colours: Colours) -> Iterator[Plot]:
     if on_vectors := [row for row in rows if row.distortion is not None]:
         note = "Mean squared distance to the class centre. Dots are runs; a line is the cuts of the largest run's tree."
-        yield Plot("elbow", "Distortion against k", note, partial(class_plots.elbow, on_vectors))
+        yield Plot("elbow", "Distortion against k", note, partial(class_plots.elbow, on_vectors, colours))
     if curves := class_plots.variance_curves([row for row in rows if row.retained_variance]):
         note = "Of the words' weighted context vectors."
         yield Plot("pca", "Variance that PCA retains", note, partial(class_plots.variance, curves))
     if searched := [row for row in rows if len(row.history) > 1]:
         note = "Each method's own objective, step by step."
-        yield Plot("convergence", "Convergence", note, partial(class_plots.convergence, searched))
+        yield Plot("convergence", "Convergence", note, partial(class_plots.convergence, searched, colours))

@@ -2,21 +2,35 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import cycle
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 
-from wordclust.experiment.results.findings import Findings, Row
+from wordclust.experiment.results.findings import Findings
+from wordclust.experiment.results.rows import Row
 from wordclust.report.canvas import MOST_TICKS, add_legend, log_axis, new_axes
-from wordclust.report.palette import COLOURS, GREY, PAPER
-from wordclust.report.plots.series import MOST_SERIES, Series, coloured, families, first, varied
+from wordclust.report.palette import GREY, PAPER
+from wordclust.report.plots.series import (
+    MARKERS,
+    Colours,
+    Series,
+    best_first,
+    by_method,
+    by_setting,
+    note_left_out,
+    representatives,
+)
 from wordclust.runtime.errors import printable
 
 SWEEPS = {
     "k": "number of classes, k",
+    "cut": "classes after the cut",
     "dims": "PCA dimensions",
     "variance": "share of variance retained",
     "window": "window",
@@ -31,11 +45,11 @@ _LEVEL_STYLES = ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)))
 def swept(rows: Sequence[Row], key: str) -> Series:
     """The rows that have the setting `key`: a series for each combination of their other settings."""
     if key != "share":
-        return families([row for row in rows if row.settings.get(key) is not None], key)
+        return by_setting([row for row in rows if row.settings.get(key) is not None], key)
     # A default k follows the vocabulary, and so the share.
     sizes = {(row.share, row.settings["k"]) for row in rows if "k" in row.settings}
     ignored = ("share", "k") if len(sizes) == len(dict(sizes)) else ("share",)
-    return families([row for row in rows if row.gain is not None], *ignored)
+    return by_setting([row for row in rows if row.gain is not None], *ignored)
 
 
 def _means(rows: Sequence[Row], key: str, field: str) -> dict[float, float]:
@@ -46,20 +60,22 @@ def _means(rows: Sequence[Row], key: str, field: str) -> dict[float, float]:
     return {value: fmean(figures[value]) for value in sorted(figures)}
 
 
-def against(rows: Sequence[Row], key: str) -> Axes:
+def against(rows: Sequence[Row], key: str, colours: Colours) -> Axes:
     """Test perplexity against a setting. Shares have different vocabularies, so for them it is the gain."""
     series = swept(rows, key)
     field = "gain" if key == "share" else "perplexity"
     axes = new_axes(xlabel=SWEEPS[key], ylabel=_GAIN if key == "share" else "test perplexity")
+    # Rows without the setting are levels, the worst first, since that is the baseline.
+    levels = {} if key == "share" else by_setting(row for row in reversed(rows) if row.settings.get(key) is None)
     legend = {}
-    for name, same, colour in coloured(first(series)):
+    for name, same, style in colours.styled(best_first(series)):
         means = _means(same, key, field)
-        (legend[name],) = axes.plot(list(means), list(means.values()), "o-", color=colour)
+        (legend[name],) = axes.plot(list(means), list(means.values()), **style)
+    for (name, same), dashes in zip(levels.items(), _LEVEL_STYLES, strict=False):
+        level = fmean(row.perplexity or 0 for row in same)
+        legend[name] = axes.axhline(level, color=colours.of(same[0]), linestyle=dashes, linewidth=1.2)
+    note_left_out(axes, len(legend), len(series) + len(levels), "settings")
     if key != "share":
-        levels = families(row for row in reversed(rows) if row.settings.get(key) is None)
-        for (name, same), style in zip(levels.items(), _LEVEL_STYLES, strict=False):
-            level = fmean(row.perplexity or 0 for row in same)
-            legend[name] = axes.axhline(level, color=GREY, linestyle=style, linewidth=1.2)
         _, x, y = min(
             (valid, x, _means(same, key, field)[x])
             for same in series.values()
@@ -86,36 +102,47 @@ def _named_rows(names: Sequence[str], inches: float, xlabel: str) -> Axes:
     return axes
 
 
-def ranking(result: Findings, rows: Sequence[Row]) -> Axes:
-    """Each row's test perplexity. A row that is significantly behind the best has a hollow dot."""
-    baselines = {row.baseline for row in rows[:_MOST_RANKED]}
-    rows = [row for place, row in enumerate(rows) if place < _MOST_RANKED or row.label in baselines]
-    axes = _named_rows([row.name("corpus") for row in rows], 0.25, "test perplexity")
-    for place, row in enumerate(rows):
-        value = end = row.perplexity or 0
-        colour = COLOURS[0] if row.baseline else GREY
-        if row.baseline and row.gain_low is not None and row.gain_high is not None:
-            base = result.row(row.baseline).perplexity or 0
-            end = base * (1 - row.gain_low / 100)
-            axes.plot([base * (1 - row.gain_high / 100), end], [place, place], color=colour, linewidth=1.4)
+def ranking(result: Findings, rows: Sequence[Row], colours: Colours) -> Axes:
+    """Each setting's mean test perplexity. One that is significantly behind the best has a hollow dot."""
+    labels = {row.label for row in rows}
+    means = [mean for mean in result.means.values() if mean.best_row in labels]
+    baselines = {mean.baseline for mean in means[:_MOST_RANKED]}
+    shown = [mean for place, mean in enumerate(means) if place < _MOST_RANKED or mean.best_row in baselines]
+    names = [result.row(mean.best_row).name("corpus", "seed") for mean in shown]
+    axes = _named_rows(names, 0.25, "mean test perplexity" if len(means) < len(rows) else "test perplexity")
+    for place, mean in enumerate(shown):
+        value = end = mean.perplexity
+        colour = colours.of(result.row(mean.best_row))
+        if mean.baseline and mean.gain_low is not None and mean.gain_high is not None:
+            base = result.row(mean.baseline).perplexity or 0
+            end = base * (1 - mean.gain_low / 100)
+            axes.plot([base * (1 - mean.gain_high / 100), end], [place, place], color=colour, linewidth=1.4)
         else:
             axes.axvline(value, color=GREY, linestyle="--", linewidth=1)
-        inside = PAPER if row.tied_with_best is False else colour
+        inside = PAPER if mean.tied_with_best is False else colour
         axes.plot(value, place, "o", color=colour, markerfacecolor=inside, markersize=5.5)
         axes.annotate(f"{value:,.1f}", (end, place), (6, 0), textcoords="offset points", va="center")
+    note_left_out(axes, len(shown), len(means), "settings")
     low, high = axes.get_xlim()
     axes.set_xlim(low, high + 0.25 * (high - low))
     return axes
 
 
-def _paired_bars(rows: Sequence[Row], pair: Mapping[str, Sequence[float]], xlabel: str) -> Axes:
-    axes = _named_rows([row.name("corpus") for row in rows], 0.38, xlabel)
-    legend: dict[str, Any] = {}
-    for shift, (name, values) in zip((-0.2, 0.2), pair.items(), strict=True):
-        legend[name] = axes.barh(np.arange(len(rows)) + shift, values, 0.38)
-        axes.bar_label(legend[name], fmt="%.1f", padding=3)
+def _paired_bars(
+    rows: Sequence[Row], pair: Mapping[str, Callable[[Row], float]], xlabel: str, colours: Colours
+) -> Axes:
+    """Two figures for each of the `representatives`: a full bar, and a pale one."""
+    shown = [row for (row,) in representatives(rows).values()]
+    axes = _named_rows([row.name("corpus") for row in shown], 0.38, xlabel)
+    legend = {}
+    for shift, alpha, (name, figure) in zip((-0.2, 0.2), (1, 0.4), pair.items(), strict=True):
+        places, values = np.arange(len(shown)) + shift, list(map(figure, shown))
+        bars = axes.barh(places, values, 0.38, color=list(map(colours.of, shown)), alpha=alpha)
+        axes.bar_label(bars, fmt="%.1f", padding=3)
+        legend[name] = Patch(facecolor=GREY, alpha=alpha)
     axes.margins(x=0.25)
     axes.grid(False, axis="y")
+    note_left_out(axes, len(shown), len(rows), "runs")
     add_legend(axes, legend)
     return axes
 
@@ -124,68 +151,63 @@ def _percent_below(value: Any, baseline: Any) -> float:
     return float(100 * (1 - value / baseline))
 
 
-def unseen(result: Findings, rows: Sequence[Row]) -> Axes:
-    def gains(field: str) -> list[float]:
-        return [_percent_below(getattr(row, field), getattr(result.row(row.baseline or ""), field)) for row in rows]
+def unseen(result: Findings, rows: Sequence[Row], colours: Colours) -> Axes:
+    def gain(field: str, row: Row) -> float:
+        return _percent_below(getattr(row, field), getattr(result.row(row.baseline or ""), field))
 
-    pair = {f"{kind} in training": gains(f"{kind}_bigram_perplexity") for kind in ("unseen", "seen")}
-    return _paired_bars(rows, pair, _GAIN)
+    pair = {f"{kind} in training": partial(gain, f"{kind}_bigram_perplexity") for kind in ("unseen", "seen")}
+    return _paired_bars(rows, pair, _GAIN, colours)
 
 
-def tags(rows: Sequence[Row]) -> Axes:
-    pair = {
-        "many-to-one": [100 * (row.many_to_one or 0) for row in rows],
-        "V-measure": [100 * (row.v_measure or 0) for row in rows],
+def tags(rows: Sequence[Row], colours: Colours) -> Axes:
+    pair: dict[str, Callable[[Row], float]] = {
+        "many-to-one": lambda row: 100 * (row.many_to_one or 0),
+        "V-measure": lambda row: 100 * (row.v_measure or 0),
     }
-    return _paired_bars(rows, pair, "agreement with tags (%)")
+    return _paired_bars(rows, pair, "agreement with tags (%)", colours)
 
 
-def by_frequency(result: Findings, rows: Sequence[Row]) -> Axes:
+def by_frequency(result: Findings, rows: Sequence[Row], colours: Colours) -> Axes:
     axes = new_axes(xlabel="the word's count in training (test tokens)", ylabel=_GAIN)
     tokens = rows[0].tokens_by_frequency
     bands = [band for band, count in tokens.items() if count >= 0.001 * sum(tokens.values())]  # the rest are noise
     legend = {}
-    for name, (row,), colour in coloured({row.name("corpus"): [row] for row in varied(rows)}):
+    for name, (row,), style in colours.styled(representatives(rows)):
         ours, theirs = row.perplexity_by_frequency, result.row(row.baseline or "").perplexity_by_frequency
-        (legend[name],) = axes.plot([_percent_below(ours[band], theirs[band]) for band in bands], "o-", color=colour)
+        (legend[name],) = axes.plot([_percent_below(ours[band], theirs[band]) for band in bands], **style)
     axes.set_xticks(range(len(bands)), [f"{band}\n({tokens[band]:,})" for band in bands])
     axes.axhline(0, color=GREY, linewidth=1)
+    note_left_out(axes, len(legend), len(rows), "runs")
     add_legend(axes, legend)
     return axes
 
 
-def _by_method(rows: Sequence[Row]) -> Series:
-    methods = dict.fromkeys(row.method for row in rows)
-    return first({method: [row for row in rows if row.method == method] for method in methods}, 2 * MOST_SERIES)
+def _scatter(axes: Axes, rows: Sequence[Row], colours: Colours, points: Callable[[list[Row]], Any]) -> None:
+    """For each method, the `points` of its rows. Shapes tell them apart in grey print too."""
+    methods, legend = by_method(rows), {}
+    for (name, same), marker in zip(best_first(methods).items(), cycle(MARKERS)):
+        (legend[name],) = axes.plot(*np.array(points(same)).T, marker, markersize=6, color=colours.of(same[0]))
+    note_left_out(axes, len(legend), len(methods), "methods")
+    add_legend(axes, legend)
 
 
-def _marker(number: int) -> str:
-    """Shapes tell series apart in grey print, and after the colours have run out."""
-    return "os^Dv"[(number + number // MOST_SERIES) % 5]
-
-
-def against_time(rows: Sequence[Row]) -> Axes:
+def against_time(rows: Sequence[Row], colours: Colours) -> Axes:
     axes = new_axes(xlabel="seconds to find the classes", ylabel=_GAIN)
-    legend = {}
-    for number, (method, same, colour) in enumerate(coloured(_by_method(rows))):
-        seconds, gains = [max(row.seconds or 0, 0.001) for row in same], [row.gain or 0 for row in same]
-        (legend[method],) = axes.plot(seconds, gains, _marker(number), markersize=6, color=colour)
+    _scatter(axes, rows, colours, lambda same: [(max(row.seconds or 0, 0.001), row.gain) for row in same])
     log_axis(axes)
-    add_legend(axes, legend)
     return axes
 
 
-def by_corpus(ranked: Mapping[str, Sequence[Row]]) -> Axes:
+def by_corpus(result: Findings, ranked: Mapping[str, Sequence[Row]], colours: Colours) -> Axes:
     """The gain of each method's best setting on each corpus, as a mean over seeds. `ranked` is by corpus."""
+
+    def gains(rows: list[Row]) -> Iterator[tuple[float | None, int]]:
+        for place, corpus in enumerate(ranked):
+            if means := [result.means[row.name("seed")] for row in rows if row.corpus == corpus]:
+                yield min(means, key=lambda mean: mean.valid_perplexity).gain, place
+
     axes = _named_rows(list(ranked), 0.34, _GAIN)
     compared = [row for rows in ranked.values() for row in rows if row.gain is not None]
-    legend = {}
-    for number, (method, same, colour) in enumerate(coloured(_by_method(compared))):
-        for place, corpus in enumerate(ranked):
-            if settings := families(row for row in same if row.corpus == corpus).values():
-                seeds = min(settings, key=lambda rows: fmean(row.valid_perplexity or 0 for row in rows))
-                gain = fmean(row.gain or 0 for row in seeds)
-                (legend[method],) = axes.plot(gain, place, _marker(number), markersize=6, color=colour)
+    _scatter(axes, compared, colours, lambda same: list(gains(same)))
     axes.axvline(0, color=GREY, linewidth=1)
-    add_legend(axes, legend)
     return axes

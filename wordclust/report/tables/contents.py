@@ -1,22 +1,31 @@
-"""The tables of a result, apart from how they are written. formats.py and the pages write them."""
+"""The tables of a result and its conclusion, apart from how they are written. formats.py and the pages write them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from itertools import groupby
 from operator import attrgetter
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from wordclust.experiment.results.findings import Findings
+from wordclust.experiment.results.findings import Findings, TextFacts
 from wordclust.experiment.results.rows import Row, Spread, TagMeasures
 from wordclust.runtime.errors import printable
 
-MARK = "†"
+MARK, PLUS_MINUS = "†", " ± "
 _MARKED = f"{MARK} is the best, or not significantly behind it."
 _SEEN = (
     "Ranked apart: these classes were found on the held-out text too, which flatters them. "
-    "Give --valid and --test text that they have not seen."
+    "Give validation and test text that they have not seen."
 )
+_ONE_RUN = "Each line is one run, so the intervals cover the test text, but not the luck of a seed."
+_MEANS = "A figure with ± is a mean over seeds, with their standard deviation; any other is one run's."
+_AGREEMENT = "Agreement is the mean adjusted Rand index of two seeds' classes."
+
+
+class Cell(NamedTuple):
+    text: str
+    value: float | None  # to sort by
+    label: str | None = None  # in a summary, of the best row behind it
 
 
 class Column(NamedTuple):
@@ -25,20 +34,18 @@ class Column(NamedTuple):
     field: str = ""
     format: str = ""
 
-    def cell(self, row: Row | Spread) -> "Cell":
+    def cell(self, row: Row | Spread) -> Cell:
         value = getattr(row, self.field)
-        return Cell("" if value is None else self.format.format(value, row=row), value)
-
-
-class Cell(NamedTuple):
-    text: str
-    value: float | None  # to sort by
+        text = "" if value is None else self.format.format(value, row=row)
+        if (deviation := getattr(row, f"{self.field}_deviation", None)) is not None:
+            text += PLUS_MINUS + self.format.replace(".1", ".2").format(deviation).removesuffix("%")  # one more digit
+        return Cell(text, value)
 
 
 class Line(NamedTuple):
     name: str  # with its mark
     cells: list[Cell]
-    label: str | None = None  # if it shows one row
+    label: str | None = None  # of the row that it shows, or of the best of those
     best: bool = False
     plain: bool = False  # a model without classes
 
@@ -46,6 +53,7 @@ class Line(NamedTuple):
 class Table(NamedTuple):
     """Figures that may be ranked against each other."""
 
+    name: str  # its kind and its corpus. Several tables may share one.
     caption: str
     columns: Sequence[Column]
     lines: Sequence[Line]
@@ -59,89 +67,161 @@ class Table(NamedTuple):
 
 def tables(result: Findings) -> Iterator[Table]:
     """With several corpora, the summaries. Then a table for each group of rows, and for their means over seeds."""
-    yield from _summaries(result)
-    bests = {result.best, *(corpus.best for corpus in result.corpora.values())}
-    for _, group in groupby((row for row in result.rows if not row.error), attrgetter("group")):
-        rows = list(group)
-        columns, marks = filled_columns(rows), len(rows) > 1
-        lines = [
-            Line(
-                _marked(row.name("corpus"), marks and row.tied_with_best),
-                [column.cell(row) for column in columns],
-                label=row.label,
-                best=row.label in bests,
-                plain=row.gain is None,
-            )
-            for row in rows
-        ]
-        unknown = f"{rows[0].unknown_share:.1%} of test tokens are unknown or pooled."
-        notes = [_SEEN] if rows[0].saw_held_out else []
-        yield Table(_caption(rows[0], [*notes, _MARKED, unknown] if marks else [*notes, unknown]), columns, lines)
-
-    names = {row.name("seed"): row.name("seed", "corpus") for row in result.rows}
-    for _, same in groupby(result.spreads, attrgetter("corpus", "signature", "cache")):
+    if result.summary:
+        for measure in ("perplexity", "gain", *(each.name for each in fields(TagMeasures))):
+            if (table := _summary(result, measure)).lines:
+                yield table
+    for _, rows in groupby((row for row in result.rows if not row.error), attrgetter("group")):
+        yield _runs(result, list(rows))
+    for _, same in groupby(result.means.values(), lambda spread: result.row(spread.best_row).group):
         spreads = list(same)
-        columns = filled_columns(spreads)
-        lines = [
-            Line(_marked(names[spread.label], spread.tied_with_best), [column.cell(spread) for column in columns])
-            for spread in spreads
-        ]
-        yield Table(_caption(spreads[0], ["Mean and standard deviation over seeds.", _MARKED]), columns, lines)
+        if any(spread.seeds > 1 for spread in spreads):
+            yield _means(result, spreads)
+
+
+def glossary(shown: Iterable[Table]) -> list[Column]:
+    """Each measure that these tables have a column for."""
+    return list({column.title: column for table in shown for column in table.columns if column.field}.values())
 
 
 def filled_columns(rows: Sequence[Row] | Sequence[Spread]) -> list[Column]:
     """The columns in which any of `rows` has a figure."""
-    columns = _declared(type(rows[0])) if rows else []
+    columns = _declared(type(rows[0])).values()
     return [column for column in columns if any(getattr(row, column.field) is not None for row in rows)]
 
 
-def _declared(kind: Any) -> list[Column]:
+def _declared(kind: Any) -> dict[str, Column]:
     headings = sorted((each.metadata["heading"], each.name) for each in fields(kind) if "heading" in each.metadata)
-    return [Column(heading.title, heading.meaning, name, heading.format) for heading, name in headings]
+    return {name: Column(heading.title, heading.meaning, name, heading.format) for heading, name in headings}
+
+
+def _runs(result: Findings, rows: list[Row]) -> Table:
+    columns, bests = filled_columns(rows), {result.best, *(corpus.best for corpus in result.corpora.values())}
+    lines = [
+        Line(
+            _marked(row.name("corpus"), len(rows) > 1 and row.tied_with_best),
+            [column.cell(row) for column in columns],
+            label=row.label,
+            best=row.label in bests,
+            plain=row.gain is None,
+        )
+        for row in rows
+    ]
+    notes = [_ONE_RUN] if any(row.seed is not None for row in rows) else []
+    return Table(
+        f"runs {rows[0].corpus or ''}", _caption(result, "Perplexity of each run", rows, notes), columns, lines
+    )
+
+
+def _means(result: Findings, spreads: list[Spread]) -> Table:
+    columns, rows = filled_columns(spreads), [result.row(spread.best_row) for spread in spreads]
+    lines = [
+        Line(
+            _marked(row.name("corpus", "seed"), len(rows) > 1 and spread.tied_with_best),
+            [column.cell(spread) for column in columns],
+            label=row.label,
+            plain=row.gain is None,
+        )
+        for spread, row in zip(spreads, rows, strict=True)
+    ]
+    notes = [_MEANS, "The intervals cover the test text and the seeds."]
+    if any(spread.seed_agreement is not None for spread in spreads):
+        notes.append(_AGREEMENT)
+    return Table(f"means {rows[0].corpus or ''}", _caption(result, "Mean perplexity", rows, notes), columns, lines)
 
 
 def _marked(text: str, tied: bool | None) -> str:
     return f"{text} {MARK}" if tied else text
 
 
-def _caption(first: Row | Spread, notes: list[str]) -> str:
-    corpus = [f"On {first.corpus}."] if first.corpus else []
-    cache = ["With a cache."] if first.cache else []
-    background = [f"Every model is interpolated with the background {first.background}."] if first.background else []
-    return " ".join([*corpus, *background, *cache, *notes, f"Signature {first.signature}"])
+def _caption(result: Findings, subject: str, rows: Sequence[Row], notes: list[str]) -> str:
+    """Of a table of one group's `rows`."""
+    first = rows[0]
+    place = f" on {first.corpus}" if first.corpus else ""
+    sentences = [f"{subject}{place}{', with a cache' if first.cache else ''}."]
+    if first.background:
+        sentences.append(f"Every model is interpolated with the background {first.background}.")
+    if first.saw_held_out:
+        sentences.append(_SEEN)
+    sentences += [*_meaning_of_gain(rows), *notes, *([_MARKED] if len(rows) > 1 else [])]
+    texts = result.corpora[first.corpus].texts if first.corpus else result.corpus
+    sentences.append(_kind_of_text({"": texts["test"]}))
+    sentences.append(f"{first.unknown_share:.1%} of test tokens are unknown or pooled.")
+    return " ".join([*sentences, f"Signature {first.signature}"])
 
 
-def _summaries(result: Findings) -> Iterator[Table]:
-    """Settings by corpora, once for each of the main measures. With several seeds, a figure is their mean."""
-    if not result.summary:
-        return
-    of_rows = {column.field: column for column in _declared(Row)}
-    corpora = [Column(label, f"on {label}") for label in result.corpora]
-    captions = {
-        "perplexity": f"Test perplexity by corpus. In each column, {_MARKED}",
-        "gain": "Gain in test perplexity over the same model without classes, by corpus.",
+def _meaning_of_gain(rows: Sequence[Row]) -> list[str]:
+    """What the gains of these rows are over, if they have any."""
+    gaining = [row for row in rows if row.gain is not None]
+    word_models = ", ".join(dict.fromkeys(row.block_label or row.method for row in gaining if not row.uses_classes))
+    if not any(row.uses_classes for row in gaining):
+        return ["Gain is over plain Kneser-Ney."] if word_models else []
+    exception = f", but for {word_models} over plain Kneser-Ney" if word_models else ""
+    return [f"Gain is over the same model without classes{exception}."]
+
+
+def _kind_of_text(tests: dict[str, TextFacts]) -> str:
+    """`tests` has each corpus's test text by its label, or a lone corpus's under ""."""
+    popular = [
+        f"{facts.recurring:.0%} of the test text{name and f' of {name}'}"
+        for name, facts in tests.items()
+        if facts.has_popular_lines
+    ]
+    new = "new text, with copied passages left out"
+    if not popular:
+        return f"The figures are for {new}."
+    text = f"The figures are for text as it comes: popular lines, which training has too, make up {', '.join(popular)}."
+    return text if len(popular) == len(tests) else f"{text} The other corpora's are for {new}."
+
+
+def _summary(result: Findings, name: str) -> Table:
+    """Settings by corpora, for one measure."""
+    measure = _declared(Spread)[name]
+    shown = {
+        setting: by_corpus
+        for setting, by_corpus in result.summary.items()
+        if any(getattr(spread, name) is not None for spread in by_corpus.values())
     }
-    for name in (*captions, *(each.name for each in fields(TagMeasures))):
-        measure = of_rows[name]
-        lines = [_summary_line(setting, by_corpus, corpora, measure) for setting, by_corpus in result.summary.items()]
-        if lines := [line for line in lines if any(cell.text for cell in line.cells)]:
-            caption = captions.get(name, f"{measure.title[0].upper()}{measure.title[1:]} by corpus: {measure.meaning}.")
-            mean = [] if name == "perplexity" else [Column("mean", "over the corpora")]
-            yield Table(caption, [*corpora, *mean], lines)
+    spreads = [spread for by_corpus in shown.values() for spread in by_corpus.values()]
+    rows = [result.row(spread.best_row) for spread in spreads]
+    with_seeds = any(spread.seeds > 1 for spread in spreads)
 
-
-def _summary_line(setting: str, by_corpus: dict[str, Spread], corpora: list[Column], measure: Column) -> Line:
-    spreads = [by_corpus.get(corpus.title) for corpus in corpora]
-    cells = [measure.cell(spread) if spread else Cell("", None) for spread in spreads]
-    values = [cell.value for cell in cells if cell.value is not None]
-    if measure.field == "perplexity":  # those of different texts have no mean. The mark leads, so that digits line up.
-        tied = (spread is not None and spread.tied_with_best for spread in spreads)
-        cells = [Cell(f"{MARK} {c.text}", c.value) if is_tied else c for c, is_tied in zip(cells, tied, strict=True)]
-    elif len(values) == len(cells):
-        cells.append(Cell(measure.format.format(fmean(values)), fmean(values)))
+    columns = [_declared(Spread)["seeds"]] if with_seeds else []
+    columns += [Column(label, f"on {label}") for label in result.corpora]
+    if name == "perplexity":  # those of different texts have no mean
+        sentences = ["Test perplexity by corpus.", f"In each column, {_MARKED}"]
+        if len({row.group for row in rows}) > len({row.corpus for row in rows}):
+            sentences.append("Models with a cache, or with another vocabulary, rank apart.")
     else:
-        cells.append(Cell("", None))
-    return Line(setting, cells, plain=all(spread.gain is None for spread in by_corpus.values()))
+        columns.append(Column("mean", "over the corpora"))
+        sentences = [f"{measure.title[0].upper()}{measure.title[1:]} by corpus: {measure.meaning}."]
+    if name == "gain":
+        sentences = ["Gain in test perplexity, by corpus.", *_meaning_of_gain(rows)]
+    if with_seeds:
+        sentences.append(_MEANS)
+    if name in ("perplexity", "gain"):
+        sentences.append(_kind_of_text({label: corpus.texts["test"] for label, corpus in result.corpora.items()}))
+    lines = [_summary_line(result, setting, measure, with_seeds) for setting in shown]
+    return Table(name.replace("_", " "), " ".join(sentences), columns, lines)
+
+
+def _summary_line(result: Findings, setting: str, measure: Column, with_seeds: bool) -> Line:
+    by_corpus, cells = result.summary[setting], []
+    for corpus in result.corpora:
+        spread = by_corpus.get(corpus)
+        cell = measure.cell(spread)._replace(label=spread.best_row) if spread else Cell("", None)
+        if spread and spread.tied_with_best and measure.field == "perplexity":
+            cell = cell._replace(text=f"{MARK} {cell.text}")  # the mark leads, so that digits line up
+        cells.append(cell)
+    if measure.field != "perplexity":
+        values = [cell.value for cell in cells if cell.value is not None]
+        is_whole = len(values) == len(cells)
+        cells.append(Cell(measure.format.format(fmean(values)), fmean(values)) if is_whole else Cell("", None))
+    if with_seeds:
+        seeds = sorted({spread.seeds for spread in by_corpus.values()})
+        cells.insert(0, Cell(", ".join(map(str, seeds)), seeds[0]))
+    first = next(iter(by_corpus.values()))
+    return Line(setting, cells, first.best_row, plain=first.gain is None)
 
 
 def conclusion(result: Findings) -> str:
@@ -151,47 +231,51 @@ def conclusion(result: Findings) -> str:
 
 def _across_corpora(result: Findings) -> str:
     names = {spread.label: name for name, by_corpus in result.summary.items() for spread in by_corpus.values()}
+    winners = {label: _mean_of(result, corpus.best) for label, corpus in result.corpora.items() if corpus.best}
     won: dict[str, list[str]] = {}
-    clear = 0
-    for label, corpus in result.corpora.items():
-        if corpus.best is not None:
-            won.setdefault(names[result.row(corpus.best).name("seed")], []).append(label)
-            clear += corpus.lead is not None and corpus.lead.low > 0
-    winners = "; ".join(f"{name} on {', '.join(labels)}" for name, labels in won.items())
-    return (
-        f"The best model on the validation text is {winners}. "
-        f"Its lead over the runner-up on the test text is significant on {clear} of {len(result.corpora)} corpora."
-    )
+    for label, best in winners.items():
+        won.setdefault(names[best.label], []).append(label)
+    text = "The best model on the validation text is "
+    text += "; ".join(f"{name} on {', '.join(labels)}" for name, labels in won.items())
+    if gains := [best.gain for best in winners.values() if best.gain is not None]:
+        text += f", with a mean gain in test perplexity of {fmean(gains):.1f}%"
+    text += ". " + " ".join(f"On {label} it has {_figures(result, best)}." for label, best in winners.items())
+    clear = sum(corpus.lead is not None and corpus.lead.low > 0 for corpus in result.corpora.values())
+    return f"{text} Its lead over the runner-up is significant on {clear} of {len(result.corpora)} corpora."
 
 
 def _on_one_corpus(result: Findings) -> str:
     if result.best is None:
         return "No run on the whole text finished with classes that had not seen the held-out text."
-    means = {spread.label: spread for spread in result.spreads}
-
-    def with_seeds(label: str) -> Row | Spread:
-        return means.get(result.row(label).name("seed"), result.row(label))
-
-    def figure(row: Row | Spread) -> str:
-        if isinstance(row, Spread):
-            return f"a mean test perplexity of {row.perplexity:,.1f} over {row.seeds} seeds"
-        return f"a test perplexity of {row.perplexity:,.1f}"
-
-    best, signatures = with_seeds(result.best), len({row.signature for row in result.rows if not row.error})
+    best, signatures = _mean_of(result, result.best), len({row.signature for row in result.rows if not row.error})
     text = f"Under the first of {signatures} signatures, which cannot be compared, the" if signatures > 1 else "The"
-    text += f" best model on the validation text is {best.label}, with {figure(best)}"
-    if best.baseline is not None and best.gain is not None:
-        text += f", {_gap(best.gain)} {best.baseline}'s {result.row(best.baseline).perplexity:,.1f}"
-        text += f" (95% interval {best.gain_low:.1f}% to {best.gain_high:.1f}%)"
-    text += "."
+    text += f" best model on the validation text is {best.label}, with {_figures(result, best)}."
     if (lead := result.lead) and lead.other != best.baseline:
         verdict = "significant" if lead.low > 0 or lead.high < 0 else "not significant"
         text += f" That is {_gap(lead.gain)} the runner-up, {lead.other}"
         text += f" ({lead.low:.1f}% to {lead.high:.1f}%), which is {verdict}."
-    if result.best_classes not in (None, result.best):
-        single = with_seeds(str(result.best_classes))
-        text += f" The best single set of classes is {single.label}, with {figure(single)}."
+    if result.best_classes and result.best_classes != result.best:
+        single = _mean_of(result, result.best_classes)
+        text += f" The best single set of classes is {single.label}, with {_perplexity(single)}."
     return text
+
+
+def _mean_of(result: Findings, label: str) -> Spread:
+    return result.means[result.row(label).name("seed")]
+
+
+def _perplexity(mean: Spread) -> str:
+    if mean.seeds > 1:
+        return f"a mean test perplexity of {mean.perplexity:,.1f} over {mean.seeds} seeds"
+    return f"a test perplexity of {mean.perplexity:,.1f}"
+
+
+def _figures(result: Findings, mean: Spread) -> str:
+    if mean.baseline is None or mean.gain is None:
+        return _perplexity(mean)
+    baseline = result.row(mean.baseline)
+    gap = f"{_gap(mean.gain)} {baseline.name('corpus')}'s {baseline.perplexity:,.1f}"
+    return f"{_perplexity(mean)}, {gap} (95% interval {mean.gain_low:.1f}% to {mean.gain_high:.1f}%)"
 
 
 def _gap(gain: float) -> str:

@@ -8,26 +8,45 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, get_origin
 
+from anyascii import anyascii
+
 from wordclust.experiment.results.findings import Findings
 from wordclust.experiment.results.rows import Row, Spread
-from wordclust.report.tables.contents import MARK, conclusion, tables
+from wordclust.experiment.run.folder import numbered
+from wordclust.report.tables.contents import PLUS_MINUS, Table, conclusion, tables
+from wordclust.report.tables.latex import latex_table
 from wordclust.report.terminal import align
 from wordclust.runtime.errors import printable
 
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}", MARK: r"$^\dagger$"}
-)
+# A document class defines \thetable, so that tells whether the file is part of another.
+_LATEX_START = r"""% Compile this file by itself, or \input it in a document that uses the package booktabs.
+\ifdefined\thetable
+  \def\wordclustend{}
+\else
+  \def\wordclustend{\end{document}}
+  \documentclass{article}\usepackage{booktabs}\begin{document}
+\fi
+"""
 
 
 def as_terminal(result: Findings) -> str:
     def wrapped(text: str) -> str:
         return textwrap.fill(printable(text), 104, break_on_hyphens=False) + "\n"
 
-    parts = ["".join(align(table.texts())) + wrapped(table.caption) for table in tables(result)]
+    parts = ["".join(align(_lined_up(table))) + wrapped(table.caption) for table in tables(result)]
     parts += [printable(f"{row.label} failed: {row.error}") + "\n" for row in result.failed]
     return "\n".join([*parts, wrapped(conclusion(result))])
+
+
+def _lined_up(table: Table) -> list[list[str]]:
+    """With room for a standard deviation after each figure, in columns that have any."""
+    heading, *body = table.texts()
+    for column in range(1, len(heading)):
+        parts = [line[column].partition(PLUS_MINUS) for line in body]
+        room = max(len(sign + deviation) for _, sign, deviation in parts)
+        for line, (figure, sign, deviation) in zip(body, parts, strict=True):
+            line[column] = figure + (sign + deviation).ljust(room)
+    return [heading, *body]
 
 
 def as_markdown(result: Findings) -> str:
@@ -43,14 +62,17 @@ def as_markdown(result: Findings) -> str:
 
 
 def as_latex(result: Findings) -> str:
-    parts = ["% Needs \\usepackage{booktabs}.\n"]
+    return "\n".join([_LATEX_START, *latex_tables(result).values(), "\\wordclustend\n"])
+
+
+def latex_tables(result: Findings) -> dict[str, str]:
+    """Each table, by a name that is safe for a file and for a `\\label`."""
+    found: dict[str, str] = {}
     for table in tables(result):
-        header, *body = (" & ".join(text.translate(_LATEX) for text in line) + " \\\\\n" for line in table.texts())
-        parts.append(
-            f"% {printable(table.caption)}\n\\begin{{tabular}}{{l{'r' * len(table.columns)}}}\n"
-            f"\\toprule\n{header}\\midrule\n{''.join(body)}\\bottomrule\n\\end{{tabular}}\n"
-        )
-    return "\n".join(parts)
+        stem = re.sub("[^a-z0-9]+", "-", anyascii(table.name).lower())[:60].strip("-")
+        name = next(each for each in numbered(stem) if each not in found)
+        found[name] = latex_table(table, name)
+    return found
 
 
 def as_csv(result: Findings) -> str:

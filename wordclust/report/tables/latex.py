@@ -1,0 +1,145 @@
+"""A table as LaTeX that fits a page of the `article` class, and needs no package but booktabs.
+
+Nothing is shrunk. A table that is too wide is set as several panels, one below the other, and one that is too long
+goes on in further floats.
+"""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from anyascii import anyascii
+
+from wordclust.report.tables.contents import MARK, PLUS_MINUS, Table
+from wordclust.runtime.errors import printable
+
+_PAGE_WIDTH = 39  # ems of \footnotesize, in the narrowest of `article`'s three sizes
+_PAGE_LINES = 32  # of \footnotesize, with room left for a long caption
+_GAP = 0.8  # ems between columns
+_NAME_LETTERS, _HEADING_LETTERS = 28, 9  # on one line. A heading may be as wide as its figures, too.
+_CAPTION_LETTERS = 16  # between places at which a long word may be broken
+
+_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}", MARK: r"$^\dagger$"}
+)
+# pdfLaTeX's default fonts have the Latin letters up to U+017E, except these. It stops at any other character.
+_LACKING = "ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų"
+_FOREIGN = re.compile(f"(?:[^ -~À-ž±{MARK}]|[{_LACKING}])+")
+
+
+class _Column(NamedTuple):
+    format: str
+    cells: list[str]  # the heading first
+    width: float  # in ems
+
+
+def latex_table(table: Table, name: str) -> str:
+    """Its floats. `\\ref{tab:NAME}` gives the table's number."""
+    heading, *body = table.texts()
+    names = [_wrap(line[0], _NAME_LETTERS) for line in (heading, *body)]
+    first = _Column("l", [_stacked(lines, "t", "l") for lines in names], max(_width(*lines) for lines in names))
+    columns = [_figures(texts[0], texts[1:]) for texts in list(zip(heading, *body, strict=True))[1:]]
+    rules_and_heading = 2 + max(column.cells[0].count(r"\\") + 1 for column in columns)
+
+    panels, heights = [], []
+    for across in _parts([column.width + _GAP for column in columns], _PAGE_WIDTH - first.width):
+        for down in _parts([len(lines) for lines in names[1:]], _PAGE_LINES - rules_and_heading):
+            panels.append(_tabular([first, *(columns[number] for number in across)], [line + 1 for line in down]))
+            heights.append(rules_and_heading + sum(len(names[line + 1]) for line in down))
+
+    floats: list[str] = []
+    for numbers in _parts(heights, _PAGE_LINES):
+        caption = f"\\caption{{{_caption(table.caption)}}}\n\\label{{tab:{name}}}"
+        if floats:
+            caption = "\\addtocounter{table}{-1}\\caption[]{Continued.}"
+        content = "\n\\bigskip\n".join(panels[number] for number in numbers)
+        floats.append(
+            f"\\begin{{table}}[!htbp]\n\\emergencystretch=5em\n{caption}\n"
+            f"\\medskip\\centering\\footnotesize\\setlength{{\\tabcolsep}}{{{_GAP / 2}em}}\n{content}\\end{{table}}\n"
+        )
+    return "".join(floats)
+
+
+def _figures(title: str, texts: Sequence[str]) -> _Column:
+    """Standard deviations get a column of their own, so that the figures before them line up."""
+    figures, _, deviations = zip(*(text.partition(PLUS_MINUS) for text in texts), strict=True)
+    cells = [_escape(figure).replace("-", "$-$") for figure in figures]
+    lines = _wrap(title, max(_HEADING_LETTERS, *map(len, texts)))
+    heading, width = _stacked(lines, "b", "r"), _width(*figures)
+    if not any(deviations):
+        return _Column("r", [heading, *cells], max(width, _width(*lines)))
+    tails = [deviation and rf"\,$\pm$\,{deviation}" for deviation in deviations]
+    cells = [f"{cell} & {tail}" for cell, tail in zip(cells, tails, strict=True)]
+    width += _width(*(f" ± {deviation}" for deviation in deviations))
+    return _Column("r@{}l", [rf"\multicolumn{{2}}{{c}}{{{heading}}}", *cells], max(width, _width(*lines)))
+
+
+def _tabular(columns: Sequence[_Column], lines: Sequence[int]) -> str:
+    heading, *body = (" & ".join(column.cells[line] for column in columns) + " \\\\\n" for line in (0, *lines))
+    formats = "".join(column.format for column in columns)
+    rows = f"\\toprule\n{heading}\\midrule\n{''.join(body)}\\bottomrule\n"
+    return f"\\begin{{tabular}}{{@{{}}{formats}@{{}}}}\n{rows}\\end{{tabular}}\n"
+
+
+def _parts(sizes: Sequence[float], room: float) -> list[range]:
+    """As few runs of neighbours as fit in `room` each, and as even as they can be."""
+
+    def filled(limit: float) -> Iterator[range]:
+        start, used = 0, 0.0
+        for place, size in enumerate(sizes):
+            if used + size > limit and place > start:
+                yield range(start, place)
+                start, used = place, 0.0
+            used += size
+        yield range(start, len(sizes))
+
+    fewest = len(list(filled(room)))
+    while room > 0 and len(list(filled(room - 1))) == fewest:
+        room -= 1
+    return list(filled(room))
+
+
+def _wrap(text: str, letters: int) -> list[str]:
+    """Into lines that are about as wide as so many plain letters. A mark stays with the last."""
+    words = text.removesuffix(f" {MARK}")
+    letters = min(letters, int(letters * 0.6 * len(words) / (_width(words) or 1)))
+    lines = textwrap.wrap(words, max(letters, 1)) or [""]
+    return [*lines[:-1], lines[-1] + text[len(words) :]]
+
+
+def _stacked(lines: Sequence[str], edge: str, side: str) -> str:
+    text = r" \\ ".join(map(_escape, lines))
+    return text if len(lines) == 1 else rf"\begin{{tabular}}[{edge}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
+
+
+def _width(*texts: str) -> float:
+    """Of the widest, in ems of Computer Modern, or a little more."""
+
+    def of(letter: str) -> float:
+        if letter in " .,:;'()-fijlrt":
+            return 0.34
+        if letter in "mwMW%@&#":
+            return 0.95
+        return 0.51 if letter.islower() or letter.isdigit() else 0.78
+
+    return max(sum(map(of, anyascii(text.replace("±", "+")))) for text in texts)
+
+
+def _caption(text: str) -> str:
+    """A long word, such as a signature, may be broken."""
+    words = (textwrap.wrap(word, _CAPTION_LETTERS) for word in printable(text).split())
+    return " ".join(r"\hspace{0pt}".join(map(_escape, pieces)) for pieces in words)
+
+
+def _escape(text: str) -> str:
+    """Other scripts stand as they are in a document that loads fontspec, and elsewhere in Latin letters."""
+
+    def either(found: re.Match[str]) -> str:
+        return rf"\ifdefined\setmainfont {found[0]}\else {anyascii(found[0]).translate(_ESCAPES)}\fi{{}}"
+
+    escaped = unicodedata.normalize("NFC", text).translate(_ESCAPES)
+    return _FOREIGN.sub(either, re.sub("-(?=-)", "-{}", escaped))
