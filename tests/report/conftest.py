@@ -39,7 +39,7 @@ def visit(tab):
     def visit(path, address="", width=1200, scheme="light"):
         tab.goto("about:blank")
         tab.set_viewport_size({"width": width, "height": 900})
-        tab.emulate_media(color_scheme=scheme)
+        tab.emulate_media(media="null", color_scheme=scheme)
         tab.goto(Path(path).resolve().as_uri() + address)
         return tab
 

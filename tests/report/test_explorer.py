@@ -3,24 +3,13 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 
 import wordclust
+from tests.report.browsing import CHOSEN, ROWS, random_classes, saved, view
 from tests.samples import ODD_WORDS
-from wordclust.classes.tree.tree import tree_from_joins
 
-ROWS = "[role=treeitem]"
-CHOSEN = "[role=treeitem][aria-selected=true]"
 LONG = "Donaudampfschifffahrtsgesellschaftskapitän" * 2
-
-
-def random_classes(words, k):
-    """Word i is in class i % k, and earlier words are commoner."""
-    random = np.random.default_rng(0)
-    tree = tree_from_joins(np.array([(i, random.integers(i)) for i in range(1, k)]), random.random(k - 1), "height")
-    numbers = np.arange(len(words))
-    return wordclust.Clustering(words, numbers % k, "random", len(words) - numbers, given_tree=tree)
 
 
 @pytest.fixture
@@ -28,18 +17,6 @@ def explorer(visit):
     words = ["F", "Fr", "Fra", "France", "Straße", "İzmir", "us", "US", "café", *(f"w{i}" for i in range(12_000))]
     wordclust.draw_tree(random_classes([*words, LONG], 120), "tree.html")
     return visit("tree.html")
-
-
-def saved(page, button):
-    with page.expect_download() as download:
-        page.click(button)
-    return download.value.path()
-
-
-def view(page):
-    """All that a reader sees of the state."""
-    controls = [page.input_value(control) for control in ("#run", "#search", "#cut")]
-    return controls, page.locator(CHOSEN).all_inner_texts(), page.inner_text("#details")
 
 
 def test_search_reveals_each_word_as_text(report, result):
@@ -110,8 +87,50 @@ def test_the_choice_follows_the_word_through_cuts(explorer):
     for size in ("10", "100", "2", "120"):
         explorer.fill("#cut", size)
         assert explorer.inner_text(f"{CHOSEN} mark") == "w77"
+        assert explorer.locator(ROWS).count() == int(size) or int(size) > 20  # only those in view are drawn
+        before = view(explorer)
         explorer.reload()
+        assert view(explorer) == before
     assert explorer.inner_text("#details h3") == heading
+
+
+def test_a_finer_cut_keeps_a_row_chosen(explorer):
+    explorer.fill("#search", "w77")
+    explorer.fill("#cut", "5")
+    explorer.click(CHOSEN)
+    explorer.fill("#cut", "60")
+    assert explorer.inner_text(f"{CHOSEN} mark") == "w77"
+    explorer.fill("#cut", "5")
+    explorer.click(f"{ROWS}:not(:has(mark)) >> nth=0")
+    commonest = explorer.inner_text(f"{CHOSEN} bdi >> nth=0")
+    explorer.fill("#cut", "60")
+    assert explorer.inner_text(f"{CHOSEN} bdi >> nth=0") == commonest
+
+
+def test_folds_survive_a_reload(explorer):
+    explorer.fill("#cut", "6")
+    explorer.fill("#search", "w77")
+    for key in ("End", "ArrowRight", "Home", "ArrowLeft", "ArrowDown", "Enter"):
+        explorer.press("#tree", key)
+        before = view(explorer)
+        explorer.reload()
+        assert view(explorer) == before
+
+
+def test_any_cut_can_be_typed(explorer):
+    for typed, size in (("7", "7"), ("119", "119"), ("500", "120"), ("0", "1"), ("", "1")):
+        explorer.fill("#cut-size", typed)
+        explorer.press("#cut-size", "Tab")
+        assert explorer.input_value("#cut") == explorer.input_value("#cut-size") == size
+        assert f"cut={size}" in explorer.url
+
+
+def test_a_finger_can_fold(visit):
+    wordclust.draw_tree(random_classes([f"w{i}" for i in range(30)], 30), "tree.html")
+    page = visit("tree.html", "#cut=2", width=390)
+    dot = page.locator("circle:not([fill=white])").first.bounding_box()
+    page.mouse.click(dot["x"] + dot["width"] / 2 - 3, dot["y"] + dot["height"] / 2 + 15)
+    assert page.locator(ROWS).count() == 3
 
 
 def test_another_run_keeps_the_word_and_the_cut(report):
@@ -120,6 +139,8 @@ def test_another_run_keeps_the_word_and_the_cut(report):
     for run, size in (("kmeans k=6", "6"), ("kmeans k=40", "30")):
         report.select_option("#run", label=run)
         assert (report.input_value("#cut"), report.inner_text(f"{CHOSEN} mark")) == (size, "c1w1")
+    report.go_back()
+    assert report.inner_text("#run option:checked") == "kmeans k=6"
 
 
 def test_a_view_survives_a_reload_and_back(report, result):
@@ -133,7 +154,7 @@ def test_a_view_survives_a_reload_and_back(report, result):
     report.goto("about:blank")
     report.go_back()
     assert view(report) == before
-    assert dict(wordclust.read_classes(saved(report, "#download"))) == dict(result.classes["kmeans k=40"].cut(9))
+    assert saved(report, "#download").name == "text-kmeans-k40-cut9.paths"
 
 
 def test_a_damaged_address_gives_the_defaults(visit, report_file):
@@ -158,7 +179,8 @@ def test_a_huge_group_is_shown_by_pages_and_copied_whole(visit):
     assert page.locator(ROWS).count() < 120
     page.fill("#cut", "1")
     for _ in range(2):
-        page.click("text=Show more")
+        page.press("text=Show more", "Enter")
+    assert page.inner_text(":focus") == words[1300]
     assert page.eval_on_selector_all(".members bdi", "all => all.map((word) => word.textContent)") == words[:2300]
     page.click("#copy")
     page.wait_for_selector("text=Copied")
@@ -168,7 +190,12 @@ def test_a_huge_group_is_shown_by_pages_and_copied_whole(visit):
 @pytest.mark.parametrize("k", [1, 9, 40])
 def test_a_cut_downloads_as_python_cuts_it(report, result, k):
     report.fill("#cut", str(k))
-    assert dict(wordclust.read_classes(saved(report, "#download"))) == dict(result.classes["exchange k=40"].cut(k))
+    path, cut = saved(report, "#download"), result.classes["exchange k=40"].cut(k)
+    read = wordclust.read_classes(path)
+    assert {word: (read.names[read[word]], read.bits(word)) for word in read} == {
+        word: (cut.names[cut[word]], cut.bits(word)) for word in cut
+    }
+    assert len(wordclust.draw_tree(path).splitlines()) == k
 
 
 def test_the_saved_tree_has_every_row(visit):
@@ -177,6 +204,16 @@ def test_the_saved_tree_has_every_row(visit):
     picture = ElementTree.parse(saved(visit("tree.html", "#cut=200", scheme="dark"), "#save")).getroot()
     assert picture.tag == "{http://www.w3.org/2000/svg}svg"
     assert set(words) - set(picture.itertext()) == {"bell\x07"}
+
+
+def test_wide_characters_stay_clear_of_the_counts(visit):
+    words = [chr(0x4E00 + i) * 6 for i in range(60)]
+    wordclust.draw_tree(random_classes(["長" * 90, *words], 3), "tree.html")
+    picture = ElementTree.parse(saved(visit("tree.html"), "#save")).getroot()
+    labels = [text for text in picture.iterfind(".//{*}text") if text.get("font-size") == "13"]
+    ends = [float(label.get("x")) + 13 * len(label.text.replace(" ", "")) for label in labels]
+    assert len(ends) == 3
+    assert all(750 < end < 900 for end in ends)
 
 
 def test_a_page_names_no_folder_and_says_what_the_corpus_changed(visit):

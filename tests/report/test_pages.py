@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import wordclust
+from tests.report.browsing import CHOSEN, ROWS
 from wordclust.report.html.pages import report_page, short_name
 
-ROWS = "[role=treeitem]"
 # The size on the screen of the smallest text in a plot, and whether any text sticks out of its plot.
 PLOT_TEXT = """() => {
   const texts = [...document.querySelectorAll("figure text")].filter((text) => text.getBoundingClientRect().width);
@@ -52,7 +52,7 @@ def test_rows_and_words_open_the_explorer(report, result):
 
 def test_no_folder_is_named(report):
     assert "text.txt" in report.title()
-    assert "private" not in report.title() + report.text_content("main > header") + report.text_content("details table")
+    assert "private" not in report.content()
 
 
 @pytest.mark.parametrize(
@@ -96,12 +96,18 @@ def test_text_stands_out_in_both_themes(visit, report_file, scheme):
     assert min(abs(ink - paper) for ink in inks) > 0.35
 
 
-def test_several_corpora_with_seeds_and_tags(visit, files, text):
+@pytest.fixture
+def two_corpora(visit, files, text):
     Path("tagged.txt").write_text("".join(" ".join(f"{w}/{w[:2].upper()}" for w in line) + "\n" for line in text))
-    corpora = [{"label": "big", "train": "train.txt", "tagged": "tagged.txt"}, {"label": "small", "train": "test.txt"}]
+    Path("other.txt").write_text(Path("test.txt").read_text().replace("c0w0", "c0other"))
+    corpora = [{"label": "big", "train": "train.txt", "tagged": "tagged.txt"}, {"label": "small", "train": "other.txt"}]
     result = wordclust.run({"corpus": corpora, "run": [{"method": ["random", "exchange"], "k": 6, "seed": [0, 1]}]})
     Path("report.html").write_text(report_page(result), "utf-8")
-    page = visit("report.html")
+    return result, visit("report.html")
+
+
+def test_several_corpora_with_seeds_and_tags(two_corpora):
+    result, page = two_corpora
     assert page.locator(".sortable >> nth=0 >> th").all_inner_texts()[1:3] == ["big", "small"]
     assert page.locator("#plot-corpora, #plot-tags, #plot-ranking-2").count() == 3
     means = page.locator(".sortable:has(th:has-text('seeds'))").all()
@@ -111,9 +117,31 @@ def test_several_corpora_with_seeds_and_tags(visit, files, text):
         figures = list(map(float, table.locator(f"td:nth-child({column})").all_inner_texts()))
         assert figures == sorted(figures)
     small = result.corpora["small"].best_classes
+    page.fill("#search", "c0w0")
     page.select_option("#run", label=small)
+    assert (page.input_value("#search"), page.locator(CHOSEN).count(), page.locator(".failed").count()) == ("", 1, 0)
     page.fill("#cut", "1")
     assert f"{result.classes[small].counts.sum():,} tokens" in page.inner_text("#details")
+
+
+def test_summaries_and_means_open_the_explorer(two_corpora):
+    result, page = two_corpora
+    for heading, column, corpus in (("small", 2, "small"), ("seeds", 0, "big")):
+        page.click(f".sortable:has(th:has-text('{heading}')) >> nth=0 >> tr:has-text('random') td >> nth={column}")
+        row = result.row(page.inner_text("#run option:checked"))
+        assert (row.method, row.corpus) == ("random", corpus)
+
+
+def test_all_fits_on_paper(two_corpora):
+    _, page = two_corpora
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    for width in (680, 500):  # the printed part of A4 and of A5
+        page.set_viewport_size({"width": width, "height": 1000})
+        edges = page.eval_on_selector_all("td, pre, figure", "all => all.map((e) => e.getBoundingClientRect().right)")
+        assert 0 < min(edges) <= max(edges) <= width
+    assert page.is_visible("pre")
+    assert page.locator("#printed text[font-size='13']").count() == 6
 
 
 def test_notebooks(visit, result):

@@ -1,9 +1,11 @@
 """Pages that work offline as one file: the report and the explorer. Notebooks show the same pages."""
 
+import hashlib
 import re
 from collections.abc import Callable
 from functools import cache
 from html import escape
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import jinja2
@@ -15,7 +17,7 @@ from scipy.sparse import csr_array
 from wordclust.classes.clustering import Clustering
 from wordclust.experiment.results.findings import Findings
 from wordclust.report import palette
-from wordclust.report.tables.contents import conclusion, filled_columns, tables
+from wordclust.report.tables.contents import Table, conclusion, filled_columns, tables
 from wordclust.report.trees.outline import Outline, right_to_left
 
 if TYPE_CHECKING:
@@ -25,13 +27,14 @@ _FULL_PATH = re.compile(r"(?<!\S)([/\\~]|\.\.|[A-Za-z]:[/\\]|\w+://).*")
 _MARKER = re.compile(r"</?s>|<unk>")
 _MOST_LABELS = 10_000_000  # words times dendrograms in one report, which keeps it to some 40 MB
 _NEIGHBOURS = 6  # classes shown on each side of a node
+_NAME_CHARACTERS = 22  # the least that style.css leaves a printed table's first column
 
 
 def explorer_page(classes: Clustering, word: str | None = None, remark: str = "") -> str:
     if word is not None:
         Outline(classes).class_of(word)
-    trees = [{"label": short_name(classes.method), "words": 0, "data": _tree_data(classes)}]
-    vocabularies = [_words_data(classes)]
+    label, vocabularies = short_name(classes.method), [_words_data(classes)]
+    trees = [_tree(classes, label, PurePath(label).stem, vocabularies, 0)]
     return _render("tree.html", classes=classes, word=word, remark=remark, trees=trees, vocabularies=vocabularies)
 
 
@@ -88,9 +91,21 @@ def _trees(result: Findings) -> tuple[list[dict[str, Any]], list[Markup]]:
             text = row.corpus, row.share, row.signature
             if text not in vocabularies:
                 vocabularies[text] = _words_data(classes)
-            number = list(vocabularies).index(text)
-            trees.append({"label": row.label, "words": number, "data": _tree_data(classes)})
+            title = row.label if row.corpus else f"{PurePath(result.corpus['train'].name).stem} {row.label}"
+            trees.append(_tree(classes, row.label, title, list(vocabularies.values()), list(vocabularies).index(text)))
     return trees, list(vocabularies.values())
+
+
+def _tree(classes: Clustering, label: str, title: str, vocabularies: list[Markup], words: int) -> dict[str, Any]:
+    """A choice in the Run menu. Its downloads are named after `title`, and a browser keeps its edits under `id`."""
+    data = _tree_data(classes)
+    return {
+        "label": label,
+        "words": words,
+        "data": data,
+        "file": "-".join(re.findall(r"\w+", title.replace("=", "")))[-80:] or "classes",
+        "id": hashlib.sha256((vocabularies[words] + data).encode(errors="replace")).hexdigest()[:16],
+    }
 
 
 def _words_data(classes: Clustering) -> Markup:
@@ -158,6 +173,13 @@ def short_name(name: str) -> str:
     return name[: path.start()] + (f"{folders[-1]}/{last}" if folders and last.startswith("*") else last)
 
 
+def _characters(table: Table) -> int:
+    """The width of a table in print, where headings and models' names may wrap."""
+    heading, *body = table.texts()
+    _, *columns = zip([max(title.split(), key=len, default="") for title in heading], *body, strict=True)
+    return _NAME_CHARACTERS + sum(max(map(len, column)) + 2 for column in columns)
+
+
 def _direction(text: str) -> str:
     """That of most letters. A browser would go by the first, which may be the s of `<s>`."""
     letters = [letter for letter in _MARKER.sub("", text) if letter.isalpha()]
@@ -179,6 +201,7 @@ def _templates() -> jinja2.Environment:
     loader = jinja2.PackageLoader("wordclust.report.html", "assets")
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     templates.filters |= {"short_name": short_name, "direction": _direction, "markers_apart": _markers_apart}
+    templates.filters["characters"] = _characters
     templates.globals["palette"] = {"colours": palette.COLOURS, "ink": palette.INK, "grey": palette.GREY}
     templates.globals["dark_colours"] = palette.DARK
     return templates

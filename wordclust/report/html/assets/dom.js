@@ -1,8 +1,12 @@
 // Making elements and files. Words enter the page only as text nodes.
 
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufefc]/;
+
 const get = (id) => document.getElementById(id);
 const number = (n) => n.toLocaleString("en");
 const count = (n, one, many) => `${number(n)} ${n === 1 ? one : many}`;
+// Isolated, a right-to-left word leaves the sentence around it in order.
+const quoted = (word) => (RIGHT_TO_LEFT.test(word) ? `“\u2068${word}\u2069”` : `“${word}”`);
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 
 // Children may come in arrays, which can be longer than a call's arguments may.

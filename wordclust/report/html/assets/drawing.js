@@ -1,8 +1,11 @@
 // A ClassTree as shapes, for the page and for a file. Colours are the light theme's: style.css swaps them in the dark.
 
-const ROW = 24;
+const BY_FINGER = matchMedia("(pointer: coarse), (max-width: 820px)").matches;
+const [ROW, DOT] = BY_FINGER ? [34, 7] : [24, 4.5]; // a row's height and a dot's radius
+const PRINTED_HEIGHT = 1200; // of the rows on one sheet of paper, where a picture's width fills the sheet
 const AXIS_HEIGHT = 40;
 const PALETTE = JSON.parse(get("palette").textContent);
+const RULER = make("canvas", {}).getContext("2d");
 
 class Drawing {
   // `folded` says of each node whether it is shown as one row. `size` is the number of groups that are coloured.
@@ -38,7 +41,7 @@ class Drawing {
     const firstUndone = tree.root + 2 - this.size;
     const cutAt = firstUndone > tree.root ? 6 : (x(firstUndone) + x(firstUndone - 1)) / 2;
     const lines = [shape("path", { d: `M${cutAt} 0V${this.height}`, stroke: PALETTE.grey, "stroke-dasharray": "3 4" })];
-    const dots = [];
+    const [reaches, dots] = [[], []];
 
     for (const node of this.nodes) {
       const parent = tree.parents[node];
@@ -54,13 +57,15 @@ class Drawing {
         const d = `M${x(node)} ${y[node]}L${width} ${y[node] - 8}v16z`;
         lines.push(shape("path", { d, fill: colour, opacity: 0.28, "data-fold": node }));
       } else {
-        lines.push(caption(fromX + 4, y[node] - 4, fitting(words.slice(0, 3), (x(node) - fromX - 12) / 6.2)));
+        lines.push(caption(fromX + 4, y[node] - 4, fitting(words.slice(0, 3), x(node) - fromX - 8 - DOT, 11)));
       }
-      const dot = { cx: x(node), cy: y[node], r: 4.5, stroke: colour, "stroke-width": 1.6, "data-fold": node };
+      const dot = { cx: x(node), cy: y[node], r: DOT, stroke: colour, "stroke-width": 1.6, "data-fold": node };
       const title = shape("title", {}, inOrder(words.slice(0, 8)));
       dots.push(shape("circle", { ...dot, fill: this.folded[node] ? colour : "white" }, title));
+      const reach = { x: x(node) - ROW / 2, y: y[node] - ROW / 2, width: ROW, height: ROW, fill: "none" };
+      reaches.push(shape("rect", { ...reach, class: "reach", "data-fold": node }));
     }
-    return [lines, dots];
+    return [lines, reaches, dots];
   }
 
   axis(width) {
@@ -76,41 +81,69 @@ class Drawing {
     return marks;
   }
 
-  // Every row as it is folded now, in a file that needs no style sheet. `wordsOf` gives a row's words.
-  asSvg(chosen, wordsOf) {
-    const [treeWidth, width, height] = [380, 960, AXIS_HEIGHT + this.height + 8];
-    const labels = this.rows.map((node) => {
+  // The rows between `top` and `bottom` as they are folded now, in a picture that needs no style sheet.
+  // `wordsOf` gives a row's words.
+  picture(chosen, wordsOf, top = 0, bottom = this.height) {
+    const [treeWidth, width, height] = [380, 960, AXIS_HEIGHT + bottom - top + 8];
+    const label = (node) => {
       const look = { fill: PALETTE.ink, "font-size": 13, "font-weight": node === chosen ? "bold" : "normal" };
-      const words = wordsOf(node);
+      const words = [...this.tree.shownNames(node).map((name) => `[${name}]`), ...wordsOf(node)];
+      const room = width - treeWidth - 90;
+      const text = fitting(words, room, 13, look["font-weight"]) || shortened(words[0] ?? "", room, 13);
       return [
-        caption(treeWidth + 12, this.y[node] + 4, fitting(words, 60) || words.join(" ").slice(0, 60), look),
+        caption(treeWidth + DOT + 8, this.y[node] + 4, text, look),
         caption(width - 8, this.y[node] + 4, number(this.tree.sizes[node]), { "text-anchor": "end" }),
       ];
-    });
-    const picture = shape(
+    };
+    const labels = this.rows.filter((node) => this.y[node] > top && this.y[node] < bottom).map(label);
+    const frame = { y: AXIS_HEIGHT, width, height: bottom - top, viewBox: `0 ${top} ${width} ${bottom - top}` };
+    return shape(
       "svg",
       { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": "sans-serif" },
       shape("rect", { width, height, fill: "white" }),
       this.axis(treeWidth),
-      shape("g", { transform: `translate(0 ${AXIS_HEIGHT})` }, this.branches(treeWidth, chosen), labels),
+      shape("svg", frame, this.branches(treeWidth, chosen, top, bottom), labels),
     );
-    const notInXml = /[\x00-\x1f\ufffe\uffff]/g;
-    return new XMLSerializer().serializeToString(picture).replace(notInXml, "\ufffd");
   }
+
+  // A picture for each sheet of paper, so that no row is cut in two.
+  pages(chosen, wordsOf) {
+    const step = ROW * Math.floor(PRINTED_HEIGHT / ROW);
+    const tops = Array.from({ length: Math.ceil(this.height / step) }, (_, page) => page * step);
+    return tops.map((top) => this.picture(chosen, wordsOf, top, Math.min(top + step, this.height)));
+  }
+}
+
+function svgFile(picture) {
+  const notInXml = /[\x00-\x1f\ufffe\uffff]/g;
+  return new XMLSerializer().serializeToString(picture).replace(notInXml, "\ufffd");
 }
 
 function caption(x, y, text, look = {}) {
   return shape("text", { x, y, fill: PALETTE.grey, "font-size": 11, ...look }, text);
 }
 
-// As many of the first words as fit in `room` characters.
-function fitting(words, room) {
+// In pixels. An East Asian character counts as an em space, since a saved picture may meet fonts that are not here.
+function textWidth(text, size, weight) {
+  RULER.font = `${weight} ${size}px sans-serif`;
+  return RULER.measureText(text.replace(/[\u2e80-\ua4cf\uac00-\ud7af\uff00-\uff60\u{20000}-\u{3ffff}]/gu, "\u2003")).width;
+}
+
+// As many of the first words as fit in `room` pixels.
+function fitting(words, room, size, weight = "normal") {
   let most = words.length;
-  while (most > 0 && words.slice(0, most).join(" ").length > room) most--;
+  while (most > 0 && textWidth(words.slice(0, most).join(" "), size, weight) > room) most--;
   return inOrder(words.slice(0, most));
+}
+
+// The start of a word that is too long by itself.
+function shortened(word, room, size) {
+  const letters = [...word].slice(0, room / 2);
+  while (textWidth(`${letters.join("")}…`, size, "bold") > room) letters.pop();
+  return word && `${letters.join("")}…`;
 }
 
 // Left-to-right marks keep Hebrew and Arabic words in their order of frequency.
 function inOrder(words) {
-  return words.map((word) => (/[\u0590-\u08ff\ufb1d-\ufefc]/.test(word) ? `\u200e${word}\u200e` : word)).join(" ");
+  return words.map((word) => (RIGHT_TO_LEFT.test(word) ? `\u200e${word}\u200e` : word)).join(" ");
 }

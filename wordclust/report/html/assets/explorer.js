@@ -3,49 +3,98 @@
 const FIRST_CUT = 22;
 const NOTHING = -1;
 const pane = get("tree");
+const inNotebook = location.protocol === "about:"; // where a frame has no address
+const editsByRun = new Map();
 
-let tree, drawing;
+let tree, edits, drawing;
 let wantedCut; // outlives a run that has fewer classes
 let folded; // for each node
-let picked; // the node that was last clicked or found
-let chosen; // the node that is shown: `picked`, or the group that a cut has put it in
+let chosen; // the node that the panel shows
+let followed; // a class in the node that was last clicked or found. After a cut, its group is chosen.
 let sought; // the index of the word that was found
 let beforeSearch; // the folds and the choice, which each keystroke of a search starts from again
 
 const cutSize = () => Math.min(wantedCut, tree.k);
 const soughtClass = () => tree.labels[sought] ?? NOTHING;
+const holdsSought = (node) => tree.path(soughtClass()).includes(node);
+const runData = () => get("run").selectedOptions[0].dataset;
 
-// The view as the address holds it. `node` is there only if the word does not imply it.
+// The view and the address, which holds it as #run=…&word=…&cut=…&node=…&flip=…
+
+// `node` is there only if the word does not imply it. `flip` lists the nodes whose folds differ from the cut's.
 function currentView() {
-  const node = chosen === soughtClass() || chosen === NOTHING ? "" : chosen;
-  return { run: get("run").selectedOptions[0].dataset.label, word: get("search").value, cut: wantedCut, node };
+  const usual = foldsOfCut(chosen);
+  const flip = drawing.nodes.filter((node) => folded[node] !== usual[node]).join(" ");
+  const node = chosen === NOTHING ? "none" : chosen === soughtClass() ? "" : chosen;
+  return { run: runData().label, word: get("search").value, cut: wantedCut, node, flip };
 }
 
 // Sets every control, and the tree. Whatever is missing or makes no sense takes its default.
-function showView({ run, word = run ? "" : get("search").defaultValue, cut, node }) {
-  const options = [...get("run").options];
-  const option = options.find((option) => option.dataset.label === run) ?? options[0];
-  const read = (id) => JSON.parse(get(id).textContent);
-  option.selected = true;
-  tree = new ClassTree(read(`words-${option.dataset.words}`), read(`tree-${option.value}`));
-  picked = tree.walk(tree.root).find((node) => node < tree.k);
+function showView({ run, word = run ? "" : get("search").defaultValue, cut, node, flip = "" }) {
+  loadRun(run);
   wantedCut = parseInt(cut) >= 1 ? parseInt(cut) : FIRST_CUT;
+  [followed] = tree.leaves(tree.root);
   sought = undefined;
   recut();
   get("search").value = word;
   search();
-  if (parseInt(node) >= 0 && parseInt(node) <= tree.root) pick(parseInt(node), "center");
-  // A cut chooses the group around the word, and a finer one must find the word again.
-  if (tree.path(soughtClass()).includes(picked)) picked = soughtClass();
+  const given = node === "none" ? NOTHING : tree.has(parseInt(node)) ? parseInt(node) : chosen;
+  if (given === chosen && !flip) return;
+  folded = foldsOfCut(given);
+  for (const node of flip.split(" ").map(Number)) if (node >= tree.k && tree.has(node)) folded[node] ^= 1;
+  pick(given, "center");
+}
+
+function loadRun(label) {
+  const options = [...get("run").options];
+  const option = options.find((option) => option.dataset.label === label) ?? options[0];
+  option.selected = true;
+  if (!editsByRun.has(option)) {
+    const read = (id) => JSON.parse(get(id).textContent);
+    const classes = new ClassTree(read(`words-${option.dataset.words}`), read(`tree-${option.value}`));
+    const place = inNotebook ? option.dataset.id : `${location.pathname} ${options.length > 1 ? option.dataset.label : ""}`;
+    editsByRun.set(option, new Edits(classes, option.dataset.id, place));
+  }
+  edits = editsByRun.get(option);
+  tree = edits.tree;
+  listEdits(edits);
+  listTargets(edits);
+}
+
+// Goes to another run or word, as a step that Back undoes. The cut stays, and so does the word if that run has it.
+function goTo({ run, word }) {
+  showView({ run, word: word ?? get("search").value, cut: wantedCut });
+  if (get("search").value && sought === undefined) {
+    const lacked = get("search").value;
+    showView({ run, cut: wantedCut });
+    say(`This run's text lacks ${quoted(lacked)}.`);
+  }
+  writeAddress(true);
+}
+
+const parseAddress = (hash) => Object.fromEntries(new URLSearchParams(hash.slice(1)));
+
+function writeAddress(newStep = false) {
+  const hash = `#${new URLSearchParams(Object.entries(currentView()).filter(([, value]) => value !== ""))}`;
+  if (inNotebook || hash === location.hash) return;
+  if (newStep) history.pushState(null, "", hash);
+  else history.replaceState(null, "", hash);
+}
+
+// Cutting, searching and choosing
+
+// Every group of the cut is folded, but for the way to one node.
+function foldsOfCut(shown) {
+  const folds = Uint8Array.from(tree.cut(cutSize()), (top, node) => top >= 0 && node >= tree.k);
+  for (const ancestor of tree.path(shown).slice(1)) folds[ancestor] = 0;
+  return folds;
 }
 
 function recut() {
-  const tops = tree.cut(cutSize());
-  Object.assign(get("cut"), { max: tree.k, value: cutSize() });
-  get("cut-size").value = number(cutSize());
-  folded = Uint8Array.from(tops, (top, node) => top >= 0 && node >= tree.k);
+  for (const id of ["cut", "cut-size"]) Object.assign(get(id), { max: tree.k, value: cutSize() });
+  folded = foldsOfCut(NOTHING);
   beforeSearch = undefined;
-  choose(tops[picked] >= 0 ? tops[picked] : picked);
+  choose(tree.cut(cutSize())[followed] ?? NOTHING, "center");
 }
 
 function search() {
@@ -54,18 +103,18 @@ function search() {
   refill(get("suggestions"), {}, completions.map((value) => make("option", { value })));
   sought = tree.find(get("search").value);
   const missed = text && sought === undefined;
-  get("status").textContent = missed ? `No word “${text}”.` : "";
+  say(missed ? `No word ${quoted(text)}.` : "", missed);
 
-  beforeSearch ??= { folded, chosen };
+  beforeSearch ??= { folded, chosen, followed };
   folded = beforeSearch.folded.slice();
-  picked = text ? soughtClass() : beforeSearch.chosen;
-  choose(picked, "center");
+  followed = text ? soughtClass() : beforeSearch.followed;
+  choose(text ? followed : beforeSearch.chosen, "center");
   if (missed) describeMiss(completions);
 }
 
 function pick(node, where) {
   beforeSearch = undefined;
-  picked = node;
+  followed = node === NOTHING ? NOTHING : holdsSought(node) ? soughtClass() : tree.mainClass(node);
   choose(node, where);
 }
 
@@ -87,12 +136,14 @@ function choose(node, where = "nearest") {
     const y = drawing.y[node];
     if (where === "center") pane.scrollTop = y - pane.clientHeight / 2;
     else pane.scrollTop = clamp(pane.scrollTop, y + ROW - pane.clientHeight, y - ROW);
-    describeNode(tree, node, sought);
+    describeNode(edits, node, sought);
   }
   draw();
 }
 
-const holdsSought = (node) => tree.path(soughtClass()).includes(node);
+function say(text, alarming = false) {
+  refill(get("status"), { class: alarming ? "failed" : "" }, text);
+}
 
 // A row's commonest words, after the one that was found if it is there.
 function rowWords(node) {
@@ -108,28 +159,90 @@ function draw() {
     const mark = holdsSought(node) ? [make("mark", {}, words.shift()), " "] : [];
     const attributes = { role: "treeitem", id: `node-${node}`, "data-node": node, "aria-selected": node === chosen };
     if (node >= tree.k) attributes["aria-expanded"] = false;
-    attributes.style = `top: ${drawing.y[node] - ROW / 2}px; left: ${width + 8}px`;
-    const label = make("span", { class: "words" }, mark, wordList(words));
+    attributes.style = `top: ${drawing.y[node] - ROW / 2}px; left: ${width + DOT + 4}px; line-height: ${ROW}px`;
+    const label = make("span", { class: "words" }, nameTags(tree, node), mark, wordList(words));
     return make("div", attributes, label, aside(number(tree.sizes[node])));
   };
   refill(get("axis"), {}, drawing.axis(width));
-  refill(get("branches"), { width: width + 6 }, drawing.branches(width, chosen, top, bottom));
+  refill(get("branches"), { width: width + DOT + 2 }, drawing.branches(width, chosen, top, bottom));
   refill(get("rows"), {}, drawing.rows.filter((node) => drawing.y[node] >= top && drawing.y[node] <= bottom).map(row));
   pane.setAttribute("aria-activedescendant", get(`node-${chosen}`)?.id ?? "");
 }
 
+// Editing
+
+function addEdit(edit) {
+  edits.change([...edits.list, edit]);
+  showEdits(`${edits.descriptions.at(-1)}.`);
+}
+
+// The panel keeps its place, so that a reader can work down a list of words.
+function showEdits(message) {
+  const { scrollTop } = get("details");
+  const shown = get("details").querySelectorAll(".members bdi:not(.tag)").length;
+  if (chosen !== NOTHING) describeNode(edits, chosen, sought, Math.max(shown, FIRST_WORDS));
+  get("details").scrollTop = scrollTop;
+  draw();
+  listEdits(edits);
+  listTargets(edits);
+  say(message);
+  writeAddress();
+}
+
+function submit(event) {
+  event.preventDefault();
+  const { names, moves } = event.target.dataset;
+  const field = event.target.querySelector("input");
+  const name = field.value.normalize("NFC").replace(/\s+/g, " ").trim();
+  const leaf = tree.names.indexOf(name);
+  if (!name || (isNumber(name) && (names || leaf < 0))) {
+    field.setCustomValidity(names ? "Give a name that is not a number." : "Give a name, or the number of a class.");
+    return field.reportValidity();
+  }
+  if (names) {
+    addEdit({ node: +names, name });
+  } else {
+    const foundWord = event.target.matches(".sought *"); // which the view follows to its new class
+    const [word, own] = [tree.words[moves], tree.labels[moves]];
+    addEdit(leaf < 0 ? { word, name } : { word, leaf: tree.names[own] === name ? own : leaf });
+    if (foundWord) pick(soughtClass(), "center");
+  }
+  writeAddress();
+  get("details").focus({ preventScroll: true });
+}
+
+function undo(step) {
+  const message = `Undone: ${edits.descriptions[step]}.`;
+  edits.change(edits.list.filter((_, i) => i !== step));
+  showEdits(message);
+  get("edits").focus({ preventScroll: true });
+}
+
+async function openPinFile({ target }) {
+  const [file] = target.files;
+  try {
+    addEdit({ source: file.name, pins: readPinFile(await file.text()) });
+  } catch (error) {
+    say(`Cannot open ${file.name}: ${error.message}.`, true);
+    get("status").scrollIntoView({ block: "nearest" });
+  }
+  target.value = "";
+}
+
+// Keys and clicks
+
 function press(event) {
   const { rows, y } = drawing;
   const here = chosen === NOTHING ? -1 : y[chosen] / ROW - 0.5;
-  const goTo = (row) => pick(rows[clamp(row, 0, rows.length - 1)]);
+  const pickRow = (row) => pick(rows[clamp(row, 0, rows.length - 1)]);
   const closable = drawing.isOpen(chosen) ? chosen : tree.parents[chosen];
   const action = {
-    ArrowDown: () => goTo(Math.floor(here) + 1),
-    ArrowUp: () => goTo(Math.ceil(here) - 1),
-    PageDown: () => goTo(Math.floor(here) + 15),
-    PageUp: () => goTo(Math.ceil(here) - 15),
-    Home: () => goTo(0),
-    End: () => goTo(Infinity),
+    ArrowDown: () => pickRow(Math.floor(here) + 1),
+    ArrowUp: () => pickRow(Math.ceil(here) - 1),
+    PageDown: () => pickRow(Math.floor(here) + 15),
+    PageUp: () => pickRow(Math.ceil(here) - 15),
+    Home: () => pickRow(0),
+    End: () => pickRow(Infinity),
     ArrowRight: () => chosen >= tree.k && pick(tree.children[chosen][0]),
     ArrowLeft: () => closable >= 0 && toggle(closable),
     Enter: () => toggle(chosen),
@@ -141,53 +254,85 @@ function press(event) {
 }
 
 function click(event) {
-  const target = event.target.closest("[data-fold], [data-node], [data-word]");
+  const target = event.target.closest("[data-fold], [data-node], [data-word], [data-member], [data-undo]");
   if (!target) return;
-  const { fold, node, word } = target.dataset;
-  if (fold) toggle(+fold);
+  const { fold, node, word, member } = target.dataset;
+  if (member) return toggleMoveForm(tree, target);
+  if (target.dataset.undo) return undo(+target.dataset.undo);
+  if (fold) toggle(target.matches(".reach") ? nearestDot(event) : +fold);
   else if (node) pick(+node, pane.contains(target) ? "nearest" : "center");
-  else showView({ ...currentView(), word, node: "" });
+  else showView({ run: runData().label, cut: wantedCut, word });
   pane.focus({ preventScroll: true });
-  writeAddress(currentView());
+  writeAddress();
 }
 
-// A click anywhere in a table's row follows its link, which names a run and perhaps a word. The rest of the view stays.
+// A dot reaches further than it shows, so that a finger can hit it. Where several reach, the nearest is meant.
+function nearestDot({ clientX, clientY }) {
+  const distance = (reach) => {
+    const { x, y, width, height } = reach.getBoundingClientRect();
+    return Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY);
+  };
+  return +[...pane.querySelectorAll(".reach")].reduce((a, b) => (distance(a) <= distance(b) ? a : b)).dataset.fold;
+}
+
+// A click anywhere in a table's row follows its link, which names a run and perhaps a word.
 function followLink(event) {
-  const link = event.target.closest("tr")?.querySelector("a.explore");
+  const link = event.target.closest("td")?.querySelector("a.explore") ?? event.target.closest("tr")?.querySelector("a.explore");
   const selecting = !event.target.closest("a") && !getSelection().isCollapsed;
   if (!link || selecting || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  showView({ ...currentView(), node: "", ...parseAddress(link.hash) });
-  writeAddress(currentView(), true);
+  goTo(parseAddress(link.hash));
   get("explorer").scrollIntoView();
   pane.focus({ preventScroll: true });
 }
 
-const showAddress = () => showView(parseAddress(location.hash));
-const remember = () => writeAddress(currentView());
-const on = (id, type, listener) => get(id).addEventListener(type, listener);
+function changeCut({ target, type }) {
+  if (target.value && target.validity.valid) wantedCut = target.valueAsNumber;
+  else if (type === "input") return; // the number may be half typed
+  else if (target.value) wantedCut = clamp(Math.round(target.valueAsNumber), 1, tree.k);
+  if (type === "input" || +target.value !== +get("cut").value) recut();
+  // Not at each step of a drag, since browsers limit how often an address may change.
+  if (type === "change" || target.type === "number") writeAddress();
+}
 
-on("run", "change", () => showView({ ...currentView(), node: "" }));
-on("search", "input", search);
-on("cut", "input", () => {
-  wantedCut = get("cut").valueAsNumber;
-  recut();
+const showAddress = () => showView(parseAddress(location.hash));
+const on = (id, type, listener) => get(id).addEventListener(type, listener);
+const cutName = () => `${runData().file}-cut${cutSize()}`;
+
+on("run", "change", () => goTo({ run: runData().label }));
+on("search", "input", () => {
+  search();
+  writeAddress();
 });
-on("download", "click", () => {
-  saveFile(`classes-${cutSize()}.tsv`, "text/tab-separated-values", tree.cutAsTsv(cutSize()));
-});
-on("save", "click", () => saveFile(`tree-${cutSize()}.svg`, "image/svg+xml", drawing.asSvg(chosen, rowWords)));
+for (const id of ["cut", "cut-size"]) for (const type of ["input", "change"]) on(id, type, changeCut);
+on("download", "click", () => saveFile(`${cutName()}.paths`, "application/octet-stream", tree.asPathsFile(cutSize())));
+on("save", "click", () => saveFile(`${cutName()}.svg`, "image/svg+xml", svgFile(drawing.picture(chosen, rowWords))));
 on("tree", "keydown", press);
+on("tree", "keyup", () => writeAddress());
 on("tree", "scroll", draw);
 on("explorer", "click", click);
-// Not at each step of a drag or a held key, since browsers limit how often an address may change.
-on("run", "change", remember);
-on("search", "input", remember);
-on("cut", "change", remember);
-on("tree", "keyup", remember);
+on("details", "submit", submit);
+on("details", "input", ({ target }) => target.setCustomValidity(""));
+on("open-pins", "click", () => get("pin-file").click());
+on("pin-file", "change", openPinFile);
+on("earlier-pins", "click", () => addEdit({ source: "this page's last classes", pins: edits.earlierPins.splice(0) }));
+on("download-pins", "click", () => {
+  saveFile(`${runData().file}-pins.tsv`, "text/tab-separated-values", edits.asPinFile());
+  edits.atRisk = false;
+});
 addEventListener("click", followLink);
 addEventListener("resize", draw);
 addEventListener("popstate", showAddress);
+addEventListener("beforeprint", () => {
+  const title = make("p", { class: "note" }, `${runData().label}, cut into ${count(cutSize(), "class", "classes")}`);
+  refill(get("printed"), {}, title, drawing.pages(chosen, rowWords));
+});
+addEventListener("beforeunload", (event) => [...editsByRun.values()].some(({ atRisk }) => atRisk) && event.preventDefault());
+// Another tab has edited the same classes.
+addEventListener("storage", ({ key }) => {
+  for (const each of editsByRun.values()) if (each.key === key) each.restore();
+  if (edits.key === key) showEdits("");
+});
 
 showAddress();
 if (location.hash) get("explorer").scrollIntoView();

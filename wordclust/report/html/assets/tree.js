@@ -1,10 +1,15 @@
 // A word with its letter case set aside. Going down and then up joins ß with ss and ς with σ, and İ loses its dot.
 const caseless = (word) => word.toLowerCase().replaceAll("i\u0307", "i").toUpperCase().normalize("NFC");
 
+const MOST_NAMES = 3; // that a row shows
+
+// A class that nobody has named goes by its number or its bit string.
+const isNumber = (name) => /^-?[0-9]+$/.test(name);
+
 // A tree above k classes. Nodes 0 to k - 1 are the classes, and merge i makes node k + i. Nothing here recurses.
 class ClassTree {
   constructor({ words, counts }, { labels, names, merges, heights, measure, before, after }) {
-    Object.assign(this, { words, counts, labels, names, measure, before, after });
+    Object.assign(this, { words, counts, measure, before, after });
     const k = (this.k = names.length);
     this.root = 2 * k - 2;
     this.children = [...Array(k).fill(null), ...merges];
@@ -13,21 +18,38 @@ class ClassTree {
     this.parents = new Int32Array(this.root + 1).fill(-1);
     this.commoner = counts ? (a, b) => counts[b] - counts[a] || a - b : (a, b) => a - b;
     this.ranked = [...words.keys()].sort(this.commoner);
-
-    this.sizes = Array(k).fill(0);
     this.widths = Array(k).fill(1);
-    this.commonest = names.map(() => []);
-    for (const i of this.ranked) {
-      if (this.sizes[labels[i]]++ < 14) this.commonest[labels[i]].push(i);
-    }
     merges.forEach(([left, right], i) => {
       this.parents[left] = this.parents[right] = k + i;
-      this.sizes.push(this.sizes[left] + this.sizes[right]);
       this.widths.push(this.widths[left] + this.widths[right]);
-      this.commonest.push([...this.commonest[left], ...this.commonest[right]].sort(this.commoner).slice(0, 14));
     });
-    // A class that is almost all "of" would be misnamed by the stray words that share it.
-    if (counts) this.commonest = this.commonest.map((all) => all.filter((i) => 200 * counts[i] >= counts[all[0]]));
+    this.assign(labels, names);
+  }
+
+  // Gives each word its class and each class its name, and works out what each node then holds.
+  assign(labels, names) {
+    Object.assign(this, { labels, names });
+    this.sizes = names.map(() => 0);
+    this.namesUnder = names.map((name) => (isNumber(name) ? [] : [name]));
+    const commonest = names.map(() => []);
+    for (const i of this.ranked) {
+      if (this.sizes[labels[i]]++ < 14) commonest[labels[i]].push(i);
+    }
+    for (const [left, right] of this.children.slice(this.k)) {
+      this.sizes.push(this.sizes[left] + this.sizes[right]);
+      this.namesUnder.push([...new Set([...this.namesUnder[left], ...this.namesUnder[right]])].slice(0, MOST_NAMES + 1));
+      commonest.push([...commonest[left], ...commonest[right]].sort(this.commoner).slice(0, 14));
+    }
+    this.commonest = commonest.map((all) => this.withoutStrays(all));
+  }
+
+  // A class that is almost all "of" would be misnamed by the stray words that share it. `ranked` has the commonest first.
+  withoutStrays(ranked) {
+    return ranked.filter((i) => !this.counts || 200 * this.counts[i] >= this.counts[ranked[0]]);
+  }
+
+  has(node) {
+    return node >= 0 && node <= this.root;
   }
 
   // For each node, the top of its group when the tree is cut into `size` classes; -1 above the cut.
@@ -51,6 +73,15 @@ class ClassTree {
     return found;
   }
 
+  leaves(node) {
+    return this.walk(node).filter((node) => node < this.k);
+  }
+
+  // The class of a node's commonest word.
+  mainClass(node) {
+    return this.labels[this.commonest[node][0]] ?? this.leaves(node)[0];
+  }
+
   // A node, then its ancestors up to the root.
   path(node) {
     const found = [];
@@ -72,6 +103,15 @@ class ClassTree {
     return this.commonest[node].map((i) => this.words[i]);
   }
 
+  shownNames(node) {
+    return this.namesUnder[node].map((name, i) => (i < MOST_NAMES ? name : "…"));
+  }
+
+  index(word) {
+    this.indices ??= new Map(this.words.map((word, i) => [word, i]));
+    return this.indices.get(word);
+  }
+
   // Every word's caseless form, made at the first search.
   get keys() {
     return (this.caselessWords ??= this.words.map(caseless));
@@ -80,7 +120,7 @@ class ClassTree {
   // The index of the word as it is typed, or else of its commonest spelling in any letter case.
   find(text) {
     if (!text) return undefined;
-    const exact = [text, text.trim().normalize("NFC")].map((word) => this.words.indexOf(word)).find((i) => i >= 0);
+    const exact = this.index(text) ?? this.index(text.trim().normalize("NFC"));
     const key = caseless(text.trim());
     return exact ?? this.ranked.find((i) => this.keys[i] === key);
   }
@@ -91,11 +131,19 @@ class ClassTree {
     return this.ranked.filter((i) => this.keys[i].startsWith(key)).slice(0, most).map((i) => this.words[i]);
   }
 
-  // A class file of the cut, numbered as Clustering.cut numbers it.
-  cutAsTsv(size) {
+  // A class file of the cut, with its bit strings. Groups are numbered and named as Clustering.cut does it.
+  asPathsFile(size) {
     const tops = this.cut(size);
-    const order = [...new Set(tops.slice(0, this.k))].sort((a, b) => a - b);
-    const numbers = new Map(order.map((top, number) => [top, number]));
-    return this.words.map((word, i) => `${word}\t${numbers.get(tops[this.labels[i]])}\n`).join("");
+    const groups = new Map();
+    for (const top of [...new Set(tops.slice(0, this.k))].sort((a, b) => a - b)) {
+      const names = this.leaves(top).sort((a, b) => a - b).map((leaf) => this.names[leaf]);
+      const name = size === this.k ? names[0] : [...new Set(names.filter((name) => !isNumber(name)))].join("+");
+      groups.set(top, { bits: this.bits(top) || "0", name: name || groups.size, lines: [] });
+    }
+    for (const i of this.ranked) {
+      const { bits, name, lines } = groups.get(tops[this.labels[i]]);
+      lines.push(`${bits}\t${this.words[i]}\t${this.counts?.[i] ?? 0}\t${name}\n`);
+    }
+    return this.walk(this.root).flatMap((node) => groups.get(node)?.lines ?? []).join("");
   }
 }
