@@ -29,4 +29,9 @@ def saved(page, button):
 def view(page):
     """All that a reader sees of the state."""
     controls = [page.input_value(control) for control in ("#run", "#search", "#cut")]
-    return controls, page.locator(ROWS).all_inner_texts(), page.locator(CHOSEN).all_inner_texts(), page.inner_text("#details")
+    return (
+        controls,
+        page.locator(ROWS).all_inner_texts(),
+        page.locator(CHOSEN).all_inner_texts(),
+        page.inner_text("#details"),
+    )

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from wcwidth import wcswidth
 
 import wordclust
 from tests.samples import ODD_WORDS, odd_text
@@ -26,6 +27,24 @@ def test_in_a_terminal(cli):
     assert cli("tree paths --word ran --leaves 2").out.splitlines() == ["┬─▶ ran  (1 word)", "└── it's  (1 word)"]
     assert "did you mean 'dog'" in cli.error("tree paths --word dogs")
     assert ".nwk" in cli.error("tree paths -o tree.jpg")
+
+
+def test_names_show_in_every_form(cli):
+    Path("paths").write_text("00\tcat\t5\tPET\n00\tdog\t9\tPET\n01\tran\t3\tpast verb\n1\tthe\t20\t7\n")
+    assert cli("tree paths").out.splitlines() == [
+        "┬─┬── [PET] dog cat  (2 words)",
+        "│ └── [past verb] ran  (1 word)",
+        "└──── the  (1 word)",
+    ]
+    assert "[PET+past verb] dog cat ran" in cli("tree paths --leaves 2").out
+    for name, shown in (("tree.nwk", "('ran':0)'past verb'"), ("tree.svg", "[PET] dog cat")):
+        wordclust.draw_tree("paths", name)
+        assert shown in Path(name).read_text("utf-8")
+
+
+def test_wide_characters_keep_to_the_terminals_width():
+    Path("paths").write_text("".join(f"{i % 2}\t{chr(0x4E00 + i) * 6}\t1\n" for i in range(40)), "utf-8")
+    assert all(80 < wcswidth(line) <= 100 for line in wordclust.draw_tree("paths").splitlines())
 
 
 def test_a_word_cannot_drive_the_terminal(cli):

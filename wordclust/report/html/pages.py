@@ -68,9 +68,7 @@ def notebook_result(result: Findings) -> str:
 
 
 def notebook_clustering(classes: Clustering) -> str:
-    if classes.given_tree is None and classes.class_bigrams is None and not classes.named_by_bits:
-        return _render("classes.html", classes=classes)
-    return _framed(explorer_page(classes))
+    return _framed(explorer_page(classes)) if classes.has_tree else _render("classes.html", classes=classes)
 
 
 def _framed(page: str) -> str:

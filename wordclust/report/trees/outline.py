@@ -13,10 +13,12 @@ import numpy as np
 
 from wordclust.classes.clustering import Clustering
 from wordclust.report.settings import TreeSettings
+from wordclust.report.terminal import _width as columns
 from wordclust.runtime.errors import InputError, printable, suggest
 
 _COMMONEST = 12  # words that stand for a node
 _STRAY = 200  # times rarer than the commonest word of its node
+_MOST_NAMES = 3  # shown for a folded node
 _DEEPEST = 24  # levels drawn in a terminal
 
 
@@ -37,6 +39,7 @@ class Outline:
         self.sizes: list[int] = np.bincount(classes.labels, minlength=classes.k).tolist()  # word types
         self.widths = [1] * classes.k  # classes
         self.parents = [-1] * len(self.children)
+        self._names = [[name] if name else [] for name in classes.chosen_names]
         # Each node keeps the ranks of its commonest words, which a parent merges from its children's.
         by_class = np.split(np.argsort(classes.labels[self.ranked], kind="stable"), np.cumsum(self.sizes)[:-1])
         self._commonest: list[list[int]] = [ranks[:_COMMONEST].tolist() for ranks in by_class]
@@ -44,6 +47,7 @@ class Outline:
             self.parents[left] = self.parents[right] = node
             self.sizes.append(self.sizes[left] + self.sizes[right])
             self.widths.append(self.widths[left] + self.widths[right])
+            self._names.append([*dict.fromkeys(self._names[left] + self._names[right])][: _MOST_NAMES + 1])
             self._commonest.append(list(islice(heapq.merge(self._commonest[left], self._commonest[right]), _COMMONEST)))
 
     def commonest(self, node: int) -> list[str]:
@@ -54,12 +58,14 @@ class Outline:
         return [self.classes.words[index] for index in found.tolist()]
 
     def label(self, node: int, width: int, first: str | None = None) -> str:
-        """As many of a node's commonest words as fit in `width` characters."""
+        """A node's names, as in `[DAY+MONTH]`, and as many of its commonest words as fit in `width` columns."""
+        names = [name if i < _MOST_NAMES else "…" for i, name in enumerate(self._names[node])]
+        heading = [printable(f"[{'+'.join(names)}]")] if names else []
         words = [printable(word) for word in dict.fromkeys([*filter(None, [first]), *self.commonest(node)])]
-        while len(words) > 1 and len(" ".join(words)) > width:
+        while len(words) > 1 and columns(" ".join(heading + words)) > width:
             words.pop()
         # Left-to-right marks keep Persian words in their order of frequency, and their neighbours in place.
-        label = " ".join(f"\u200e{word}\u200e" if right_to_left(word) else word for word in words)
+        label = " ".join(f"\u200e{word}\u200e" if right_to_left(word) else word for word in heading + words)
         return label[: width + 20] + (" …" if self.sizes[node] > len(words) else "")
 
     def class_of(self, word: str) -> int:

@@ -87,7 +87,8 @@ class Drawing {
     const [treeWidth, width, height] = [380, 960, AXIS_HEIGHT + bottom - top + 8];
     const label = (node) => {
       const look = { fill: PALETTE.ink, "font-size": 13, "font-weight": node === chosen ? "bold" : "normal" };
-      const words = [...this.tree.shownNames(node).map((name) => `[${name}]`), ...wordsOf(node)];
+      const names = this.tree.shownNames(node);
+      const words = [...(names.length ? [`[${names.join("+")}]`] : []), ...wordsOf(node)];
       const room = width - treeWidth - 90;
       const text = fitting(words, room, 13, look["font-weight"]) || shortened(words[0] ?? "", room, 13);
       return [

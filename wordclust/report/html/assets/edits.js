@@ -46,7 +46,7 @@ class Edits {
   // Names within a group are kept, unless it has no class without one. Classes of one name become one class.
   name({ node, name }) {
     const leaves = this.tree.leaves(node);
-    const unnamed = leaves.filter((leaf) => isNumber(this.names[leaf]));
+    const unnamed = leaves.filter((leaf) => !isChosen(this.names[leaf]));
     const renamed = new Set(unnamed.length ? unnamed : leaves);
     const what = renamed.size > 1 ? `${number(renamed.size)} classes` : `class ${this.names[[...renamed][0]]}`;
     const oldNames = new Set([...renamed].map((leaf) => this.names[leaf]));
@@ -75,7 +75,7 @@ class Edits {
     const known = new Set(names);
     for (const [leaf, i] of new Map(tree.ranked.map((i) => [labels[i], i]).reverse())) {
       const name = given.get(tree.words[i]);
-      if (name !== undefined && !known.has(name) && isNumber(names[leaf])) names[leaf] = name;
+      if (name !== undefined && !known.has(name) && !isChosen(names[leaf])) names[leaf] = name;
     }
     for (const [word, name] of given) {
       this.pins.set(word, name);

@@ -195,7 +195,7 @@ function submit(event) {
   const field = event.target.querySelector("input");
   const name = field.value.normalize("NFC").replace(/\s+/g, " ").trim();
   const leaf = tree.names.indexOf(name);
-  if (!name || (isNumber(name) && (names || leaf < 0))) {
+  if (!name || (!isChosen(name) && (names || leaf < 0))) {
     field.setCustomValidity(names ? "Give a name that is not a number." : "Give a name, or the number of a class.");
     return field.reportValidity();
   }

@@ -62,7 +62,7 @@ function moveForm(tree, i) {
 // What a word may be moved to: named classes first, then new ones that only pins have, then the rest in the tree's order.
 function listTargets({ tree, pins }) {
   const classes = tree.leaves(tree.root).map((leaf) => [tree.names[leaf], inOrder(tree.commonWords(leaf).slice(0, 6))]);
-  const named = classes.filter(([name]) => !isNumber(name));
+  const named = classes.filter(([name]) => isChosen(name));
   const all = [...named, ...[...new Set(pins.values())].map((name) => [name, "a new class"]), ...classes];
   const labels = new Map([...all, ...classes]);
   refill(get("targets"), {}, [...labels].map(([value, label]) => make("option", { value, label })));

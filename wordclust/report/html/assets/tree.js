@@ -3,8 +3,8 @@ const caseless = (word) => word.toLowerCase().replaceAll("i\u0307", "i").toUpper
 
 const MOST_NAMES = 3; // that a row shows
 
-// A class that nobody has named goes by its number or its bit string.
-const isNumber = (name) => /^-?[0-9]+$/.test(name);
+// Whether someone gave a class this name, unlike a number or a bit string. classes/names.py has the same rule.
+const isChosen = (name) => !/^(-?[0-9]+|_*CLASS-[0-9]+|unlisted)$/.test(name);
 
 // A tree above k classes. Nodes 0 to k - 1 are the classes, and merge i makes node k + i. Nothing here recurses.
 class ClassTree {
@@ -30,7 +30,7 @@ class ClassTree {
   assign(labels, names) {
     Object.assign(this, { labels, names });
     this.sizes = names.map(() => 0);
-    this.namesUnder = names.map((name) => (isNumber(name) ? [] : [name]));
+    this.namesUnder = names.map((name) => (isChosen(name) ? [name] : []));
     const commonest = names.map(() => []);
     for (const i of this.ranked) {
       if (this.sizes[labels[i]]++ < 14) commonest[labels[i]].push(i);
@@ -135,9 +135,9 @@ class ClassTree {
   asPathsFile(size) {
     const tops = this.cut(size);
     const groups = new Map();
-    for (const top of [...new Set(tops.slice(0, this.k))].sort((a, b) => a - b)) {
+    for (const top of new Set(tops.slice(0, this.k))) {
       const names = this.leaves(top).sort((a, b) => a - b).map((leaf) => this.names[leaf]);
-      const name = size === this.k ? names[0] : [...new Set(names.filter((name) => !isNumber(name)))].join("+");
+      const name = size === this.k ? names[0] : [...new Set(names.filter(isChosen))].join("+");
       groups.set(top, { bits: this.bits(top) || "0", name: name || groups.size, lines: [] });
     }
     for (const i of this.ranked) {
