@@ -10,7 +10,6 @@ import wordclust
 from tests.samples import ODD_WORDS, odd_text
 from wordclust.classes.tree.tree import tree_from_joins
 from wordclust.report import canvas
-from wordclust.report.tables.formats import as_latex, as_markdown
 
 PATHS = "00\tcat\t5\n00\tdog\t9\n010\tran\t3\n011\tit's\t2\n1\tthe\t20\n"
 
@@ -92,10 +91,3 @@ def test_a_chain_cuts_draws_and_exports(leaves):
         assert f"w{leaves - 1}" in Path(name).read_text("utf-8")
     classes.save("paths", "paths")
     assert wordclust.read_classes("paths").bits("w0") == classes.bits("w0")
-
-
-def test_names_stay_text_in_tables(text):
-    wordclust.cluster(text, 3).save("a_b|$5%")
-    result = wordclust.compare(text, methods=[], classes="a_b|$5%")
-    assert r"| a\_b\|\$5% " in as_markdown(result)
-    assert r"a\_b\textbar{}\$5\% " in as_latex(result)

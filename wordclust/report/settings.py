@@ -7,8 +7,6 @@ from wordclust.methods.settings import Distance
 from wordclust.runtime.settings import Settings, setting
 from wordclust.vectors.settings import VectorSettings
 
-PICTURE_FILES = ("perplexity.png", "elbow.png", "variance.png", "map.png", "dendrogram.png")
-
 Linkage = Literal["single", "complete", "average", "ward", "divisive"]
 
 

@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from html import escape
+from itertools import islice
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from scipy.sparse import csr_array
 from wordclust.classes.clustering import Clustering
 from wordclust.experiment.results.findings import Findings
 from wordclust.report import palette
-from wordclust.report.tables.contents import Table, conclusion, filled_columns, tables
+from wordclust.report.tables.contents import Table, conclusion, glossary, tables
 from wordclust.report.trees.outline import Outline, right_to_left
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ def report_page(result: Findings) -> str:
     from wordclust.report.plots.catalogue import report_plots
 
     trees, vocabularies = _trees(result)
+    all_tables = list(tables(result))
     headline, *further = re.split(r"(?<=\.) (?=[A-Z])", conclusion(result))
     figures = [
         {"plot": plot, "svg": _inline(plot.draw), "narrow": plot.draw_narrow and _inline(plot.draw_narrow)}
@@ -53,13 +55,13 @@ def report_page(result: Findings) -> str:
         result=result,
         headline=headline,
         further=further,
-        tables=list(tables(result)),
-        columns=filled_columns(result.rows),
+        tables=all_tables,
+        columns=glossary(all_tables),
         figures=figures,
         trees=trees,
         runs={tree["label"] for tree in trees},
         vocabularies=vocabularies,
-        config=config_text(result.config),
+        config=config_text(result.config, folders=False),
     )
 
 
@@ -128,6 +130,21 @@ def _tree_data(classes: Clustering) -> Markup:
 
 def _neighbours(bigrams: csr_array, merges: np.ndarray) -> list[list[tuple[int, float]]]:
     """For each node, the classes that most often follow it, with percentages. The boundary is class -1."""
+    found: list[list[tuple[int, float]]] = []
+    rows = _node_rows(bigrams, merges)
+    while block := list(islice(rows, 256)):  # all at once would take memory in the square of k
+        counts = np.array(block)
+        # Each row's largest cells, in falling order.
+        best = np.argpartition(-counts, min(_NEIGHBOURS, counts.shape[1] - 1))[:, :_NEIGHBOURS]
+        best = np.take_along_axis(best, np.argsort(-np.take_along_axis(counts, best, 1), kind="stable"), 1)
+        shares = np.take_along_axis(counts, best, 1) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        for labels, percents in zip((best - 1).tolist(), np.round(100 * shares, 1).tolist(), strict=True):
+            found.append([pair for pair in zip(labels, percents, strict=True) if pair[1]])
+    return found
+
+
+def _node_rows(bigrams: csr_array, merges: np.ndarray) -> Iterator[np.ndarray]:
+    """Each node's row of counts, which for a merge is the sum of its children's."""
     size = bigrams.shape[0]
     merged: dict[int, np.ndarray] = {}
 
@@ -137,17 +154,10 @@ def _neighbours(bigrams: csr_array, merges: np.ndarray) -> list[list[tuple[int, 
         span = slice(bigrams.indptr[node + 1], bigrams.indptr[node + 2])
         return np.bincount(bigrams.indices[span], bigrams.data[span], size)
 
-    def commonest(counts: np.ndarray) -> list[tuple[int, float]]:
-        best = np.argpartition(-counts, min(_NEIGHBOURS, size - 1))[:_NEIGHBOURS]
-        best = best[np.argsort(-counts[best], kind="stable")]
-        best = best[counts[best] > 0]
-        return list(zip((best - 1).tolist(), np.round(100 * counts[best] / counts.sum(), 1).tolist(), strict=True))
-
-    found = [commonest(row(leaf)) for leaf in range(size - 1)]
+    yield from map(row, range(size - 1))
     for node, (left, right) in enumerate(merges.tolist(), size - 1):
         merged[node] = row(left) + row(right)
-        found.append(commonest(merged[node]))
-    return found
+        yield merged[node]
 
 
 def _embed(value: Any) -> Markup:

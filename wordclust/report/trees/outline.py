@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wordclust.classes.clustering import Clustering
+from wordclust.report import terminal
 from wordclust.report.settings import TreeSettings
-from wordclust.report.terminal import _width as columns
 from wordclust.runtime.errors import InputError, printable, suggest
 
 _COMMONEST = 12  # words that stand for a node
@@ -62,7 +62,7 @@ class Outline:
         names = [name if i < _MOST_NAMES else "…" for i, name in enumerate(self._names[node])]
         heading = [printable(f"[{'+'.join(names)}]")] if names else []
         words = [printable(word) for word in dict.fromkeys([*filter(None, [first]), *self.commonest(node)])]
-        while len(words) > 1 and columns(" ".join(heading + words)) > width:
+        while len(words) > 1 and terminal.width(" ".join(heading + words)) > width:
             words.pop()
         # Left-to-right marks keep Persian words in their order of frequency, and their neighbours in place.
         label = " ".join(f"\u200e{word}\u200e" if right_to_left(word) else word for word in heading + words)
