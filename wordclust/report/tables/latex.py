@@ -65,17 +65,19 @@ def latex_table(table: Table, name: str) -> str:
 
 
 def _figures(title: str, texts: Sequence[str]) -> _Column:
-    """Standard deviations get a column of their own, so that the figures before them line up."""
-    figures, _, deviations = zip(*(text.partition(PLUS_MINUS) for text in texts), strict=True)
-    cells = [_escape(figure).replace("-", "$-$") for figure in figures]
+    """Standard deviations and marks follow in a column of their own, so that the figures before them line up."""
+    figures, tails = [], []
+    for text in texts:
+        figure, _, deviation = text.removeprefix(f"{MARK} ").partition(PLUS_MINUS)
+        figures.append(figure)
+        tails.append((deviation and f" ± {deviation}") + (MARK if text.startswith(MARK) else ""))
     lines = _wrap(title, max(_HEADING_LETTERS, *map(len, texts)))
-    heading, width = _stacked(lines, "b", "r"), _width(*figures)
-    if not any(deviations):
-        return _Column("r", [heading, *cells], max(width, _width(*lines)))
-    tails = [deviation and rf"\,$\pm$\,{deviation}" for deviation in deviations]
-    cells = [f"{cell} & {tail}" for cell, tail in zip(cells, tails, strict=True)]
-    width += _width(*(f" ± {deviation}" for deviation in deviations))
-    return _Column("r@{}l", [rf"\multicolumn{{2}}{{c}}{{{heading}}}", *cells], max(width, _width(*lines)))
+    heading, width = _stacked(lines, "b", "r"), max(_width(*figures) + _width(*tails), _width(*lines))
+    cells = [_escape(figure).replace("-", "$-$") for figure in figures]
+    if not any(tails):
+        return _Column("r", [heading, *cells], width)
+    cells = [cell + " & " + _escape(tail).replace(" ", r"\,") for cell, tail in zip(cells, tails, strict=True)]
+    return _Column("r@{}l", [rf"\multicolumn{{2}}{{c}}{{{heading}}}", *cells], width)
 
 
 def _tabular(columns: Sequence[_Column], lines: Sequence[int]) -> str:
@@ -86,7 +88,7 @@ def _tabular(columns: Sequence[_Column], lines: Sequence[int]) -> str:
 
 
 def _parts(sizes: Sequence[float], room: float) -> list[range]:
-    """As few runs of neighbours as fit in `room` each, and as even as they can be."""
+    """As few runs of neighbours as fit in `room` each, and if it can be, with three or more in the last."""
 
     def filled(limit: float) -> Iterator[range]:
         start, used = 0, 0.0
@@ -97,10 +99,10 @@ def _parts(sizes: Sequence[float], room: float) -> list[range]:
             used += size
         yield range(start, len(sizes))
 
-    fewest = len(list(filled(room)))
-    while room > 0 and len(list(filled(room - 1))) == fewest:
-        room -= 1
-    return list(filled(room))
+    parts = list(filled(room))
+    while len(parts[-1]) < 3 and room > 0 and len(narrower := list(filled(room - 1))) == len(parts):
+        parts, room = narrower, room - 1
+    return parts
 
 
 def _wrap(text: str, letters: int) -> list[str]:
@@ -126,7 +128,7 @@ def _width(*texts: str) -> float:
             return 0.95
         return 0.51 if letter.islower() or letter.isdigit() else 0.78
 
-    return max(sum(map(of, anyascii(text.replace("±", "+")))) for text in texts)
+    return max(sum(map(of, anyascii(re.sub(f"[±{MARK}]", "+", text)))) for text in texts)
 
 
 def _caption(text: str) -> str:
