@@ -108,9 +108,9 @@ def two_corpora(visit, files, text):
 
 def test_several_corpora_with_seeds_and_tags(two_corpora):
     result, page = two_corpora
-    assert page.locator(".sortable >> nth=0 >> th").all_inner_texts()[1:3] == ["big", "small"]
+    assert page.locator(".sortable >> nth=0 >> th").all_inner_texts()[2:4] == ["big", "small"]
     assert page.locator("#plot-corpora, #plot-tags, #plot-ranking-2").count() == 3
-    means = page.locator(".sortable:has(th:has-text('seeds'))").all()
+    means = page.locator(".sortable:has(th:has-text('seeds')):has(th:has-text('valid'))").all()
     assert means
     for table in means:
         column = table.locator("th").all_inner_texts().index("valid") + 1
@@ -126,8 +126,10 @@ def test_several_corpora_with_seeds_and_tags(two_corpora):
 
 def test_summaries_and_means_open_the_explorer(two_corpora):
     result, page = two_corpora
-    for heading, column, corpus in (("small", 2, "small"), ("seeds", 0, "big")):
-        page.click(f".sortable:has(th:has-text('{heading}')) >> nth=0 >> tr:has-text('random') td >> nth={column}")
+    for heading, column, corpus in (("small", 3, "small"), ("valid", 0, "big")):
+        page.click(
+            f".sortable:has(th:has-text('seeds')):has(th:has-text('{heading}')) >> nth=0 >> tr:has-text('random') td >> nth={column}"
+        )
         row = result.row(page.inner_text("#run option:checked"))
         assert (row.method, row.corpus) == ("random", corpus)
 

@@ -13,7 +13,8 @@ from wordclust.report.trees.outline import Outline
 from wordclust.runtime.errors import printable
 
 _ROW_INCHES = 0.19
-_COLOURED_GROUPS = 7
+_COLOURED_GROUPS = 7  # at most
+_LABEL_COLUMNS = 58
 
 
 def dendrogram(classes: Clustering, settings: TreeSettings, title: str = "") -> Axes:
@@ -21,6 +22,8 @@ def dendrogram(classes: Clustering, settings: TreeSettings, title: str = "") -> 
     outline = Outline(classes)
     root, rows = outline.rows(settings)
     heights, sought = outline.heights, None if settings.word is None else outline.class_of(settings.word)
+
+    # Rows are one apart. A fork lies midway between its children, which have lower numbers than it.
     places = {row.node: float(place) for place, row in enumerate(rows)}
     forks = []
     for node in range(classes.k, root + 1):
@@ -28,6 +31,7 @@ def dendrogram(classes: Clustering, settings: TreeSettings, title: str = "") -> 
             places[node] = sum(places[child] for child in outline.children[node]) / 2
             forks.append(node)
 
+    # The highest forks are a grey trunk, and each branch that leaves it takes the next colour.
     colours, used = {root: GREY}, 0
     trunk = set(forks[-(_COLOURED_GROUPS - 1) :][-max(1, len(forks) // 4) :])
     lines, line_colours = [], []
@@ -48,7 +52,7 @@ def dendrogram(classes: Clustering, settings: TreeSettings, title: str = "") -> 
     wedges = [[(heights[node], places[node]), (0, places[node] - 0.36), (0, places[node] + 0.36)] for node, _ in rows]
     axes.add_collection(PolyCollection(wedges, facecolors=[colours[node] for node, _ in rows], alpha=0.3, linewidths=0))
     for node, _ in rows:
-        label = outline.label(node, 58, settings.word if node == sought else None)
+        label = outline.label(node, _LABEL_COLUMNS, settings.word if node == sought else None)
         weight = "bold" if node == sought else "normal"
         at = axes.get_yaxis_transform()
         axes.text(1.015, places[node], label, transform=at, va="center", size=8.5, color=INK, weight=weight)
