@@ -14,7 +14,7 @@ from wordclust.cli.commands import COMMANDS
 from wordclust.cli.parser import make_parser, parse
 from wordclust.experiment.config.read import KEYS, read_config
 from wordclust.experiment.results.findings import Findings, Row
-from wordclust.lm.distill.approximate import candidates
+from wordclust.lm.distill import candidates
 from wordclust.methods.settings import METHODS
 from wordclust.text.sources import catalogue
 

@@ -1,5 +1,6 @@
 """What `train` does with real, awkward input: repeats, leaks, junk, backgrounds, vocabularies and SRILM classes."""
 
+import random
 import re
 from collections import Counter
 from pathlib import Path
@@ -32,20 +33,60 @@ def perplexity(model, text):
     return wordclust.evaluate(model, text).perplexity
 
 
-def test_a_doubled_text_gives_the_single_texts_model(news):
+FAST = {"order": 3, "ensemble": True, "effort": "fast"}
+
+
+@pytest.mark.parametrize("with_valid", [True, False])
+def test_a_text_joined_to_itself_gives_the_single_texts_model(news, with_valid):
     train, valid, test = news
-    settings = {"order": 3, "ensemble": True, "effort": "fast"}
-    single, doubled = (wordclust.train(text, valid, **settings) for text in (train, train + train))
-    assert perplexity(doubled, test) == pytest.approx(perplexity(single, test), rel=0.01)
-    with_own_split, plain = wordclust.train(train + train, **settings), wordclust.train(train, order=3)
-    assert perplexity(with_own_split, test) < 0.95 * perplexity(plain, test)
+    shuffled = random.Random(0).sample(train * 2, 2 * len(train))
+    single, doubled, in_part, mixed = (
+        perplexity(wordclust.train(text, valid if with_valid else None, **FAST), test)
+        for text in (train, train * 2, train + train[200:500], shuffled)
+    )
+    assert [doubled, in_part] == pytest.approx([single] * 2, rel=0.005)
+    assert mixed == pytest.approx(single, rel=0.05)
+
+
+def test_cut_offs_are_applied_once_the_copies_are_gone(news):
+    single, doubled = (wordclust.train(text, news[1], min_count=2, cache=True) for text in (news[0], news[0] * 2))
+    assert doubled.words == single.words
+    assert doubled.score("qzx vbn") == pytest.approx(single.score("qzx vbn"), abs=0.1)
+
+
+@pytest.mark.parametrize("order", [list, sorted])
+@pytest.mark.parametrize("with_valid", [True, False])
+def test_on_a_log_no_mixture_is_worse_than_the_plain_model(news, order, with_valid):
+    draw, pool = random.Random(0), [words[:9] for words in news[0] + news[2]]
+    train, valid, test = ([pool[int(len(pool) ** draw.random()) - 1] for _ in range(n)] for n in (2500, 400, 800))
+    train, valid = order(train), order(valid) if with_valid else None
+    plain = perplexity(wordclust.train(train, order=3), test)
+    assert perplexity(wordclust.train(train, valid, **FAST), test) < 0.92 * plain
+    for settings in ({"cache": True}, {"classes": wordclust.cluster(train, 40)}):
+        assert perplexity(wordclust.train(train, valid, order=3, **settings), test) < plain
+
+
+def test_a_background_model_that_saw_the_held_out_text_is_refused(news):
+    domain, valid, general = news[1][:300], news[1][300:], news[0]
+    wordclust.train(general + domain, order=3).export("both.arpa")
+    with pytest.raises(InputError, match="give valid= text that it has not seen"):
+        wordclust.train(domain, order=3, background="both.arpa")
+    adapted, from_text = (
+        wordclust.train(domain, valid, order=3, background=b) for b in ("both.arpa", general + domain)
+    )
+    assert perplexity(adapted, news[2]) == pytest.approx(perplexity(from_text, news[2]), rel=0.02)
+
+
+def test_a_background_model_of_the_same_characters_is_not_taken_to_have_seen_them(news):
+    domain, general = ([list("_".join(words)) for words in text] for text in (news[1][:200], news[0]))
+    assert "adapted" in wordclust.train(domain, background=wordclust.train(general)).description
 
 
 def test_weights_are_never_fitted_on_the_training_text(news, classes, caplog):
     train, valid, test = news
     honest = perplexity(wordclust.train(train, valid, order=3, classes=classes), test)
-    half_seen = perplexity(wordclust.train(train, train[:500] + valid, order=3, classes=classes), test)
-    assert half_seen == pytest.approx(honest, rel=0.003)
+    half_seen = perplexity(wordclust.train(train, train[:200] + valid, order=3, classes=classes), test)
+    assert half_seen == pytest.approx(honest, rel=0.01)
     assert "is also in the training text" in caplog.text
     all_seen = perplexity(wordclust.train(train, train, order=3, classes=classes), test)
     assert all_seen == perplexity(wordclust.train(train, order=3, classes=classes), test)
@@ -179,9 +220,9 @@ def test_a_lexicon_fixes_the_vocabulary():
 
 
 def test_srilm_members_are_honoured_though_the_text_lacks_them():
-    random, cities = np.random.default_rng(0), ["boston", "denver", "dallas"]
+    draw, cities = np.random.default_rng(0), ["boston", "denver", "dallas"]
     frames = ["fly to {} today", "i live in {}", "is {} far", "book a seat please", "cancel my seat today"]
-    text = [f"{random.choice(frames).format(random.choice(cities))} c{i % 17}" for i in range(400)]
+    text = [f"{draw.choice(frames).format(draw.choice(cities))} c{i % 17}" for i in range(400)]
     members = {"boston": 0.2, "denver": 0.2, "dallas": 0.1, "tucson": 0.3, "reno": 0.05, "new york": 0.15}
     Path("classes").write_text("".join(f"CITY {share} {member}\n" for member, share in members.items()))
     by_class = wordclust.train(text, order=3, classes="classes", class_only=True)

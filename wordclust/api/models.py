@@ -12,7 +12,7 @@ from wordclust.lm.files.model_file import load_model
 from wordclust.lm.model import Model
 from wordclust.lm.settings import MemorySettings, TrainSettings
 from wordclust.lm.train.backgrounds import list_backgrounds, read_background
-from wordclust.runtime.errors import notices
+from wordclust.runtime.errors import Flag, notices
 from wordclust.runtime.files import PathLike
 from wordclust.runtime.settings import Seeded
 from wordclust.text.corpus import Corpus, as_corpus, as_held_out
@@ -65,17 +65,22 @@ def train(
     corpus, valid = as_source(corpus), as_source(valid)
     wanted, seed = TrainSettings.take(settings), Seeded.take(settings).seed
     if "effort" in settings and not wanted.ensemble:
-        notices.warning("only an ensemble makes use of --effort")
+        notices.warning("only an ensemble makes use of %s", Flag("effort"))
     sets = _read_classes(classes, settings)
     valid = as_source(named_part(corpus, "valid")) if valid is None else valid
     with _resources(MemorySettings.take(settings).limit, scheduler) as resources:
         text = as_corpus(without_held_out(corpus, settings, valid), settings)
         backgrounds = [read_background(source, vars(text.settings), valid) for source in list_backgrounds(background)]
+        is_mixture = bool(sets or backgrounds or wanted.ensemble or wanted.cache)
+        if is_mixture:  # a plain model counts its text as it is, as lmplz does
+            from wordclust.lm.train.held_out import once
+
+            text, backgrounds = once(text), [once(each) if isinstance(each, Corpus) else each for each in backgrounds]
         members = _member_words(sets, text)
         listed = None if vocab is None else read_word_list(vocab, text.settings)
         training = prepare(text, wanted, backgrounds, vocab=listed, members=members, resources=resources)
         held_out = None
-        if valid is not None and (sets or backgrounds or wanted.ensemble or wanted.cache):
+        if valid is not None and is_mixture:
             held_out = as_corpus(as_held_out(valid, vars(text.settings)), {})
             check_held_out(held_out.batches(), training.vocabulary, held_out.name)
         return train_model(training, held_out, sets, wanted, seed)

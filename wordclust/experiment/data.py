@@ -14,17 +14,16 @@ from wordclust.classes.clustering import Clustering
 from wordclust.classes.leakage import saw_held_out
 from wordclust.counts.pairs import Counts, count_corpus
 from wordclust.experiment.config.read import PARTS, CorpusConfig
-from wordclust.experiment.config.runs import GivenClasses, Run, Search, TextVersion
+from wordclust.experiment.config.runs import GivenClasses, Run, Search, TextVersion, digest_of
 from wordclust.experiment.results.findings import TextFacts
 from wordclust.experiment.results.tags import Tags
-from wordclust.experiment.run.stages import digest_of
 from wordclust.lm.model import Model
-from wordclust.lm.train.backgrounds import read_background
+from wordclust.lm.train.backgrounds import has_seen, read_background
 from wordclust.lm.train.pipeline import check_held_out
-from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.text.batch import Batch
 from wordclust.text.corpus import Corpus, as_corpus, as_held_out
-from wordclust.text.held_out.repeats import NATURAL_SHARE, find_overlap, without_repeats
+from wordclust.text.held_out.copies import NATURAL_SHARE, recurring_share, unsorted, without_copies, without_leak
 from wordclust.text.held_out.split import hold_out, sample
 from wordclust.text.paths import without_held_out
 from wordclust.text.settings import CUTOFFS, TextSettings
@@ -32,7 +31,7 @@ from wordclust.text.sources.arguments import Source, file_names
 from wordclust.text.tagged import count_tags
 from wordclust.text.vocabulary import require_words
 
-_OF_FILES = ("encoding", "text_field")  # settings that say how files hold the text
+_OF_FILES = ("encoding", "text_field", "text_format")  # settings that say how files hold the text
 _LEAST_LEFT = 0.1  # of a training text, once its copies of held-out text are gone
 
 
@@ -51,7 +50,7 @@ class Background(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """A corpus, tokenized one way, in parts that share no more passages than is natural."""
+    """A corpus, tokenized one way, in parts that share no copies."""
 
     train: Corpus
     valid: Corpus
@@ -94,7 +93,12 @@ class Dataset:
 
     @cached_property
     def facts(self) -> dict[str, TextFacts]:
-        held = {part: _facts(getattr(self.split, part), overlap=self.split.overlaps.get(part, 0)) for part in PARTS[1:]}
+        held = {}
+        for part in PARTS[1:]:
+            text = getattr(self.split, part)
+            held[part] = _facts(
+                text, overlap=self.split.overlaps.get(part, 0), recurring=recurring_share(self.train, text)
+            )
         backgrounds = {f"background {number}": each.facts for number, each in enumerate(self.backgrounds, 1)}
         return {"train": _facts(self.train, removed=self.split.removed), **held, **backgrounds}
 
@@ -142,19 +146,21 @@ class DatasetReader:
         settings = vars(read.settings)
         tagged = count_tags(sources["tagged"], settings, self._config.tags) if "tagged" in sources else None
         held = {part: as_corpus(as_held_out(sources[part], settings), {}) for part in PARTS[1:] if part in sources}
-        if len(held) == 2 and find_overlap(held["valid"], held["test"]).shares[0] > 0.5:
+        if len(held) == 2 and 2 * without_leak(held["test"], held["valid"]).training.tokens < held["test"].tokens:
             notices.warning("the test text is largely the validation text, which flatters the figures")
-        unseen, overlaps = _without_copies(read, held)
+        if "valid" in held:
+            held["valid"] = unsorted(held["valid"])
 
+        # A published split is kept as it is where it can be. In one that is drawn here, no copy may cross.
         missing = [part for part in PARTS[1:] if part not in held]
-        train, *drawn = hold_out(unseen, len(missing), self._config.seed) if missing else [without_repeats(unseen)]
-        held |= {
-            part: replace(text, name=f"the {part} part of {read.name}")
-            for part, text in zip(missing, drawn, strict=True)
-        }
+        once = without_copies(read, tolerance=0 if missing else NATURAL_SHARE)
+        if (copied := 1 - once.tokens / read.tokens) > NATURAL_SHARE:
+            notices.info("%.0f%% of %s is copies of its other passages, and is left out", 100 * copied, read.name)
+        unseen, overlaps = _without_leaks(once, held)
+        train, *drawn = hold_out(unseen, len(missing), self._config.seed) if missing else [unseen]
+        for part, text in zip(missing, drawn, strict=True):
+            held[part] = replace(text, name=f"the {part} part of {read.name}")
         kept = sum(text.tokens for text in (train, *drawn))
-        if (repeated := 1 - kept / unseen.tokens) > NATURAL_SHARE:
-            notices.info("%.0f%% of %s repeats earlier passages, and is left out", 100 * repeated, read.name)
         backgrounds = [self._background(source, train, held) for source in self._config.backgrounds]
         return Split(train, held["valid"], held["test"], max(read.tokens - kept, 0), overlaps, tagged, backgrounds)
 
@@ -164,10 +170,10 @@ class DatasetReader:
         read = read_background(source, vars(train.settings), sources.get("valid"), sources.get("test"))
         if isinstance(read, Corpus):
             require_words(read.vocabulary, read.name)
-            kept = without_repeats(_without_copies(read, held)[0])
+            kept = _without_leaks(without_copies(read), held)[0]
             return Background(kept, _facts(kept, removed=max(read.tokens - kept.tokens, 0)))
         name, words = (file_names(source) or [read.description])[0], read.vocabulary.words[1:]
-        if saw_held_out([_one_class(words)], train, *held.values())[0]:
+        if any(has_seen(read, train, text) for text in held.values()):
             notices.warning("%s seems to have been trained on the held-out text too, which flatters every row", name)
         tokens = int(read.vocabulary.counts.sum())
         return Background(read, TextFacts(name=name, tokens=tokens, types=len(words), sha256=digest_of(read.record)))
@@ -180,28 +186,21 @@ def _with_cutoffs(background: Background, cutoffs: dict[str, Any]) -> Background
     return Background(text, replace(background.facts, types=len(text.vocabulary.words) - 1))
 
 
-def _without_copies(train: Corpus, held: dict[str, Corpus]) -> tuple[Corpus, dict[str, float]]:
-    """The training text less what it shares with the `held` texts, if that is a leak. And how much each shares."""
-    if not held:
-        return train, {}
-    overlap = find_overlap(train, *held.values())
-    shares = dict(zip(held, overlap.shares, strict=True))
-    if not overlap.is_leak:
-        return train, shares
-    worst, left = max(shares, key=shares.__getitem__), overlap.training_without()
-    finding = f"{shares[worst]:.0%} of {held[worst].name} is also in {train.name}, which flatters a model"
-    if left.tokens < _LEAST_LEFT * train.tokens:
-        raise InputError(f"{finding}, and little else is: give other text as --{worst}, or leave that out")
-    notices.warning("%s; those %d tokens are left out of training", finding, train.tokens - left.tokens)
-    return left, shares
+def _without_leaks(train: Corpus, held: dict[str, Corpus]) -> tuple[Corpus, dict[str, float]]:
+    """The training text less what the `held` texts leaked into it, and how much of each it had."""
+    overlaps = {}
+    for part, text in held.items():
+        left, overlaps[part] = without_leak(train, text)
+        if left is train:
+            continue
+        finding = f"{overlaps[part]:.0%} of {text.name} is also in {train.name}, which flatters a model"
+        if left.tokens < _LEAST_LEFT * train.tokens:
+            raise InputError(f"{finding}, and little else is: give other text as ", Flag(part), ", or leave that out")
+        notices.warning("%s; those %d tokens are left out of training", finding, train.tokens - left.tokens)
+        train = left
+    return train, overlaps
 
 
-def _facts(corpus: Corpus, removed: int = 0, overlap: float = 0) -> TextFacts:
-    return TextFacts(
-        name=corpus.name,
-        tokens=corpus.tokens,
-        types=len(corpus.vocabulary.words) - 1,
-        sha256=corpus.checksum(),
-        removed=removed,
-        overlap=float(overlap),
-    )
+def _facts(corpus: Corpus, **measured: Any) -> TextFacts:
+    types = len(corpus.vocabulary.words) - 1
+    return TextFacts(name=corpus.name, tokens=corpus.tokens, types=types, sha256=corpus.checksum(), **measured)

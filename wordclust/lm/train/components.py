@@ -14,11 +14,11 @@ from wordclust.lm.backoff.ngrams import TrainingText
 from wordclust.lm.backoff.table import ngram_steps
 from wordclust.lm.model import Model
 from wordclust.lm.settings import MOST_ORDER, ModelSettings, TrainSettings
+from wordclust.lm.train.backgrounds import as_text
 from wordclust.lm.train.class_maps import ClassSet, Plan, Views
 from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.progress import progress
-from wordclust.text.corpus import Corpus, as_corpus
-from wordclust.text.sources.arguments import Sentences
+from wordclust.text.corpus import Corpus
 from wordclust.text.vocabulary import Vocabulary
 
 WORDS = "word n-gram"
@@ -29,7 +29,6 @@ _LEAST_IF_LARGE = (6,) * MOST_ORDER
 _LEAST_OF_WORDS_IF_LARGE = (1, 1, *(2,) * MOST_ORDER)
 _WORD_CACHES = ((1, 15), (1, 120), (1, 1000), (2, 1000), (3, 1000))  # order and half-life
 _CLASS_CACHE_HALF_LIFE = 120
-_SAMPLED_TOKENS = 2_000_000  # that stand in for a background model's text
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +57,7 @@ class Training:
         """All text that classes can be found on. A background model gives a sample of its own."""
         if not self.backgrounds:
             return self.text
-        others = [source if isinstance(source, Corpus) else _sampled(source) for source in self.backgrounds]
-        return self.text_of([self.corpus, *others])
+        return self.text_of([self.corpus, *map(as_text, self.backgrounds)])
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -178,15 +176,3 @@ def _caches(views: Views, counts: np.ndarray) -> list[schema.CacheRecord]:
     for view in list(views.numbers.values())[:3]:
         caches.append(schema.CacheRecord(1, _CLASS_CACHE_HALF_LIFE, view, views.emissions(view, counts)))
     return caches
-
-
-def _sampled(model: Model) -> Corpus:
-    """Text like that which the model was trained on. A small model has little to tell, so it gives less."""
-    from wordclust.lm.backoff.table import table_size
-    from wordclust.lm.mixture.sample import sample_tokens
-    from wordclust.text.batch import Batch
-
-    tokens = min(_SAMPLED_TOKENS, 2 * table_size(model.mixture.ngrams[0].table))
-    runs = sample_tokens(model.mixture.without_cache(), tokens, seed=0)
-    lines = (line for ids in runs for line in Batch(model.words, ids).sentences())
-    return as_corpus(Sentences(lines), {"tokenize": "whitespace"})

@@ -9,65 +9,69 @@ from scipy.sparse import csr_array, diags_array
 from wordclust.classes.clustering import Clustering
 from wordclust.classes.leakage import saw_held_out
 from wordclust.lm.backoff.ngrams import TrainingText
+from wordclust.lm.model import Model
 from wordclust.lm.schema import WeightsRecord
+from wordclust.lm.train.backgrounds import has_seen
 from wordclust.lm.train.class_maps import ClassSet, is_hand_written
 from wordclust.lm.train.components import Training
 from wordclust.methods.exchange import resettle
 from wordclust.methods.rare import place_by_spelling
-from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.text.corpus import Corpus
-from wordclust.text.held_out.repeats import find_overlap, without_repeats
+from wordclust.text.held_out.copies import unsorted, without_copies, without_leak
 from wordclust.text.held_out.split import hold_out
 
-_ENOUGH_FOR_WEIGHTS = 20_000  # tokens
-_FEWEST_LEFT = 2000  # tokens of a validation text that has lost most of itself
+_ENOUGH_FOR_WEIGHTS = 20_000  # tokens; more lower the perplexity by under 0.3%
+_RARE = 20  # a word of this count or more owes little to the held-out text
+_HALF_TRUST = 0.3  # the share of rare tokens at which classes keep half their weight
+_MOST_CLASSES = 4000  # more come from a text so large that it hardly matters, and would be costly
 
 
-def set_apart(training: Training, valid: Corpus | None, seed: int) -> tuple[Training, Corpus, Corpus | None]:
-    """The training without repeated passages, the text to count while the weights are fitted, and their text."""
-    corpus = _once(training.corpus)
-    kept, held = corpus, None if valid is None else _unshared(valid, corpus)
+def once(corpus: Corpus) -> Corpus:
+    """Without its copies, which would leave few n-grams seen once, and so too little for those never seen."""
+    kept = without_copies(corpus)
+    if kept.tokens < corpus.tokens:
+        share = 100 * (1 - kept.tokens / corpus.tokens)
+        notices.info("%.0f%% of %s is copies of its other passages, which count once", share, corpus.name)
+    return kept
+
+
+def set_apart(training: Training, valid: Corpus | None, seed: int) -> tuple[Training, Corpus | None]:
+    """The text to fit the weights on, and what to train on meanwhile: `training` itself, if it has none of that."""
+    corpus = training.corpus
+    kept, held = corpus, None
+    if valid is not None:
+        kept, overlap = without_leak(corpus, valid)
+        if 2 * kept.tokens >= corpus.tokens or kept is corpus:
+            held = unsorted(valid)
+        if kept is not corpus:
+            outcome = "those passages are held out" if held else "a part of that is held out instead"
+            notices.warning("%.0f%% of %s is also in the training text, so %s", 100 * overlap, valid.name, outcome)
     if held is None:
         try:  # the held-out part is counted later, so it can be large
             kept, held = hold_out(corpus, 1, seed, least=min(corpus.tokens / 5, _ENOUGH_FOR_WEIGHTS))
         except InputError:
-            notices.warning("%s is too short to fit weights on, so they are equal: give --valid", corpus.name)
-    backgrounds = []
-    for source in training.backgrounds:
-        if isinstance(source, Corpus):
-            source = _once(source)
-            if held is not None and (overlap := find_overlap(source, held)).is_leak:
-                notices.info("the passages that the weights are fitted on are left out of %s", source.name)
-                source = overlap.training_without()
-            if not source.tokens:
-                raise InputError(f"the background {source.name} is the validation text: give other text")
-        backgrounds.append(source)
-    return replace(training, corpus=corpus, backgrounds=backgrounds), kept, held
+            notices.warning("%s is too short to fit weights on, so they are equal: give %s", corpus.name, Flag("valid"))
+            return training, None
+    backgrounds = [_without_held_out(source, kept, held) for source in training.backgrounds]
+    if kept is corpus and backgrounds == list(training.backgrounds):
+        return training, held
+    return replace(training, corpus=kept, backgrounds=backgrounds), held
 
 
-def _once(corpus: Corpus) -> Corpus:
-    """A text with many copies has few n-grams seen once, and so would leave too little for those never seen."""
-    once = without_repeats(corpus)
-    if once is not corpus:
-        share = 100 * (1 - once.tokens / corpus.tokens)
-        notices.info("%.0f%% of %s repeats earlier passages, which count once", share, corpus.name)
-    return once
-
-
-def _unshared(valid: Corpus, corpus: Corpus) -> Corpus | None:
-    overlap = find_overlap(corpus, valid)
-    if not overlap.is_leak:
-        return valid
-    rest = overlap.held_out_without()[0]
-    enough = rest.tokens >= min(valid.tokens / 2, _FEWEST_LEFT)
-    outcome = "the weights are fitted on the rest" if enough else "a part of that is held out for the weights"
-    notices.warning("%.0f%% of %s is also in the training text, so %s", 100 * overlap.shares[0], valid.name, outcome)
-    return rest if enough else None
-
-
-_RARE = 20  # a word of this count or more owes little to the held-out text
-_HALF_TRUST = 0.3  # the share of rare tokens at which classes keep half their weight
-_MOST_CLASSES = 4000  # more come from a text so large that it hardly matters, and would be costly
+def _without_held_out(background: Corpus | Model, kept: Corpus, held: Corpus) -> Corpus | Model:
+    if isinstance(background, Model):
+        if has_seen(background, kept, held):
+            raise InputError(
+                f"a background model was trained on {held.name} too, so its weight would be far too high: give ",
+                Flag("valid"),
+                " text that it has not seen, or give its own text as the background",
+            )
+        return background
+    rest = without_leak(background, held).training
+    if not rest.tokens:
+        raise InputError(f"the background {background.name} is the validation text: give other text")
+    return rest
 
 
 def forget(

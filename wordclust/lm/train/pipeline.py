@@ -13,9 +13,10 @@ from wordclust.lm.model import Model
 from wordclust.lm.schema import ExponentialRecord, GuessRecord, MixtureRecord, ModelRecord
 from wordclust.lm.scoring import guess_classes
 from wordclust.lm.settings import ModelSettings, TrainSettings
+from wordclust.lm.train.backgrounds import check_background
 from wordclust.lm.train.class_maps import ClassSet
 from wordclust.lm.train.components import Classes, Training, assemble
-from wordclust.lm.train.vocabulary import check_background, model_vocabulary
+from wordclust.lm.train.vocabulary import model_vocabulary
 from wordclust.runtime.errors import InputError
 from wordclust.runtime.spill import Budget
 from wordclust.text.batch import BOUNDARY, Batch
@@ -39,7 +40,7 @@ def prepare(
     texts = [source for source in backgrounds if isinstance(source, Corpus)]
     models = [source for source in backgrounds if isinstance(source, Model)]
     for source in backgrounds:
-        check_background(corpus, source.vocabulary)
+        check_background(corpus, source)
     listed = [*members, *(word for model in models for word in model.vocabulary.words[1:])] if vocab is None else vocab
     vocabulary = model_vocabulary([corpus, *texts], listed, fixed=vocab is not None)
     is_listed = np.zeros(len(vocabulary.outcomes), bool)
@@ -72,12 +73,11 @@ def train_model(
 
     from wordclust.lm.train.held_out import distrust, forget, set_apart
 
-    training, kept, held = set_apart(training, valid, seed)
-    part = training if kept is training.corpus else replace(training, corpus=kept)
+    part, held = set_apart(training, valid, seed)
     found = _find_classes(part, classes, settings, seed)
     if held is None:  # there is too little text to hold any out, so the weights are equal
         return _as_model(training, _draft(training, found, settings), settings)
-    forgetful = forget(found.given, classes, part.text, held, part is not training, settings.spelling)
+    forgetful = forget(found.given, classes, part.text, held, part.corpus is not training.corpus, settings.spelling)
     batches = _with_listed_members(held, classes, training.corpus.vocabulary)
     draft, _ = _fitted(part, Classes(forgetful, found.found), batches, settings, seed, check=False)
     stood_in = [ours.name for ours, real in zip(forgetful, found.given, strict=True) if ours is not real]

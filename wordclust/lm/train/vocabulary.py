@@ -15,7 +15,6 @@ from wordclust.text.settings import TextSettings
 from wordclust.text.vocabulary import Vocabulary
 
 _MARKERS = {START, END, UNKNOWN, UNKNOWN.upper(), "<eps>"}
-_MOST_LACKING = 0.2  # of a corpus's tokens; general text lacks about a tenth of a conversation's
 _VARIANT = re.compile(r"(?<=\S)\(\d+\)$")  # read(2) is a lexicon's second pronunciation of read
 
 
@@ -31,20 +30,6 @@ def read_word_list(source: PathLike | Iterable[str], settings: TextSettings) -> 
     if not words:
         raise InputError("the vocabulary lists no words: give one at the start of each line")
     return words
-
-
-def check_background(corpus: Corpus, background: Vocabulary) -> None:
-    """Refuse a background that shares no word with the corpus, and warn of one that seems to be spelled another way."""
-    words, counts = corpus.vocabulary.words[1:], corpus.vocabulary.counts[1:]
-    lacking = np.array([word not in background.ids for word in words])
-    if lacking.all():
-        raise InputError(f"a background has no word in common with {corpus.name}: check its language and case")
-    if (share := counts[lacking].sum() / counts.sum()) > _MOST_LACKING:
-        commonest = ", ".join(repr(words[place]) for place in np.flatnonzero(lacking)[:4])
-        notices.warning(
-            "a background lacks %.0f%% of the tokens of %s, such as %s: it should be cased and tokenized the same way",
-            *(100 * share, corpus.name, commonest),
-        )
 
 
 def model_vocabulary(corpora: Sequence[Corpus], listed: Sequence[str], fixed: bool) -> Vocabulary:

@@ -9,7 +9,6 @@ import numpy as np
 from wordclust.runtime.errors import InputError
 from wordclust.text.corpus import Corpus
 from wordclust.text.held_out import stretches
-from wordclust.text.held_out.repeats import find_overlap, without_repeats
 
 HELD_OUT_SHARE = 0.05
 HELD_OUT_TOKENS = 500_000  # enough to rank models, and a bound on the memory that held-out text takes
@@ -20,19 +19,14 @@ _SHORTEST_PIECE, _LONGEST_PIECE = 20, 1000  # of a line that is broken
 
 
 def hold_out(corpus: Corpus, parts: int, seed: int, least: float = 0) -> list[Corpus]:
-    """The training text, then `parts` held-out texts, each of about `least` tokens or more.
-
-    They are drawn from `without_repeats(corpus)`, and no held-out text shares a passage with the training text.
-    """
-    distinct = without_repeats(corpus)
-    wanted = max(_held_out_size(distinct), least * distinct.tokens / max(corpus.tokens, 1))
-    text = _with_short_lines(distinct, wanted)
+    """The training text, then `parts` held-out texts, each of about `least` tokens or more."""
+    wanted = max(_held_out_size(corpus), least)
+    text = _with_short_lines(corpus, wanted)
     edges = _block_edges(text, _SLACK * wanted)
     sizes = np.diff(edges)
     if len(sizes) <= parts:
-        kind = "sentences or lines" if distinct is corpus else "different sentences or lines"
         raise InputError(
-            f"{corpus.name} has {len(sizes)} {kind}, too few to hold any out: give more, or held-out files"
+            f"{corpus.name} has {len(sizes)} sentences or lines, too few to hold any out: give more, or held-out files"
         )
 
     # Deal the shuffled blocks to each part until it is full, leaving one for every later part and for training (0).
@@ -42,11 +36,7 @@ def hold_out(corpus: Corpus, parts: int, seed: int, least: float = 0) -> list[Co
         taken = min(np.searchsorted(np.cumsum(sizes[waiting]), wanted) + 1, len(waiting) - 1 - parts + part)
         owner[waiting[:taken]] = part
         waiting = waiting[taken:]
-    training, *held = (stretches.select(text, stretches.between(edges, owner == part)) for part in range(parts + 1))
-    held = find_overlap(training, *held).held_out_without()
-    if not all(part.tokens for part in held):
-        raise InputError(f"{corpus.name} repeats itself too much to hold any of it out: give more, or held-out files")
-    return [training, *held]
+    return [stretches.select(text, stretches.between(edges, owner == part)) for part in range(parts + 1)]
 
 
 def sample(corpus: Corpus, share: float, seed: int) -> Corpus:

@@ -9,9 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from wordclust.runtime.parallel import blocks
 from wordclust.text.batch import BOUNDARY
 from wordclust.text.corpus import Corpus
 from wordclust.text.spool import Spool
+
+_LONGEST_SENTENCE = 200  # tokens; a longer line is a document
+_LINES_AT_A_TIME = 50_000
 
 
 def merged(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
@@ -38,13 +42,22 @@ def size(stretches: np.ndarray) -> int:
     return int((stretches[:, 1] - stretches[:, 0]).sum())
 
 
+def covered_before(stretches: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """How many tokens of `stretches` lie before each position."""
+    # All of each stretch that has begun by then, less what the last of those has left.
+    begun = np.searchsorted(stretches[:, 0], positions)
+    totals, stops = np.append(0, np.cumsum(stretches[:, 1] - stretches[:, 0])), np.append(0, stretches[:, 1])
+    return np.asarray(totals[begun] - np.maximum(stops[begun] - positions, 0))
+
+
+def contain(stretches: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Whether each position lies in one of `stretches`."""
+    return np.asarray(np.searchsorted(stretches.ravel(), positions, "right") % 2 == 1)
+
+
 def coverage(stretches: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """How many tokens of each piece between `edges` lie in `stretches`."""
-    # The tokens covered before an edge: all of each stretch begun by then, less what the last of those has left.
-    begun = np.searchsorted(stretches[:, 0], edges)
-    totals, stops = np.append(0, np.cumsum(stretches[:, 1] - stretches[:, 0])), np.append(0, stretches[:, 1])
-    covered: np.ndarray = totals[begun] - np.maximum(stops[begun] - edges, 0)
-    return np.diff(covered)
+    return np.diff(covered_before(stretches, edges))
 
 
 def span_edges(corpus: Corpus) -> np.ndarray:
@@ -74,17 +87,38 @@ def select(corpus: Corpus, stretches: np.ndarray) -> Corpus:
 
 
 def remove(corpus: Corpus, stretches: np.ndarray, edges: np.ndarray) -> Corpus:
-    """All but `stretches`, given the sentences' `edges`. A sentence that one cuts into is ended there."""
+    """Without the lines between `edges` whose words all lie in `stretches`. A long line loses just what does."""
+    lengths = np.diff(edges)
+    words_covered = covered_before(stretches, edges[1:] - 1) - covered_before(stretches, edges[:-1])
+    whole = between(edges, words_covered == lengths - 1)
+    # Intersect the stretches with the long lines, by cutting at the ends of both.
+    long_lines = between(edges, lengths > _LONGEST_SENTENCE)
+    cuts = np.union1d(stretches, long_lines)
+    stretches = union(whole, between(cuts, (coverage(stretches, cuts) > 0) & (coverage(long_lines, cuts) > 0)))
     if not len(stretches):
         return corpus
     # A stretch that takes a sentence's last word takes its end too.
     stretches = merged(stretches[:, 0], stretches[:, 1] + np.isin(stretches[:, 1] + 1, edges))
+    # A line that a stretch cuts into is ended there.
     breaks = np.setdiff1d(stretches[:, 0], edges)
     corpus = break_lines(corpus, breaks)
     # Each new sentence end shifts what follows it by one. What is kept is the gaps between the stretches.
     moved = stretches + np.searchsorted(breaks, stretches, "right")
     kept = np.concatenate([[0], moved.ravel(), [corpus.tokens]]).reshape(-1, 2)
     return select(corpus, kept)
+
+
+def reordered(corpus: Corpus, edges: np.ndarray, order: np.ndarray) -> Corpus:
+    """The lines between `edges` in another `order`, as one document."""
+    ids = np.concatenate(list(corpus.raw_chunks()))
+
+    def gather(lines: np.ndarray) -> np.ndarray:
+        lengths = edges[lines + 1] - edges[lines]
+        shifts = np.repeat(edges[lines + 1] - np.cumsum(lengths), lengths)  # from a token's new position to its old
+        return np.asarray(ids[np.arange(len(shifts)) + shifts])
+
+    spool = Spool.of(corpus.spool.words, (gather(order[block]) for block in blocks(len(order), _LINES_AT_A_TIME)))
+    return replace(corpus, spool=spool, spans=spool.spans)
 
 
 def break_lines(corpus: Corpus, places: np.ndarray) -> Corpus:

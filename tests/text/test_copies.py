@@ -1,0 +1,161 @@
+import random
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+import wordclust
+from wordclust.text.held_out import copies, stretches
+from wordclust.text.held_out.copies import recurring_share, without_copies, without_leak
+
+SHORT = [["yeah"], ["thank", "you"], ["thank", "you", "very", "much"]]
+
+
+def talk(sentences, seed=0):
+    """Sentences that never recur, of 2 to 16 words, among which a third are those of SHORT."""
+    draw = random.Random(seed)
+    return [
+        draw.choice(SHORT)
+        if draw.random() < 1 / 3
+        else [f"w{draw.randrange(3000)}" for _ in range(draw.randint(2, 16))]
+        for _ in range(sentences)
+    ]
+
+
+def words(sentences):
+    return [word for sentence in sentences for word in sentence]
+
+
+def recut(sentences, length):
+    flat = words(sentences)
+    return [flat[start : start + length] for start in range(0, len(flat), length)]
+
+
+def shuffled(sentences):
+    return random.Random(1).sample(sentences, len(sentences))
+
+
+def log(lines, seed=0, length=8, commonest=0.0):
+    """Lines drawn by Zipf's law from 2,000, of which the first is at least the share `commonest`."""
+    pool, draw = recut(talk(5 * length * 200, seed=99), length)[:2000], random.Random(seed)
+    return [pool[0 if draw.random() < commonest else int(2000 ** draw.random()) - 1] for _ in range(lines)]
+
+
+def unusual(corpus):
+    return [tuple(sentence) for sentence in corpus if sentence not in SHORT]
+
+
+TEXT = talk(1500)
+read = wordclust.read_corpus
+
+
+NATURAL = {
+    "talk": TEXT,
+    "queries": log(3000),
+    "short queries": log(3000, length=2),
+    "long lines": log(3000, length=40),
+    "a heartbeat": log(3000, length=30, commonest=0.7),
+    "a cycle": TEXT[:30] * 50,
+    "a few commands": [random.Random(i).choice(TEXT[:200]) for i in range(2000)],
+    "a template": [[*words(TEXT[:8]), f"name{i}"] for i in range(200)],
+}
+
+
+@pytest.mark.parametrize("kind", NATURAL)
+@pytest.mark.parametrize("order", [list, sorted])
+def test_popular_lines_stay(kind, order):
+    assert sorted(without_copies(read(order(NATURAL[kind])))) == sorted(NATURAL[kind])
+
+
+@pytest.mark.parametrize("copy", [TEXT, TEXT * 9, recut(TEXT, 3), recut(TEXT, 41), recut(TEXT, 10**6), TEXT[500:650]])
+def test_a_later_copy_goes_however_it_is_cut(copy):
+    assert list(without_copies(read(TEXT + copy))) == TEXT
+
+
+def test_copies_within_the_tolerance_stay():
+    corpus = read(TEXT + TEXT[:45])
+    assert without_copies(corpus) is corpus
+    assert list(without_copies(corpus, tolerance=0)) == TEXT
+
+
+@pytest.mark.parametrize(
+    "text", [TEXT + shuffled(TEXT), shuffled(TEXT * 3), sorted(TEXT * 2), shuffled(TEXT + TEXT[:600])]
+)
+def test_shuffled_copies_go_and_yeah_stays_popular(text):
+    kept = list(without_copies(read(text)))
+    assert sorted(unusual(kept)) == sorted(unusual(TEXT))
+    assert 0.65 < kept.count(["yeah"]) / TEXT.count(["yeah"]) <= 1
+
+
+def test_a_log_joined_to_itself_is_the_single_log():
+    single = log(3000)
+    assert list(without_copies(read(single * 2))) == single
+    assert sorted(without_copies(read(shuffled(single * 2)))) == sorted(single)
+
+
+def test_no_distinct_line_is_dropped():
+    lines = [[*words(TEXT[:25]), f"name{i}"] for i in range(200)]
+    assert 130 < len(lines[0]) < 200
+    assert list(without_copies(read(lines))) == lines
+
+
+def test_a_sorted_log_is_shuffled_and_a_text_keeps_its_order():
+    firsts = [line[0] for line in without_copies(read(sorted(log(3000))))]
+    assert 0.4 < np.mean([a < b for a, b in pairwise(firsts)]) < 0.6
+    assert list(without_copies(read(log(3000)))) == log(3000)
+
+
+def test_a_copy_within_one_line_goes():
+    assert list(without_copies(read([words(TEXT * 2)]))) == [words(TEXT)]
+
+
+def test_a_sample_of_the_passages_finds_long_copies(monkeypatch):
+    monkeypatch.setattr(copies, "_MOST_PASSAGES", 1000)
+    assert len(words(without_copies(read(TEXT + recut(TEXT, 3))))) == pytest.approx(len(words(TEXT)), rel=0.01)
+
+
+def test_chunks_do_not_matter(monkeypatch):
+    monkeypatch.setattr("wordclust.text.corpus._CHUNK_TOKENS", 40)
+    corpus = read(TEXT + recut(TEXT, 3))
+    edges = stretches.sentence_edges(corpus)
+    corpus = replace(corpus, spans=np.c_[edges[:-1], edges[1:], 0 * edges[1:]])
+    assert list(without_copies(corpus)) == TEXT
+
+
+@pytest.mark.parametrize("leak", [list, shuffled, lambda test: recut(test, 5)])
+def test_a_leak_is_measured_and_taken_out_of_the_training_text(leak):
+    fresh, leaked = talk(200, seed=2), talk(200, seed=3)
+    training, overlap = without_leak(read(TEXT[:700] + leak(leaked) + TEXT[700:]), read(fresh + leaked))
+    assert 0.5 < overlap < 0.62  # and "yeah" in the fresh half
+    assert unusual(training) == unusual(TEXT)
+    assert list(training).count(["yeah"]) > 0.8 * TEXT.count(["yeah"])
+
+
+@pytest.mark.parametrize("lines", [10, 60, 600])
+@pytest.mark.parametrize("settings", [{}, {"length": 2}, {"length": 40}, {"length": 30, "commonest": 0.7}], ids=str)
+def test_new_text_from_a_log_has_not_leaked(lines, settings):
+    training = read(log(3000, **settings))
+    for seed in range(1, 6):
+        assert without_leak(training, read(log(lines, seed, **settings))).training is training
+
+
+def test_a_log_loses_its_leaked_test_file_and_keeps_its_popular_lines():
+    train, test = log(3000), log(600, seed=1)
+    assert sorted(without_leak(read(shuffled(train + test)), read(test)).training) == sorted(train)
+
+
+def test_the_recurring_share_is_of_tokens():
+    assert recurring_share(read(["a b c", "d"]), read(["d", "a b", "d", "a b c d"])) == 4 / 12
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_removing_stretches_from_long_lines_leaves_the_other_words(seed, monkeypatch):
+    monkeypatch.setattr(stretches, "_LONGEST_SENTENCE", 0)
+    corpus, draw = read(talk(12, seed)), np.random.default_rng(seed)
+    tokens = words([*sentence, None] for sentence in corpus)
+    places = np.flatnonzero([token is not None for token in tokens])
+    firsts, lasts = np.sort(draw.choice(places, 8, replace=False)).reshape(-1, 2).T
+    gone = {place for first, last in zip(firsts, lasts, strict=True) for place in range(first, last + 1)}
+    left = list(stretches.remove(corpus, stretches.merged(firsts, lasts + 1), stretches.sentence_edges(corpus)))
+    assert words(left) == [token for place, token in enumerate(tokens) if token and place not in gone]
