@@ -48,7 +48,7 @@ def mangle(content, chance):
 
 def use_classes(path):
     classes = wordclust.read_classes(path)
-    if classes.named_by_bits:
+    if classes.has_tree:
         wordclust.draw_tree(classes)
     wordclust.evaluate(wordclust.train(TEXT, TEXT, classes=classes), TEXT)
     wordclust.draw_tree(classes, corpus=TEXT)

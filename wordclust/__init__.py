@@ -15,7 +15,7 @@ __all__ = [
 # Each name is imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
     "api.text": ("read_corpus", "count", "word_vectors", "read_vectors"),
-    "api.classes": ("cluster", "read_classes", "apply_classes", "score_classes"),
+    "api.classes": ("cluster", "read_classes", "apply_classes", "score_classes", "Clustering"),
     "api.plots": ("plot_perplexity", "plot_elbow", "plot_variance", "plot_map"),
     "api.words": ("draw_tree", "inspect_word"),
     "api.models": ("train", "load_model", "evaluate"),
@@ -23,7 +23,6 @@ _HOMES = {
     "text.corpus": ("Corpus",),
     "text.sources.arguments": ("Files", "Sentences"),
     "vectors.space": ("WordVectors",),
-    "classes.clustering": ("Clustering",),
     "lm.model": ("Model",),
     "lm.evaluation": ("Evaluation",),
     "report.inspect": ("Inspection",),

@@ -13,7 +13,6 @@ from tests.samples import grammar_text, write_sentences
 from wordclust import InputError
 from wordclust.lm.settings import TrainSettings
 from wordclust.lm.train import ensemble
-from wordclust.lm.train import pipeline as training
 from wordclust.lm.train.pipeline import fit_model, prepare
 
 
@@ -152,7 +151,7 @@ def test_the_validation_figure_is_not_flattered_by_the_weights(news):
     assert 1.003 * perplexity(model, valid) < honest < 1.06 * perplexity(model, valid)
 
 
-def test_each_effort_and_size_has_its_tables(text, monkeypatch):
+def test_each_effort_and_size_has_its_tables(text):
     def names(**settings):
         return [ngram.name for ngram in wordclust.train(text, order=5, ensemble=True, **settings).mixture.ngrams]
 
@@ -161,8 +160,7 @@ def test_each_effort_and_size_has_its_tables(text, monkeypatch):
         "word": 1, "n-gram": 6, "back-off": 3, "skip": 3, "fading": 2, "coarse": 1,
     }  # fmt: skip
     assert set(names(effort="fast")) < set(normal)
-    monkeypatch.setattr(training, "_LARGE", 0)
-    assert set(names()) < set(normal)
+    assert set(names(compact_above=1000)) < set(normal)
 
 
 def test_a_background_helps_as_text_as_a_model_and_as_an_arpa_file(cli, news):

@@ -8,8 +8,7 @@ from wordclust.api.keywords import takes
 from wordclust.api.signatures import TokenKeywords, TrainKeywords
 from wordclust.classes.settings import ReadSettings
 from wordclust.lm.evaluation import Evaluation, summarize
-from wordclust.lm.files.model_file import load_model
-from wordclust.lm.model import Model
+from wordclust.lm.model import Model, load_model
 from wordclust.lm.settings import MemorySettings, TrainSettings
 from wordclust.lm.train.backgrounds import list_backgrounds, read_background
 from wordclust.runtime.errors import Flag, notices

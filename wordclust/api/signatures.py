@@ -110,6 +110,7 @@ class TrainKeywords(ReadKeywords, total=False):
     ensemble: bool
     effort: Effort
     spelling: bool
+    compact_above: int
     class_only: bool
     memory: str | None
     seed: int

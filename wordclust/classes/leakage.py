@@ -22,7 +22,7 @@ from wordclust.text.batch import UNKNOWN
 from wordclust.text.corpus import Corpus, as_corpus
 from wordclust.text.settings import UNCUT
 
-_RARE = 20  # a commoner word's class owes little to its few held-out contexts
+RARE = 20  # a commoner word's class owes little to its few held-out contexts
 _LEAST_WORDS = 100  # fewer are no evidence
 _MOST_CELLS = 400_000  # rare words times classes
 _PRIOR_TOKENS = 20  # smooths each class's contexts towards those of the whole text
@@ -76,11 +76,11 @@ def _context_weights(classes: Clustering, training: Counts, held_out: Counts) ->
     texts, size = (training, held_out), classes.k + 2  # with the boundary, and a class of unlisted words
     labels = [np.append(0, classes.classify(text.vocabulary.words[1:]) + 1) for text in texts]
     # Choose the words: listed by the classes, in both texts, and rare in the two together.
-    is_rare = (training.vocabulary.counts <= _RARE) & (classes.positions(training.vocabulary.words) >= 0)
+    is_rare = (training.vocabulary.counts <= RARE) & (classes.positions(training.vocabulary.words) >= 0)
     is_rare[0] = False
     in_training = np.array([training.vocabulary.ids.get(word, 0) for word in held_out.vocabulary.words])
     totals = held_out.vocabulary.counts + training.vocabulary.counts[in_training]
-    chosen = np.flatnonzero(is_rare[in_training] & (totals <= _RARE))
+    chosen = np.flatnonzero(is_rare[in_training] & (totals <= RARE))
     if len(chosen) < _LEAST_WORDS:
         return _Weights(0, 0, 0)
     # Thin them out evenly to bound the work. `words` has their ids in each text.

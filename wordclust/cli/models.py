@@ -5,8 +5,7 @@ from typing import Any
 
 from wordclust.cli.output import answer, deliver_lines, finish, output_path, paths
 from wordclust.lm.evaluation import summarize
-from wordclust.lm.files.model_file import load_model
-from wordclust.lm.model import Model
+from wordclust.lm.model import Model, load_model
 from wordclust.lm.settings import ExportSettings, SampleSettings, TopSettings
 from wordclust.runtime.errors import InputError
 from wordclust.text.settings import TokenSettings

@@ -173,7 +173,7 @@ class DatasetReader:
             kept = _without_leaks(without_copies(read), held)[0]
             return Background(kept, _facts(kept, removed=max(read.tokens - kept.tokens, 0)))
         name, words = (file_names(source) or [read.description])[0], read.vocabulary.words[1:]
-        if any(has_seen(read, train, text) for text in held.values()):
+        if any(has_seen(read, text, train) for text in held.values()):
             notices.warning("%s seems to have been trained on the held-out text too, which flatters every row", name)
         tokens = int(read.vocabulary.counts.sum())
         return Background(read, TextFacts(name=name, tokens=tokens, types=len(words), sha256=digest_of(read.record)))

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.memory import parse_size
 from wordclust.runtime.settings import Seeded, Settings, setting
 
 MOST_ORDER = 10
+
+Effort = Literal["fast", "normal", "best"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,18 +28,33 @@ class ModelSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class TrainSettings(ModelSettings):
     ensemble: bool = setting(False, "find classes at several sizes and combine them: the best model, and the slowest")
-    effort: Literal["fast", "normal", "best"] = setting(
+    effort: Effort = setting(
         "normal", "which parts an ensemble has: fast keeps a few, and best adds an exponential model"
     )
     spelling: bool = setting(True, "let spelling help to place rare words, and guess the classes of unknown ones")
+    compact_above: int = setting(
+        8_000_000, "with more tokens than this, an ensemble saves room: it has fewer tables, and fewer rare contexts", 0
+    )
     class_only: bool = setting(False, "leave the word n-gram out: P(class | classes) times P(word | class)")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.class_only and (self.ensemble or self.cache):
-            raise InputError("a class-only model has no ensemble and no cache: leave out --class-only, or those")
+            raise InputError(
+                "a class-only model has no ensemble and no cache: leave out those, or ", Flag("class_only")
+            )
         if self.ensemble and self.order == 1:
-            raise InputError("an ensemble has nothing to go on at order 1: raise --order")
+            raise InputError("an ensemble has nothing to go on at order 1: raise ", Flag("order"))
+
+    @property
+    def adaptive(self) -> bool:
+        """Whether the mixture's weights depend on the context."""
+        return self.ensemble or self.cache
+
+    @property
+    def guesses(self) -> bool:
+        """Whether an unknown word in a history takes the class that its spelling suggests."""
+        return self.spelling and self.order > 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +74,10 @@ class MemorySettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class ExportSettings(Seeded, MemorySettings):
-    ngrams: int | None = setting(None, "the most entries to write, of all orders (default: as the word n-gram has)", 1)
+    ngrams: int | None = setting(
+        None, "the most entries to write, of all orders (default: no larger in a decoder than the word n-gram)", 1
+    )
+    effort: Effort = setting("normal", "how widely to look for n-grams that the text never had")
     part: Literal["words", "classes"] | None = setting(
         None, "of a mixed model, write only its word n-gram, or only its class n-gram"
     )

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from wordclust.lm.backoff.table import table_size
-from wordclust.lm.files.model_file import is_model_file, load_model
-from wordclust.lm.model import Model
+from wordclust.lm.files.model_file import is_model_file
+from wordclust.lm.model import Model, load_model
 from wordclust.runtime.errors import InputError, notices
 from wordclust.text.batch import Batch
 from wordclust.text.corpus import Corpus, as_corpus, as_held_out
@@ -64,7 +64,7 @@ def as_text(background: Corpus | Model) -> Corpus:
     return as_corpus(Sentences(lines), {"tokenize": "whitespace"})
 
 
-def has_seen(model: Model, training: Corpus, held_out: Corpus) -> bool:
+def has_seen(model: Model, held_out: Corpus, training: Corpus) -> bool:
     """Whether `model` was trained on `held_out`.
 
     New text has bigrams that a model does not list: by the model's own estimate, about as many as text sampled from it

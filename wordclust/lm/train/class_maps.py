@@ -1,4 +1,4 @@
-"""Sets of classes as a model uses them: as views of its words, with P(word | class)."""
+"""Sets of classes as a model uses them: each maps the model's words to symbols, and gives P(word | class)."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,26 +6,39 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from wordclust.classes.clustering import Clustering
-from wordclust.lm.schema import Step
-from wordclust.runtime.errors import InputError
+from wordclust.lm.schema import GuessRecord, Step
+from wordclust.lm.settings import TrainSettings
 from wordclust.text.batch import BOUNDARY
 from wordclust.text.vocabulary import Vocabulary
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a plain model should not wait for these
     from scipy.sparse import csr_array
 
-    from wordclust.classes.clustering import Expansion
+    from wordclust.classes.assignment import Assignment, Expansion
+    from wordclust.classes.spelling.guesser import Guesser
+
+MOST_LEARNED_CLASSES = 4000  # more are too slow to learn spelling for, and come from a text that has little need of it
+_LEAST_SHARE = 1e-9  # so that no word is impossible
 
 
-class ClassSet(NamedTuple):
+class ClassMap(NamedTuple):
     """Classes over a model's outcomes. What they say of the boundary is not read."""
 
     name: str
     labels: np.ndarray  # from 0, or -1 for a word that has no class and is not in the text, such as <unk>
+    guesser: "Guesser | None" = None  # of an unknown word's label
     memberships: "csr_array | None" = None  # (outcomes, classes)
     shares: np.ndarray | None = None  # P(word | its class) where a class file states it, and NaN elsewhere
     expansions: Sequence["Expansion"] = ()  # all members of the classes that have a phrase, or share a word
+
+    def symbols(self) -> np.ndarray:
+        """Each outcome's class. The boundary has class 0 to itself, and the words without one share the last."""
+        classed = self.labels >= 0
+        classed[BOUNDARY] = False
+        used, numbers = np.unique(self.labels[classed], return_inverse=True)
+        symbols = np.full(len(self.labels), len(used) + 1, np.int32)
+        symbols[BOUNDARY], symbols[classed] = 0, numbers + 1
+        return symbols
 
     def soft_symbols(self) -> "csr_array":
         """`symbols` as (outcomes, classes) memberships."""
@@ -38,18 +51,14 @@ class ClassSet(NamedTuple):
         memberships.eliminate_zeros()
         return memberships[:, np.unique(memberships.indices)]
 
-    def symbols(self) -> np.ndarray:
-        """Each outcome's class. The boundary has class 0 to itself, and the words without one share the last."""
-        classed = self.labels >= 0
-        classed[BOUNDARY] = False
-        used, numbers = np.unique(self.labels[classed], return_inverse=True)
-        symbols = np.full(len(self.labels), len(used) + 1, np.int32)
-        symbols[BOUNDARY], symbols[classed] = 0, numbers + 1
-        return symbols
+
+class ClassMaps(NamedTuple):
+    given: list[ClassMap]  # by the user
+    found: list[ClassMap]  # by the ensemble
 
 
 class Plan(NamedTuple):
-    """A table to estimate."""
+    """A table to estimate over the views."""
 
     name: str
     steps: list[Step]
@@ -58,15 +67,14 @@ class Plan(NamedTuple):
 
 
 class Views:
-    """A model's symbols: the words themselves, and then each set of classes."""
+    """A model's symbols: the words themselves, and then each class map."""
 
-    def __init__(self, sets: list[ClassSet], counts: np.ndarray) -> None:
+    def __init__(self, maps: ClassMaps, counts: np.ndarray) -> None:
         """`counts` has each outcome's count in all the texts."""
-        self.numbers = {classes.name: number for number, classes in enumerate(sets, 1)}
-        self.symbols = np.column_stack(
-            [np.arange(len(counts), dtype=np.int32), *(classes.symbols() for classes in sets)]
-        )
-        self._sets, self._counts = sets, counts
+        self._given, self._maps, self._counts = len(maps.given), [*maps.given, *maps.found], counts
+        self.numbers = {classes.name: number for number, classes in enumerate(self._maps, 1)}
+        words = np.arange(len(counts), dtype=np.int32)
+        self.symbols = np.column_stack([words, *(classes.symbols() for classes in self._maps)])
 
     def floor(self, view: int) -> np.ndarray:
         """What a table's unigram backs off to: all targets alike.
@@ -76,7 +84,7 @@ class Views:
         """
         symbols = self.symbols[:, view]
         floor = np.full(symbols.max() + 1, 1 / (symbols.max() + 1))
-        if view and (unclassed := np.count_nonzero(self._sets[view - 1].labels[1:] < 0)):
+        if view and (unclassed := np.count_nonzero(self._maps[view - 1].labels[1:] < 0)):
             share = unclassed / len(symbols)
             floor[:-1], floor[-1] = (1 - share) / (len(floor) - 1), share
         return floor
@@ -90,48 +98,69 @@ class Views:
         classes, elsewhere = self.symbols[:, view], np.where(counts == 0, self._counts + 0.5, 0)
         for_unseen = (np.bincount(classes, counts == 1) + 0.5) / np.bincount(classes, elsewhere).clip(0.5)
         counts = counts + elsewhere * for_unseen[classes]
-        if (shares := self._sets[view - 1].shares) is not None:
+        if (shares := self._maps[view - 1].shares) is not None:
             counts = np.where(np.isnan(shares), counts, shares)
         emissions: np.ndarray = counts / np.bincount(classes, counts)[classes]
         return emissions
 
+    def guesses(self, unknown: int) -> list[GuessRecord]:
+        """The symbols of an unknown word in a history. All of an ensemble's maps follow the one that has a guesser."""
+        guesses = []
+        for view, classes in enumerate(self._maps, 1):
+            if classes.guesser is None:
+                continue
+            views = [view] if view <= self._given else list(range(self._given + 1, len(self._maps) + 1))
+            k = len(classes.guesser.sizes)
+            members = np.flatnonzero((classes.labels[1:] >= 0) & (classes.labels[1:] < k)) + 1
+            columns = []
+            for symbols in self.symbols.T[views]:
+                # A guessed class takes the symbol that most of its words have or, if it has none here, that of <unk>.
+                votes = np.zeros((k, symbols.max() + 1), np.int32)
+                np.add.at(votes, (classes.labels[members], symbols[members]), 1)
+                columns.append(np.where(votes.any(axis=1), votes.argmax(axis=1), symbols[unknown]))
+            guesses.append(GuessRecord(classes.guesser, views, np.column_stack(columns).astype(np.int32)))
+        return guesses
 
-_LEAST_SHARE = 1e-9  # so that no word is impossible
 
-
-def given_classes(name: str, classes: Clustering, words: list[str], counts: np.ndarray, soft: bool) -> ClassSet:
-    """Over a model's outcomes `words`, which have `counts` in its texts."""
-    places = classes.positions(words)
-    unclassed = (counts == 0) & (places < 0)
+def given_map(
+    name: str, classes: "Assignment", vocabulary: Vocabulary, counts: np.ndarray, settings: TrainSettings
+) -> ClassMap:
+    """A user's classes over a model's outcomes, which have `counts` in its texts."""
+    words = vocabulary.outcomes
+    positions = classes.positions(words)
+    unclassed = (counts == 0) & (positions < 0)
+    # An unknown word is no member of a few classes that were listed by hand.
+    guessed = settings.guesses and classes.k <= MOST_LEARNED_CLASSES and not is_hand_written(classes, vocabulary)
+    guesser = classes.guesser if guessed else None
     if classes.expansions is None:
-        memberships = classes.classify_softly(words) if soft else None
-        return ClassSet(name, np.where(unclassed, -1, classes.classify(words)), memberships)
+        memberships = classes.classify_softly(words) if settings.soft else None
+        return ClassMap(name, np.where(unclassed, -1, classes.classify(words)), guesser, memberships)
 
     # As in SRILM, a word that its file does not list stands for itself.
-    labels = np.where(places >= 0, classes.labels[places], classes.k + np.arange(len(words)))
+    labels = np.where(positions >= 0, classes.labels[positions], classes.k + np.arange(len(words)))
     stated = {(item.label, *item.words): max(item.probability, _LEAST_SHARE) for item in classes.expansions}
     shares = np.array([stated.get(key, np.nan) for key in zip(labels.tolist(), words, strict=True)])
     listings = Counter(item.words for item in classes.expansions)
     irregular = {item.label for item in classes.expansions if len(item.words) > 1 or listings[item.words] > 1}
     expansions = [item for item in classes.expansions if item.label in irregular]
-    return ClassSet(name, np.where(unclassed, -1, labels), None, shares, expansions)
+    return ClassMap(name, np.where(unclassed, -1, labels), guesser, None, shares, expansions)
 
 
-def member_words(classes: Clustering) -> list[str]:
+def member_words(classes: "Assignment") -> list[str]:
     """The words that an SRILM file brings into a model's vocabulary."""
     return list(dict.fromkeys(word for item in classes.expansions or () for word in item.words))
 
 
-def is_hand_written(classes: Clustering, vocabulary: Vocabulary) -> bool:
+def is_hand_written(classes: "Assignment", vocabulary: Vocabulary) -> bool:
     """Whether they are an SRILM file of a few classes, such as CITY, that leaves most words to stand for themselves."""
     if classes.expansions is None:
         return False
     return bool(2 * np.count_nonzero(classes.positions(vocabulary.words) >= 0) < len(vocabulary.words))
 
 
-def check_coverage(classes: Clustering, vocabulary: Vocabulary) -> None:
+def check_coverage(classes: "Assignment", vocabulary: Vocabulary) -> None:
     """Say how much of the text the classes cover, and refuse them if they have nothing to do with it."""
     if classes.expansions is None:
         classes.cover(vocabulary.words[1:], vocabulary.counts[1:])
     elif set(member_words(classes)).isdisjoint(vocabulary.words):
-        raise InputError(f"{classes.method} has no word in common with the text: check its format and --lowercase")
+        raise classes.nothing_in_common()

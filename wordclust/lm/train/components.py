@@ -1,9 +1,8 @@
-"""Estimating a mixture's parts from texts and sets of classes. Their weights are still to fit."""
+"""Estimating a mixture's components from texts and class maps. Their weights are still to fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,7 +14,7 @@ from wordclust.lm.backoff.table import ngram_steps
 from wordclust.lm.model import Model
 from wordclust.lm.settings import MOST_ORDER, ModelSettings, TrainSettings
 from wordclust.lm.train.backgrounds import as_text
-from wordclust.lm.train.class_maps import ClassSet, Plan, Views
+from wordclust.lm.train.class_maps import ClassMap, ClassMaps, Plan, Views
 from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.progress import progress
 from wordclust.text.corpus import Corpus
@@ -23,10 +22,10 @@ from wordclust.text.vocabulary import Vocabulary
 
 WORDS = "word n-gram"
 # The fewest occurrences that an ensemble keeps a context for, by its length from 2 up. Rarer ones would double its
-# size, and add little to what the word n-gram knows. On a large text, the word n-gram is thinned too.
+# size, and add little to what the word n-gram knows. In a compact one, the word n-gram is thinned too.
 _LEAST = (3,) * MOST_ORDER
-_LEAST_IF_LARGE = (6,) * MOST_ORDER
-_LEAST_OF_WORDS_IF_LARGE = (1, 1, *(2,) * MOST_ORDER)
+_LEAST_IF_COMPACT = (6,) * MOST_ORDER
+_LEAST_OF_WORDS_IF_COMPACT = (1, 1, *(2,) * MOST_ORDER)
 _WORD_CACHES = ((1, 15), (1, 120), (1, 1000), (2, 1000), (3, 1000))  # order and half-life
 _CLASS_CACHE_HALF_LIFE = 120
 
@@ -41,8 +40,12 @@ class Training:
     listed: np.ndarray  # (outcomes,) whether a word is in the vocabulary whatever the texts hold
     settings: ModelSettings
     resources: Resources
-    large: bool  # whether there is so much text that an ensemble has to save room
     evidence: bool = True  # whether the word n-gram may have to serve weights that depend on the context
+
+    def is_compact(self, settings: TrainSettings) -> bool:
+        """Whether an ensemble has so much text that it must save room. Bigram tables are small anyway."""
+        tokens = sum(source.tokens for source in (self.corpus, *self.backgrounds) if isinstance(source, Corpus))
+        return settings.ensemble and settings.order > 2 and tokens > settings.compact_above
 
     @cached_property
     def text(self) -> TrainingText:
@@ -76,7 +79,10 @@ class Training:
         return ngrams
 
     def word_ngram(self, name: str, text: TrainingText, least: tuple[int, ...] = ()) -> schema.NgramRecord:
-        views, recipe = Views([], self.counts), Recipe(ngram_steps(self.settings.order), 0, least, self.evidence)
+        views, recipe = (
+            Views(ClassMaps([], []), self.counts),
+            Recipe(ngram_steps(self.settings.order), 0, least, self.evidence),
+        )
         table = estimate(text.tokens(), views.symbols, recipe, views.floor(0), self.settings, self.resources)
         return schema.NgramRecord(name, table, recipe.steps, backs_off=text is not self.text)
 
@@ -84,26 +90,20 @@ class Training:
         return TrainingText(corpora, self.vocabulary, self.settings.order, self.resources.budget)
 
 
-class Classes(NamedTuple):
-    given: list[ClassSet]  # by the user
-    found: list[ClassSet]  # by the ensemble
-
-
-def assemble(training: Training, classes: Classes, settings: TrainSettings) -> schema.MixtureRecord:
-    views = Views([*classes.given, *classes.found], training.everything.counts if classes.found else training.counts)
-    by_level = settings.ensemble or settings.cache
-    if settings.ensemble and training.large:
-        words = training.estimate_word_ngrams(_LEAST_OF_WORDS_IF_LARGE)
+def assemble(training: Training, maps: ClassMaps, views: Views, settings: TrainSettings) -> schema.MixtureRecord:
+    by_level = settings.adaptive
+    if training.is_compact(settings):
+        words = training.estimate_word_ngrams(_LEAST_OF_WORDS_IF_COMPACT)
     else:
         words = training.word_ngrams[:1] if settings.class_only else training.word_ngrams
-    ngrams = [*words, *_class_ngrams(training, classes, views, settings, by_level)]
+    ngrams = [*words, *_class_ngrams(training, maps, views, settings, by_level)]
     if not settings.class_only:
-        ngrams += [_expanded_ngram(training, given) for given in classes.given if given.expansions]
+        ngrams += [_expanded_ngram(training, given) for given in maps.given if given.expansions]
     if not by_level:
         ngrams = [_without_evidence(ngram) for ngram in ngrams]
     parts: list[schema.PartRecord] = [schema.NgramsRecord(ngrams, by_level, settings.class_only)]
     if settings.order > 1:
-        parts += _soft_bigrams(training.text, classes.given, settings.class_only)
+        parts += _soft_bigrams(training.text, maps.given, settings.class_only)
     models = [source for source in training.backgrounds if isinstance(source, Model)]
     for number, model in enumerate([] if settings.class_only else models, 1):
         ids, mixture = model.vocabulary.encode(training.vocabulary.outcomes), model.mixture.without_cache().record
@@ -114,10 +114,10 @@ def assemble(training: Training, classes: Classes, settings: TrainSettings) -> s
 
 
 def _class_ngrams(
-    training: Training, classes: Classes, views: Views, settings: TrainSettings, evidence: bool
+    training: Training, maps: ClassMaps, views: Views, settings: TrainSettings, evidence: bool
 ) -> list[schema.NgramRecord]:
     plans, least = [], tuple[int, ...]()
-    for given in classes.given:
+    for given in maps.given:
         view = views.numbers[given.name]
         plans.append(Plan(f"n-gram of {given.name}", ngram_steps(settings.order, view), view))
         if settings.order > 1 and not settings.class_only:
@@ -125,12 +125,12 @@ def _class_ngrams(
     if settings.ensemble:
         from wordclust.lm.train.ensemble import plan_tables
 
-        plans += plan_tables(views.numbers, settings, training.large)
+        plans += plan_tables(views.numbers, settings, training.is_compact(settings))
     jobs = [(plan, training.text) for plan in plans]
     if training.backgrounds and not settings.class_only:
         jobs += [(plan._replace(name=f"{plan.name} in all text"), training.everything) for plan in plans]
     if settings.ensemble and settings.order > 2:
-        least = _LEAST_IF_LARGE if training.large else _LEAST
+        least = _LEAST_IF_COMPACT if training.is_compact(settings) else _LEAST
     # The sources are made here, so that threads do not each make what they share.
     sources = [text.novel() if plan.novel else text.ngrams() for plan, text in jobs]
 
@@ -140,12 +140,12 @@ def _class_ngrams(
         table = estimate(source, views.symbols, recipe, views.floor(plan.view), settings, training.resources)
         emissions = views.emissions(plan.view, source.rows if plan.novel else text.counts) if plan.view else None
         backs_off = bool(plan.view) and not settings.class_only
-        return schema.NgramRecord(plan.name, table, plan.steps, plan.view, emissions, backs_off)
+        return schema.NgramRecord(plan.name, table, plan.steps, plan.view, emissions, backs_off, plan.novel)
 
     return list(progress(parallel_map(estimate_one, range(len(jobs))), "estimating", len(jobs)))
 
 
-def _expanded_ngram(training: Training, classes: ClassSet) -> schema.NgramRecord:
+def _expanded_ngram(training: Training, classes: ClassMap) -> schema.NgramRecord:
     from wordclust.lm.train.phrases import expand
 
     expanded = expand(training.corpus, classes.expansions, use_all=True)
@@ -157,16 +157,18 @@ def _without_evidence(ngram: schema.NgramRecord) -> schema.NgramRecord:
     return replace(ngram, table=replace(ngram.table, levels=levels))
 
 
-def _soft_bigrams(text: TrainingText, sets: list[ClassSet], class_only: bool) -> list[schema.SoftRecord]:
+def _soft_bigrams(text: TrainingText, given: list[ClassMap], class_only: bool) -> list[schema.SoftRecord]:
     soft = []
-    for classes in sets:
+    for view, classes in enumerate(given, 1):
         if classes.memberships is not None:
             from wordclust.lm.mixture.components.soft import train_soft
 
             memberships = classes.soft_symbols()
-            soft.append(train_soft(f"soft bigram of {classes.name}", text.bigrams, memberships, class_only))
+            soft.append(train_soft(f"soft bigram of {classes.name}", text.bigrams, memberships, class_only, view))
             if not class_only:
-                soft.append(train_soft(f"soft back-off by {classes.name}", text.bigrams.sign(), memberships, False))
+                soft.append(
+                    train_soft(f"soft back-off by {classes.name}", text.bigrams.sign(), memberships, False, view)
+                )
     return soft
 
 

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from wordclust.classes.spelling.guesser import fit_guesser
 from wordclust.counts.pairs import regroup
 from wordclust.lm.backoff.table import ngram_steps
 from wordclust.lm.schema import Step
 from wordclust.lm.settings import TrainSettings
-from wordclust.lm.train.class_maps import ClassSet, Plan
+from wordclust.lm.train.class_maps import ClassMap, Plan
 from wordclust.methods import exchange
 from wordclust.methods.rare import place_by_spelling
 from wordclust.methods.settings import ClusterSettings
@@ -28,7 +29,7 @@ _MOST_TO_SEARCH = 300  # more classes cost much more to search for at length, an
 
 
 class Size(NamedTuple):
-    """A set of classes to find. A small vocabulary gets as many sets, all smaller."""
+    """A class map to find."""
 
     classes: int
     on_pairs: bool = False  # fitted on distinct pairs, where rare words have their say
@@ -40,46 +41,54 @@ class Size(NamedTuple):
 
 _SIZES = [*map(Size, (1600, 800, 200, 100, 50, 25)), *(Size(classes, True) for classes in (900, 300, 100))]
 _FAST_SIZES = [Size(200), Size(100, True)]
+_GUESSED = Size(200)  # an unknown word's class is guessed in this map, and the others follow from it
 
 
-def sizes(settings: TrainSettings, large: bool) -> list[Size]:
-    """On a `large` text, the tables that gain least for their size are left out, and so are their classes."""
+def sizes(settings: TrainSettings, compact: bool) -> list[Size]:
+    """A `compact` ensemble leaves out the tables that gain least for their size, and so their classes."""
     if settings.effort == "fast":
         return _FAST_SIZES
-    return [size for size in _SIZES if not (large and size == Size(800))]
+    return [size for size in _SIZES if not (compact and size == Size(800))]
 
 
 def find_classes(
-    bigrams: csr_array, words: list[str], settings: TrainSettings, large: bool, seed: int, start: list[ClassSet] | None
-) -> list[ClassSet]:
-    """A set for each of `sizes`, from (outcomes, outcomes) counts. Those of `start` are only brought up to date."""
+    bigrams: csr_array, words: list[str], settings: TrainSettings, compact: bool, seed: int
+) -> list[ClassMap]:
+    """A map for each of `sizes`, from (outcomes, outcomes) counts."""
     seen = np.flatnonzero(bigrams.sum(axis=0))
     tokens = bigrams[seen][:, seen]
     pairs = _distinct_pairs(tokens)
-    most = np.clip((len(seen) - 1) // _WORDS_PER_CLASS, 1, _FINEST)
-    frequencies = tokens.sum(axis=0)[1:]
-    seen_words = [words[index] for index in seen[1:].tolist()]
-    shrink = np.log(most) / np.log(_FINEST)
+    frequencies, seen_words = tokens.sum(axis=0)[1:], [words[index] for index in seen[1:].tolist()]
+    # A small vocabulary gets as many maps, each of k ** shrink classes.
+    shrink = np.log(np.clip(len(seen_words) // _WORDS_PER_CLASS, 1, _FINEST)) / np.log(_FINEST)
 
-    def find(job: tuple[int, Size]) -> ClassSet:
-        number, size = job
+    def find(size: Size) -> ClassMap:
         counts = pairs if size.on_pairs else tokens
-        if start is None:
-            search = ClusterSettings(
-                seed=seed, effort="fast" if settings.effort == "fast" or size.classes > _MOST_TO_SEARCH else "normal"
-            )
-            found = _search(counts, round(size.classes**shrink), search)
-        else:
-            before = start[number].labels[seen[1:]]
-            found = exchange.improve(counts, before, before.max() + 1, ClusterSettings(seed=seed, effort="fast")).labels
+        is_quick = settings.effort == "fast" or size.classes > _MOST_TO_SEARCH
+        search = ClusterSettings(seed=seed, effort="fast" if is_quick else "normal")
+        found = _search(counts, round(size.classes**shrink), search)
         if settings.spelling:
             found = place_by_spelling(counts, seen_words, frequencies, found, seed)
         labels = np.full(len(words), -1)
         labels[seen[1:]] = found
-        return ClassSet(size.name, labels)
+        guesser = fit_guesser(seen_words, found) if settings.guesses and size == _GUESSED else None
+        return ClassMap(size.name, labels, guesser)
 
-    wanted = sizes(settings, large)
-    return list(progress(parallel_map(find, enumerate(wanted)), "finding classes", len(wanted)))
+    wanted = sizes(settings, compact)
+    return list(progress(parallel_map(find, wanted), "finding classes", len(wanted)))
+
+
+def place_new_words(maps: list[ClassMap], bigrams: csr_array, settings: TrainSettings) -> list[ClassMap]:
+    """The `maps` of a part of a text, for the whole text's `bigrams`. Each class keeps its number and its words."""
+    seen = np.flatnonzero(bigrams.sum(axis=0))
+    tokens, new = bigrams[seen][:, seen], np.flatnonzero(maps[0].labels[seen[1:]] < 0)
+
+    def place(classes: ClassMap) -> ClassMap:
+        labels = classes.labels.copy()
+        labels[seen[1:]] = exchange.resettle(tokens, labels[seen[1:]].clip(0), lost=new, loose=new[:0])
+        return classes._replace(labels=labels)
+
+    return list(parallel_map(place, maps))
 
 
 def _search(bigrams: csr_array, k: int, settings: ClusterSettings) -> np.ndarray:
@@ -92,9 +101,9 @@ def _search(bigrams: csr_array, k: int, settings: ClusterSettings) -> np.ndarray
     return exchange.resettle(bigrams, labels, lost=np.arange(_SEARCHED_WORDS, words), loose=np.arange(0))
 
 
-def plan_tables(views: dict[str, int], settings: TrainSettings, large: bool) -> Iterator[Plan]:
+def plan_tables(views: dict[str, int], settings: TrainSettings, compact: bool) -> Iterator[Plan]:
     """`views` has the view of each set of classes, by its name."""
-    order, wanted = settings.order, sizes(settings, large)
+    order, wanted = settings.order, sizes(settings, compact)
 
     def view(classes: int | None) -> int:
         """Of the set that is nearest in size, or with None of the words themselves."""
@@ -117,7 +126,7 @@ def plan_tables(views: dict[str, int], settings: TrainSettings, large: bool) -> 
         yield plan("skip of the last word but one", None, (1, None), (3, None), (4, None))
     if order > 2 and thorough:
         yield plan("skip to the last word's class", None, (1, 50), (2, None), (3, None))
-    if large:
+    if compact:
         return
     yield plan("fading history of classes", 100, *through_words)
     if order > 2:

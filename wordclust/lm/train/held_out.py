@@ -1,30 +1,36 @@
-"""Setting apart the text that a mixture's weights are fitted on. A part that had seen it would get all the weight."""
+"""The text that a mixture's weights are fitted on. A component that had seen it would get all the weight.
 
-from collections.abc import Sequence
+So the training text, the backgrounds and the user's classes each give way to a stand-in that has not seen it, for as
+long as the weights are fitted. docs/held-out.md has the rules.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.leakage import saw_held_out
+from wordclust.classes.leakage import RARE, saw_held_out
 from wordclust.lm.backoff.ngrams import TrainingText
+from wordclust.lm.mixture.mixture import Mixture
 from wordclust.lm.model import Model
-from wordclust.lm.schema import WeightsRecord
+from wordclust.lm.schema import ModelRecord, WeightsRecord
 from wordclust.lm.train.backgrounds import has_seen
-from wordclust.lm.train.class_maps import ClassSet, is_hand_written
+from wordclust.lm.train.class_maps import MOST_LEARNED_CLASSES, ClassMap, is_hand_written
 from wordclust.lm.train.components import Training
+from wordclust.lm.train.phrases import expand
 from wordclust.methods.exchange import resettle
 from wordclust.methods.rare import place_by_spelling
 from wordclust.runtime.errors import Flag, InputError, notices
+from wordclust.text.batch import Batch
 from wordclust.text.corpus import Corpus
 from wordclust.text.held_out.copies import unsorted, without_copies, without_leak
 from wordclust.text.held_out.split import hold_out
+from wordclust.text.vocabulary import Vocabulary
 
-_ENOUGH_FOR_WEIGHTS = 20_000  # tokens; more lower the perplexity by under 0.3%
-_RARE = 20  # a word of this count or more owes little to the held-out text
-_HALF_TRUST = 0.3  # the share of rare tokens at which classes keep half their weight
-_MOST_CLASSES = 4000  # more come from a text so large that it hardly matters, and would be costly
+_ENOUGH_FOR_WEIGHTS = 20_000  # tokens
+_FEWEST_TOKENS = 4000  # from which any classes can be found; k classes need k² / 3 more
 
 
 def once(corpus: Corpus) -> Corpus:
@@ -37,12 +43,12 @@ def once(corpus: Corpus) -> Corpus:
 
 
 def set_apart(training: Training, valid: Corpus | None, seed: int) -> tuple[Training, Corpus | None]:
-    """The text to fit the weights on, and what to train on meanwhile: `training` itself, if it has none of that."""
+    """What to train on while the weights are fitted, which is `training` itself if it can be, and their text."""
     corpus = training.corpus
     kept, held = corpus, None
     if valid is not None:
         kept, overlap = without_leak(corpus, valid)
-        if 2 * kept.tokens >= corpus.tokens or kept is corpus:
+        if 2 * kept.tokens >= corpus.tokens:
             held = unsorted(valid)
         if kept is not corpus:
             outcome = "those passages are held out" if held else "a part of that is held out instead"
@@ -53,15 +59,15 @@ def set_apart(training: Training, valid: Corpus | None, seed: int) -> tuple[Trai
         except InputError:
             notices.warning("%s is too short to fit weights on, so they are equal: give %s", corpus.name, Flag("valid"))
             return training, None
-    backgrounds = [_without_held_out(source, kept, held) for source in training.backgrounds]
+    backgrounds = [_background_without(source, kept, held) for source in training.backgrounds]
     if kept is corpus and backgrounds == list(training.backgrounds):
         return training, held
     return replace(training, corpus=kept, backgrounds=backgrounds), held
 
 
-def _without_held_out(background: Corpus | Model, kept: Corpus, held: Corpus) -> Corpus | Model:
+def _background_without(background: Corpus | Model, kept: Corpus, held: Corpus) -> Corpus | Model:
     if isinstance(background, Model):
-        if has_seen(background, kept, held):
+        if has_seen(background, held, kept):
             raise InputError(
                 f"a background model was trained on {held.name} too, so its weight would be far too high: give ",
                 Flag("valid"),
@@ -74,33 +80,44 @@ def _without_held_out(background: Corpus | Model, kept: Corpus, held: Corpus) ->
     return rest
 
 
-def forget(
-    sets: list[ClassSet], given: Sequence[Clustering], kept: TrainingText, held: Corpus, split: bool, spelling: bool
-) -> list[ClassSet]:
-    """`sets`, made from `given`, as if they had been found on the text `kept`. If none saw `held`, the same list.
+def with_listed_members(held: Corpus, classes: Sequence[Clustering], vocabulary: Vocabulary) -> Iterator[Batch]:
+    """The held-out text, and a copy for each hand-written class file in which its members occur as often as it says.
 
-    `split` says that `held` was a part of the same text.
+    The text alone has none of the members that training lacks, and would give the classes next to no weight.
     """
-    if not given:
-        return sets
+    yield from held.batches()
+    for clustering in classes:
+        if clustering.expansions and is_hand_written(clustering, vocabulary):
+            yield from expand(held, clustering.expansions, use_all=False).batches()
+
+
+def without_held_out_contexts(
+    maps: list[ClassMap], classes: Sequence[Clustering], kept: TrainingText, held: Corpus, split: bool, spelling: bool
+) -> list[ClassMap]:
+    """The `maps` of some `classes`, as if those had been found on `kept`. One that never saw `held` stays itself.
+
+    Classes put a rare word where its few contexts fit, the held-out ones too. On a small text, weights fitted on those
+    make the model up to 17% worse than one without classes. `split` says that `held` was a part of the same text.
+    """
     corpus = kept.corpora[0]
-    saw = [_is_from(classes, corpus) for classes in given] if split else saw_held_out(given, corpus, held)
-    if not any(saw):
-        return sets
+    saw = [_is_from(each, corpus) for each in classes] if split else saw_held_out(classes, corpus, held)
     held_text = replace(kept, corpora=[held])
-    return [_resettled(ours, kept, held_text, spelling) if seen else ours for ours, seen in zip(sets, saw, strict=True)]
+    return [_resettled(ours, kept, held_text, spelling) if seen else ours for ours, seen in zip(maps, saw, strict=True)]
 
 
-def distrust(weights: WeightsRecord, names: list[str], counts: np.ndarray) -> WeightsRecord:
-    """Move weight from the columns of the sets of classes with these `names` to the word n-gram.
+def discount_classes(record: ModelRecord, views: list[int], tokens: int) -> WeightsRecord | None:
+    """The weights, with some moved to the word n-gram from the `views` whose classes were stood in for.
 
-    Forgetting mends only the rare words' places. The true classes fit the whole text's chance patterns, and the more
-    of its tokens are of rare words, the more there are of those. Near the best weights, a small shift costs little.
+    A stand-in mends only the rare words. On a text that is too short for them, the user's own classes also fit its
+    chance patterns, and their full weight would make the model up to 7% worse than one without them.
     """
-    rare_share = counts[counts < _RARE].sum() / counts.sum()
-    trust = 1 / (1 + (rare_share / _HALF_TRUST) ** 4)
-    theirs = np.array([any(name in column for name in names) for column in weights.columns])
-    fixed = np.where(theirs, trust * weights.fixed, weights.fixed)
+    weights = record.mixture.weights
+    if weights is None or not views or record.settings["class_only"]:
+        return weights
+    fixed, columns = weights.fixed.copy(), Mixture(record.mixture).columns
+    for view in views:
+        needed = _FEWEST_TOKENS + int(record.mixture.symbols[:, view].max()) ** 2 / 3
+        fixed[[view in column.views for column in columns]] /= 1 + (needed / tokens) ** 2
     fixed[0] += weights.fixed.sum() - fixed.sum()
     return WeightsRecord(weights.columns, fixed, weights.network)
 
@@ -111,20 +128,21 @@ def _is_from(classes: Clustering, corpus: Corpus) -> bool:
     return bool(2 * shared >= len(classes)) and not is_hand_written(classes, corpus.vocabulary)
 
 
-def _resettled(classes: ClassSet, kept: TrainingText, held: TrainingText, spelling: bool) -> ClassSet:
+def _resettled(classes: ClassMap, kept: TrainingText, held: TrainingText, spelling: bool) -> ClassMap:
+    """With the rare words placed anew, by their contexts in `kept` alone."""
     seen = np.flatnonzero(kept.counts)
     words, labels = seen[1:], classes.labels.copy()
     used, before = np.unique(labels[words], return_inverse=True)
-    if len(used) > _MOST_CLASSES:
+    if len(used) > MOST_LEARNED_CLASSES:
         return classes
     bigrams, counts = kept.bigrams[seen][:, seen], kept.counts[words]
-    rare = np.flatnonzero(counts < _RARE)
+    rare = np.flatnonzero(counts < RARE)
     after = resettle(bigrams, before, rare[held.counts[words[rare]] > 0], rare)
     if spelling:
         after = place_by_spelling(bigrams, [kept.vocabulary.outcomes[index] for index in words.tolist()], counts, after)
     labels[words] = used[after]
     memberships = classes.memberships
-    if memberships is not None:
+    if memberships is not None:  # a word that moved is wholly in its new class
         moved = labels != classes.labels
         hard = csr_array((1.0 * moved, labels.clip(0), np.arange(len(labels) + 1)), memberships.shape)
         memberships = diags_array(1.0 * ~moved) @ memberships + hard

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wordclust.classes.clustering import Expansion
+from wordclust.classes.assignment import Expansion
 from wordclust.text.corpus import Corpus, as_corpus
 from wordclust.text.sources.arguments import Sentences
 
