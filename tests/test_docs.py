@@ -13,7 +13,8 @@ from tests.samples import ROOT, write_sentences
 from wordclust.cli.commands import COMMANDS
 from wordclust.cli.parser import make_parser, parse
 from wordclust.experiment.config.read import KEYS, read_config
-from wordclust.experiment.results.findings import Findings, Row
+from wordclust.experiment.results.findings import Findings
+from wordclust.experiment.results.rows import Row
 from wordclust.lm.distill import candidates
 from wordclust.methods.settings import METHODS
 from wordclust.text.sources import catalogue
@@ -97,6 +98,8 @@ def test_examples_run_and_links_hold(page, cli, workspace):
             exec(block, names)
         elif language == "toml":
             Path(block.split()[1]).write_text(block)
+        elif language == "tsv":
+            Path("pins.tsv").write_text(block)
         elif language == "sh":
             for line in block.splitlines():
                 run_line(cli, line)

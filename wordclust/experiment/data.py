@@ -16,7 +16,7 @@ from wordclust.counts.pairs import Counts, count_corpus
 from wordclust.experiment.config.read import PARTS, CorpusConfig
 from wordclust.experiment.config.runs import GivenClasses, Run, Search, TextVersion, digest_of
 from wordclust.experiment.results.findings import TextFacts
-from wordclust.experiment.results.tags import Tags
+from wordclust.experiment.results.rows import Tags
 from wordclust.lm.model import Model
 from wordclust.lm.train.backgrounds import has_seen, read_background
 from wordclust.lm.train.pipeline import check_held_out
