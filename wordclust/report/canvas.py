@@ -31,6 +31,7 @@ _FONT = "DejaVu Sans"  # matplotlib brings it
 _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
+    "text.hinting": "none",  # it is slow, and at this resolution shows little
     "savefig.bbox": "standard",
     "font.family": [_FONT, "sans-serif"],
     "font.size": 9,
@@ -51,10 +52,10 @@ _STYLE: Any = {
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
     **dict.fromkeys(("xtick.color", "ytick.color"), GREY),
 }
-_NO_METADATA: Any = {
-    "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
-    "pdf": {"CreationDate": None},
-    "png": {},
+_FILE_OPTIONS: Any = {  # no dates, so that one picture is always the same file
+    "svg": {"metadata": dict.fromkeys(("Date", "Creator", "Format", "Type"))},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},
 }
 
 logging.getLogger("matplotlib").setLevel(logging.ERROR)
@@ -127,7 +128,7 @@ def render(picture: Picture, format: str, transparent: bool = False) -> bytes:
             dpi=min(_DPI, 30_000 / picture.get_figheight()),
             bbox_inches="tight" if picture.grows else None,
             transparent=transparent,
-            metadata=_NO_METADATA[format],
+            **_FILE_OPTIONS[format],
         )
     return stream.getvalue()
 

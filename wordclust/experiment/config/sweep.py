@@ -19,7 +19,7 @@ from wordclust.runtime.errors import Flag, InputError, suggest
 from wordclust.text.settings import TextSettings
 from wordclust.vectors.space import WordVectors, as_vectors
 
-MOST_RUNS = 10_000
+MOST_RUNS = 10_000  # a larger sweep is a slip of the pen, and would take hours just to list and rank
 
 
 def values_of(key: str, value: Any) -> list[Any]:

@@ -29,15 +29,16 @@ class Outcome(NamedTuple):
     cause: Exception | None = None  # of its failure
 
 
-def carry_out(
+def execute(
     dataset: Dataset, runs: Sequence[Run], scheduler: Scheduler, folder: Folder | None, with_map: bool
 ) -> tuple[dict[Run, Outcome], WordMap | None]:
+    """What became of each run, and `with_map` the map of the words."""
     plan = _Plan(dataset, runs)
     # The longest runs start first, and runs that share vectors are neighbours, so that those are soon freed.
     ordered = sorted(runs, key=lambda run: (not run.model.ensemble, repr(plan.vectors(run))))
     stages = {run: (plan.classes(run), plan.figures(run)) for run in ordered}
     wanted = [stage for pair in stages.values() for stage in pair if stage]
-    word_map = Stage(tasks.map_words, (plan.counts,), WordMap)
+    word_map = plan.word_map(runs)
     done = run_stages([*wanted, word_map] if with_map else wanted, scheduler, folder)
 
     outcomes = {}
@@ -52,7 +53,7 @@ class _Plan:
     def __init__(self, dataset: Dataset, runs: Sequence[Run]) -> None:
         # One count serves every window, since a narrower one reads only a part of it.
         window = max((run.classes.cluster.needed_window for run in runs if isinstance(run.classes, Search)), default=1)
-        self.counts = Input(f"counts of {dataset.digest('train')}", lambda: dataset.counts(window))
+        self._counts = Input(f"counts of {dataset.digest('train')}", lambda: dataset.counts(window))
         self._train = Input(dataset.digest("train"), lambda: dataset.train)
         self._held_out = Input(dataset.digest("valid") + dataset.digest("test"), lambda: dataset.held_out)
         digests = [dataset.digest(part) for part in dataset.facts if part not in PARTS]
@@ -63,15 +64,22 @@ class _Plan:
         search = run.classes
         if not isinstance(search, Search) or search.vectors or not METHODS[search.cluster.method].on_vectors:
             return None
-        return Stage(tasks.make_vectors, (self.counts, VectorSettings.take(vars(search.cluster))))
+        return Stage(tasks.make_vectors, (self._counts, VectorSettings.take(vars(search.cluster))))
+
+    def word_map(self, runs: Sequence[Run]) -> Stage:
+        """From the default vectors if a run needs those anyway, since their first two components are the same."""
+        vectors = Stage(tasks.make_vectors, (self._counts, VectorSettings()))
+        if vectors not in map(self.vectors, runs):
+            vectors = Stage(tasks.make_vectors, (self._counts, VectorSettings(dims=2)))
+        return Stage(tasks.map_words, (vectors,), WordMap)
 
     def classes(self, run: Run) -> Stage | None:
         if isinstance(run.classes, GivenClasses):
-            return Stage(tasks.adopt_classes, (self.counts, self._input(run.classes)), FoundClasses)
+            return Stage(tasks.adopt_classes, (self._counts, self._input(run.classes)), FoundClasses)
         if search := run.classes:
             custom, outside = (each and self._input(each) for each in (search.custom, search.vectors))
             return Stage(
-                tasks.make_classes, (self.counts, search.cluster, self.vectors(run), custom, outside), FoundClasses
+                tasks.make_classes, (self._counts, search.cluster, self.vectors(run), custom, outside), FoundClasses
             )
         return None
 

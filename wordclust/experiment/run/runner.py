@@ -17,7 +17,7 @@ from wordclust.experiment.results.findings import CorpusFindings, Findings, Word
 from wordclust.experiment.results.ranking import Ranking, rank
 from wordclust.experiment.results.rows import Row, Spread, make_label
 from wordclust.experiment.run.folder import Folder, source_checksum
-from wordclust.experiment.run.plan import Outcome, carry_out
+from wordclust.experiment.run.plan import Outcome, execute
 from wordclust.methods.driver import check_size
 from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.scheduler import open_scheduler
@@ -59,7 +59,7 @@ def run_experiment(config: Config, folder: Folder | None = None, address: str | 
         for dataset, runs in groups:
             possible = [run for run in runs if run not in outcomes]
             with_map = not word_maps and any(run.classes for run in possible)
-            done, word_map = carry_out(dataset, possible, scheduler, folder, with_map)
+            done, word_map = execute(dataset, possible, scheduler, folder, with_map)
             outcomes |= done
             word_maps.append(word_map)
     _require_success([outcomes[run] for run in names.labels if run.uses_classes] or outcomes.values())

@@ -127,9 +127,9 @@ def adopt_classes(counts: Counts, given: Clustering) -> FoundClasses:
     return FoundClasses.of(given.on(counts))
 
 
-def map_words(counts: Counts) -> WordMap:
-    vectors = build_vectors(counts, VectorSettings(dims=2))
-    points = vectors.matrix[:MAPPED_WORDS]
+def map_words(timed: TimedVectors) -> WordMap:
+    vectors = timed.vectors
+    points = vectors.matrix[:MAPPED_WORDS, :2]
     return WordMap(None, vectors.words[:MAPPED_WORDS], np.pad(points, ((0, 0), (0, 2 - points.shape[1]))))
 
 
@@ -185,33 +185,34 @@ def _helped_and_hurt(
 ) -> tuple[list[Example], list[Example]]:
     """`before` and `after` are the log10 probabilities of the tokens `ids`, without classes and with them."""
 
-    def example(place: int) -> Example:
+    def example(position: int) -> Example:
         return Example(
-            context=_context(ids, place, vocabulary),
-            word=vocabulary.words[ids[place]],
-            baseline=float(10 ** before[place]),
-            with_classes=float(10 ** after[place]),
+            context=_context(ids, position, vocabulary),
+            word=vocabulary.words[ids[position]],
+            baseline=float(10 ** before[position]),
+            with_classes=float(10 ** after[position]),
         )
 
     rises = np.where(ids == vocabulary.unknown, 0, after - before)
-    return list(map(example, _largest(rises, ids))), list(map(example, _largest(-rises, ids)))
+    order = np.argsort(rises, kind="stable")
+    helped, hurt = order[rises[order] > 0][::-1], order[rises[order] < 0]
+    return list(map(example, _first_words(helped, ids))), list(map(example, _first_words(hurt, ids)))
 
 
-def _largest(changes: np.ndarray, ids: np.ndarray) -> list[int]:
-    """The places of the largest positive `changes`, with each word at most once."""
-    # Words repeat, so more candidates are taken than are needed.
-    least = np.sort(changes)[-10 * _EXAMPLES :][0]
-    candidates = np.flatnonzero((changes >= least) & (changes > 0))
+def _first_words(positions: np.ndarray, ids: np.ndarray) -> list[int]:
+    """The first few of `positions`, with each word at most once."""
     by_word: dict[int, int] = {}
-    for place in candidates[np.argsort(-changes[candidates], kind="stable")].tolist():
-        by_word.setdefault(int(ids[place]), place)
-    return list(by_word.values())[:_EXAMPLES]
+    for position in positions:
+        if len(by_word) == _EXAMPLES:
+            break
+        by_word.setdefault(ids[position], int(position))
+    return list(by_word.values())
 
 
-def _context(ids: np.ndarray, place: int, vocabulary: Vocabulary) -> str:
-    """The few words before `place` in its sentence."""
+def _context(ids: np.ndarray, position: int, vocabulary: Vocabulary) -> str:
+    """The few words before `position` in its sentence."""
     words: list[str] = []
-    for before in range(place - 1, place - 1 - _CONTEXT_WORDS, -1):
+    for before in range(position - 1, position - 1 - _CONTEXT_WORDS, -1):
         if before < 0 or ids[before] == BOUNDARY:
             return " ".join([START, *words])
         words.insert(0, vocabulary.outcomes[ids[before]])

@@ -38,7 +38,7 @@ SWEEPS = {
     "share": "share of the training text",
 }
 _GAIN = "gain over the baseline (%)"
-_MOST_RANKED = 30
+_MOST_RANKED = 30  # lines that fit on a page
 _LEVEL_STYLES = ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)))
 
 

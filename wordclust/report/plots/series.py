@@ -14,7 +14,7 @@ from wordclust.report.palette import COLOURS, GREY, INK
 
 MARKERS = "os^Dv"
 
-_MOST_SERIES = 12
+_MOST_SERIES = 12  # as many as a comparison of every method has
 _OWN_COLOURS = dict(zip(METHODS, COLOURS, strict=False)) | {ENSEMBLE: INK} | dict.fromkeys(WORD_MODELS, GREY)
 _DASHES = ("-", "--", ":", "-.")
 

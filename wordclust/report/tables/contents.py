@@ -84,7 +84,7 @@ def glossary(shown: Iterable[Table]) -> list[Column]:
     return list({column.title: column for table in shown for column in table.columns if column.field}.values())
 
 
-def filled_columns(rows: Sequence[Row] | Sequence[Spread]) -> list[Column]:
+def _filled_columns(rows: Sequence[Row] | Sequence[Spread]) -> list[Column]:
     """The columns in which any of `rows` has a figure."""
     columns = _declared(type(rows[0])).values()
     return [column for column in columns if any(getattr(row, column.field) is not None for row in rows)]
@@ -96,7 +96,7 @@ def _declared(kind: Any) -> dict[str, Column]:
 
 
 def _runs(result: Findings, rows: list[Row]) -> Table:
-    columns, bests = filled_columns(rows), {result.best, *(corpus.best for corpus in result.corpora.values())}
+    columns, bests = _filled_columns(rows), {result.best, *(corpus.best for corpus in result.corpora.values())}
     lines = [
         Line(
             _marked(row.name("corpus"), len(rows) > 1 and row.tied_with_best),
@@ -114,7 +114,7 @@ def _runs(result: Findings, rows: list[Row]) -> Table:
 
 
 def _means(result: Findings, spreads: list[Spread]) -> Table:
-    columns, rows = filled_columns(spreads), [result.row(spread.best_row) for spread in spreads]
+    columns, rows = _filled_columns(spreads), [result.row(spread.best_row) for spread in spreads]
     lines = [
         Line(
             _marked(row.name("corpus", "seed"), len(rows) > 1 and spread.tied_with_best),
