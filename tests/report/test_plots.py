@@ -94,6 +94,12 @@ def test_a_method_has_one_colour_in_every_plot(text):
     assert bars.get_title("right") == "3 of 9 runs shown"
 
 
+def test_a_plot_owns_up_to_rows_that_rank_apart(text):
+    result = wordclust.compare(text, methods="random", k=3, share=[1, 0.1])
+    assert "left out: 2" in result.plot().axes[0].get_xlabel()
+    assert "left out" not in result.plot("share").axes[0].get_xlabel()
+
+
 def test_a_picture_file_names_its_corpus(result, monkeypatch):
     monkeypatch.setattr("wordclust.report.plots.catalogue.render", lambda picture, _: picture)
     assert picture_files(result)["perplexity.png"].get_suptitle() == "text.txt"

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,30 +38,20 @@ class Plot(NamedTuple):
 
 
 def plots(result: Findings, corpus: str | None = None) -> Iterator[Plot]:
-    """The plots of one corpus, by default the first. They start with its `perplexity_plots`."""
-    yield from perplexity_plots(result, corpus)
+    """The plots of one corpus, by default the first. The first of them shows perplexity."""
     rows, colours = _ranked(result, corpus), Colours(result.rows)
-    yield from _gain_plots(result, [row for row in rows if row.baseline], colours)
-    yield from _class_plots(rows, colours)
+    finished = [row for row in result.rows if row.corpus == rows[0].corpus and not row.error]
+    for plot in chain(
+        _perplexity_plots(result, rows, finished, colours),
+        _gain_plots(result, [row for row in rows if row.baseline], colours),
+        _class_plots(rows, colours),
+    ):
+        apart = sum(row.saw_held_out for row in finished) if plot.name == "share" else len(finished) - len(rows)
+        yield plot._replace(draw=partial(_noting_apart, plot.draw, apart)) if apart else plot
     if result.word_map is not None and rows[0].corpus == result.rows[0].corpus:
         note = f"The commonest words on the first two components, coloured by their class in {result.word_map.label}."
         draw = partial(class_plots.word_map, result.word_map)
         yield Plot("map", "Map of the words", note, draw, partial(draw, WIDTH))
-
-
-def perplexity_plots(result: Findings, corpus: str | None = None) -> Iterator[Plot]:
-    """Against each setting that was swept, and then the ranking."""
-    rows, colours = _ranked(result, corpus), Colours(result.rows)
-    every_share = [row for row in result.rows if row.corpus == rows[0].corpus and not (row.error or row.saw_held_out)]
-    for key, meaning in (model_plots.SWEEPS | {"k": "k"}).items():
-        shown = every_share if key == "share" else rows
-        if any(len({row.settings[key] for row in same}) > 1 for same in model_plots.swept(shown, key).values()):
-            title = f"{'Gain' if key == 'share' else 'Perplexity'} against {meaning}"
-            note = "On the test text; the mean, where there are several seeds."
-            yield Plot(key, title, note, partial(model_plots.against, shown, key, colours))
-    note = "Lower is better. Whiskers are 95% intervals for the gap to the baseline. "
-    note += "A hollow dot is significantly behind the best."
-    yield Plot("ranking", "Test perplexity", note, partial(model_plots.ranking, result, rows, colours))
 
 
 def report_plots(result: Findings) -> Iterator[Plot]:
@@ -74,7 +65,7 @@ def report_plots(result: Findings) -> Iterator[Plot]:
     leading, *rest = (plot._replace(title=f"{first}: {plot.title}") for plot in plots(result, first))
     yield leading
     for number, corpus in enumerate(others, 2):
-        plot = next(perplexity_plots(result, corpus))
+        plot = next(plots(result, corpus))
         yield plot._replace(name=f"{plot.name}-{number}", title=f"{corpus}: {plot.title}")
     yield from rest
 
@@ -104,6 +95,12 @@ def picture_files(result: Findings) -> dict[str, bytes]:
     return {name: render(styled(draw), "png") for name, draw in draws.items()}
 
 
+def _noting_apart(draw: Callable[[], Axes], runs: int) -> Axes:
+    axes = draw()
+    axes.set_xlabel(f"{axes.get_xlabel()}\n(runs of other tables left out: {runs})")
+    return axes
+
+
 def _titled(draw: Callable[[], Axes], title: str) -> Axes:
     axes = draw()
     axes.figure.suptitle(textwrap.fill(printable(title), 50), size=9)
@@ -131,6 +128,20 @@ def _by_corpus(result: Findings) -> dict[str, list[Row]]:
 def _comparison(result: Findings, ranked: dict[str, list[Row]]) -> Plot:
     note = "Each method with its best setting on the validation text."
     return Plot("corpora", "Gain by corpus", note, partial(model_plots.by_corpus, result, ranked, Colours(result.rows)))
+
+
+def _perplexity_plots(result: Findings, rows: list[Row], finished: list[Row], colours: Colours) -> Iterator[Plot]:
+    """Against each setting that was swept, and then the ranking. Only shares are shown across tables."""
+    every_share = [row for row in finished if not row.saw_held_out]
+    for key, meaning in (model_plots.SWEEPS | {"k": "k"}).items():
+        shown = every_share if key == "share" else rows
+        if any(len({row.settings[key] for row in same}) > 1 for same in model_plots.swept(shown, key).values()):
+            title = f"{'Gain' if key == 'share' else 'Perplexity'} against {meaning}"
+            note = "On the test text; the mean, where there are several seeds."
+            yield Plot(key, title, note, partial(model_plots.against, shown, key, colours))
+    note = "Lower is better. Whiskers are 95% intervals for the gap to the baseline. "
+    note += "A hollow dot is significantly behind the best."
+    yield Plot("ranking", "Test perplexity", note, partial(model_plots.ranking, result, rows, colours))
 
 
 def _gain_plots(result: Findings, rows: Sequence[Row], colours: Colours) -> Iterator[Plot]:
