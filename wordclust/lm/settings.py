@@ -1,5 +1,7 @@
 """What kind of language model to train."""
 
+import os
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +12,11 @@ from wordclust.runtime.settings import Seeded, Settings, setting
 MOST_ORDER = 10
 
 Effort = Literal["fast", "normal", "best"]
+
+
+def is_arpa_name(path: str | os.PathLike[str]) -> bool:
+    """Whether a model that is written under this name should be an ARPA file."""
+    return re.search(r"(?i)\.arpa(\.(gz|bz2|xz|zst))?$", os.fspath(path)) is not None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,11 +80,15 @@ class MemorySettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportSettings(Seeded, MemorySettings):
+class DistillSettings(Seeded, MemorySettings):
     ngrams: int | None = setting(
         None, "the most entries to write, of all orders (default: no larger in a decoder than the word n-gram)", 1
     )
     effort: Effort = setting("normal", "how widely to look for n-grams that the text never had")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportSettings(DistillSettings):
     part: Literal["words", "classes"] | None = setting(
         None, "of a mixed model, write only its word n-gram, or only its class n-gram"
     )
