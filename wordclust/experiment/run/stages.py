@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from wordclust.experiment.config.runs import digest_of as digest_of
 from wordclust.experiment.run.folder import Folder
 from wordclust.runtime.errors import notices
 from wordclust.runtime.progress import progress

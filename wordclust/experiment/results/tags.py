@@ -1,5 +1,0 @@
-"""Moved to rows.py."""
-
-from wordclust.experiment.results.rows import Tags
-
-__all__ = ["Tags"]
