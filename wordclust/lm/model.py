@@ -1,23 +1,21 @@
 """A language model as users hold it: words in, probabilities out, and a file to keep it in."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import repeat
+from itertools import compress
 from typing import Any, NamedTuple, NewType, Self, overload
 
 import numpy as np
 
 from wordclust.lm.files.model_file import read_model, write_model
 from wordclust.lm.mixture.mixture import Mixture
-from wordclust.lm.query import NOTHING, Contexts
 from wordclust.lm.schema import ModelRecord
-from wordclust.lm.scoring import Scored, guess_classes, score_text
+from wordclust.lm.scoring import Scored, Scorer
 from wordclust.lm.settings import SampleSettings, TopSettings, TrainSettings
 from wordclust.runtime.files import PathLike
 from wordclust.runtime.parallel import blocks
 from wordclust.text.batch import BOUNDARY, END, UNKNOWN, Batch
 from wordclust.text.corpus import Corpus, as_held_out
-from wordclust.text.reader import Text, sentence_batches, sentence_splitter
+from wordclust.text.reader import Text, sentence_batches
 from wordclust.text.settings import TextSettings
 from wordclust.text.sources.arguments import Source
 from wordclust.text.vocabulary import Vocabulary
@@ -26,8 +24,6 @@ Sentence = str | Iterable[str]
 
 State = NewType("State", bytes)
 """What a model needs to know of the words so far. Equal states score every continuation alike."""
-
-_LONGEST_SMALL_CALL = 2000  # characters; a longer sentence is scored as a batch is
 
 
 class Prediction(NamedTuple):
@@ -77,11 +73,9 @@ class Model:
         self.text_settings = TextSettings.take(record.text_settings)
         self.settings = TrainSettings.take(record.settings)
         self.mixture = Mixture(record.mixture)
-        self._split = sentence_splitter(self.text_settings)
-        self._unknown, self._log10_share = self.vocabulary.unknown, math.log10(record.unknown_share)
-        self._row_size = self.mixture.symbols[0].nbytes
-        self._nothing = self.mixture.symbols[NOTHING].tobytes()
-        self._places = np.arange(max(self.mixture.history_length, _LONGEST_SMALL_CALL) + 3)
+        self._scorer = Scorer(record, self.vocabulary, self.text_settings, self.mixture)
+        self._rows: dict[str, bytes] = {}  # of the known words that `advance` has met
+        self._state_size = self.mixture.history_length * self.mixture.symbols[0].nbytes
 
     @property
     def words(self) -> list[str]:
@@ -115,14 +109,8 @@ class Model:
             >>> better, worse = model.score(["we met on monday", "monday on met we"])
         """
         if isinstance(sentences, str):
-            if len(sentences) > _LONGEST_SMALL_CALL:
-                return float(self.score([sentences], bos=bos, eos=eos)[0])
-            return self._score_sentence(self._split(sentences), bos, eos)
-        scores = [np.zeros(0)]
-        for scored in self.stream(sentence_batches(sentences, self.text_settings), bos):
-            log10 = self.word_scores(scored)
-            scores.append(scored.by_sentence(log10 if eos else log10 * (scored.ids != BOUNDARY)))
-        return np.concatenate(scores)
+            return self._scorer.sentence(sentences, bos, eos)  # type: ignore[no-any-return]
+        return self._scorer.sentences(sentences, bos, eos)
 
     def score_tokens(
         self, sentences: str | Iterable[Sentence], *, bos: bool = True, eos: bool = True
@@ -140,9 +128,10 @@ class Model:
         batches = sentence_batches([sentences] if isinstance(sentences, str) else sentences, self.text_settings)
         for scored in self.stream(batches, bos):
             words = map(scored.batch.words.__getitem__, scored.batch.ids.tolist())
-            for word, index, log10 in zip(words, scored.ids.tolist(), self.word_scores(scored).tolist(), strict=True):
-                if eos or index != BOUNDARY:
-                    tokens.append((_UnknownTokenScore if index == self._unknown else TokenScore)((word, log10)))
+            unknown, wanted = scored.ids == self.vocabulary.unknown, (scored.batch.ids != BOUNDARY) | bool(eos)
+            pairs = zip(words, self.word_scores(scored).tolist(), strict=True)
+            for pair, is_unknown in compress(zip(pairs, unknown.tolist(), strict=True), wanted.tolist()):
+                tokens.append((_UnknownTokenScore if is_unknown else TokenScore)(pair))
         return tokens
 
     def start(self, *, bos: bool = True) -> State:
@@ -163,20 +152,14 @@ class Model:
             >>> log10, state = model.advance(model.start(), "we")
             >>> log10, state = model.advance(state, "met")
         """
-        index = self.vocabulary.ids.get(word)
-        if index is None:
-            word = self.text_settings.normalize(word)
-            index = self.vocabulary.ids.get(word, self._unknown)
-        mixture, length = self.mixture, len(state) // self._row_size
-        row = self._rows([word], [index])[0] if index == self._unknown else mixture.symbols[index]
-        text = np.ndarray((length + 1, len(row)), np.int32, bytearray(self._nothing + state))
-        probability = mixture.score(Contexts(text, self._places[length + 1 : length + 2]), row[None, :1]).item()
-        log10 = math.log10(probability)
-        if index == self._unknown and word != UNKNOWN:
-            log10 += self._log10_share
-        if index == BOUNDARY and not self.settings.cache:
+        row, share = self._rows.get(word), 0.0
+        if row is None:
+            row, share = self._meet(word)
+        rows = state + row
+        log10 = self._scorer.last_word(rows) + share
+        if row is self._rows.get(END) and not self.settings.cache:
             return log10, self.start()
-        return log10, State((state + row.tobytes())[0 if length < mixture.history_length else self._row_size :])
+        return log10, rows[len(row) :] if len(rows) > self._state_size else rows  # type: ignore[return-value]
 
     def distribution(self, context: Sentence = "") -> np.ndarray:
         """The probability of each of `words` after `context`, which starts a sentence."""
@@ -256,50 +239,26 @@ class Model:
 
     def stream(self, batches: Iterable[Batch], bos: bool = True) -> Iterator[Scored]:
         """Score a running text."""
-        symbols = self.mixture.symbols
-        past = symbols[[NOTHING, BOUNDARY if bos else NOTHING]]
-        for batch in batches:
-            if not len(batch.ids):
-                continue
-            types = self.vocabulary.encode(batch.words)
-            rows = self._rows(batch.words, types)
-            rows[BOUNDARY] = symbols[BOUNDARY if bos else NOTHING]
-            text = np.concatenate([past, rows.take(batch.ids, axis=0)])
-            ids = types.take(batch.ids)
-            log10, seen_bigram = score_text(self.mixture, text, ids)
-            yield Scored(batch, ids, log10, seen_bigram if self.settings.order > 1 else None)
-            past = np.concatenate([symbols[[NOTHING]], text[-self.mixture.history_length - 1 :]])
+        return self._scorer.stream(batches, bos)
 
     def word_scores(self, scored: Scored) -> np.ndarray:
         """The log10 probability of each very word: one that the vocabulary lacks has only its share of `<unk>`'s."""
-        if not self._log10_share:
-            return scored.log10
-        spelled_out = np.array([word != UNKNOWN for word in scored.batch.words])[scored.batch.ids]
-        return np.where((scored.ids == self._unknown) & spelled_out, scored.log10 + self._log10_share, scored.log10)
+        return self._scorer.word_scores(scored)
 
-    def _rows(self, words: list[str], ids: np.ndarray | list[int]) -> np.ndarray:
-        """Each word's symbols, as a history has them."""
-        rows = self.mixture.symbols.take(ids, axis=0)
+    def _meet(self, word: str) -> tuple[bytes, float]:
+        """A word's symbols as a state has them, and its log10 share of their probability."""
+        known = self.vocabulary.ids
+        spelling = word if word in known else self.text_settings.normalize(word)
+        if spelling in known:
+            return self._rows.setdefault(spelling, self.mixture.symbols[known[spelling]].tobytes()), 0.0
+        row = self.mixture.symbols[self.vocabulary.unknown].tobytes()
         if self.record.guesses:
-            guess_classes(self.record.guesses, words, rows, self._unknown)
-        return rows
-
-    def _score_sentence(self, words: list[str], bos: bool, eos: bool) -> float:
-        """`score` with as few array operations as can be, since each takes as long as a word does."""
-        ids = [BOUNDARY if bos else NOTHING, *map(self.vocabulary.ids.get, words, repeat(self._unknown)), BOUNDARY]
-        end = len(ids) if eos else len(ids) - 1
-        if end == 1:
-            return 0.0
-        array = np.array(ids, np.int32)
-        contexts = Contexts(self._rows([END, *words, END], array), self._places[1:end])
-        log10: float = sum(map(math.log10, self.mixture.score(contexts, array[1:end, None])[:, 0].tolist()))
-        if self._log10_share:
-            log10 += self._log10_share * (ids.count(self._unknown) - words.count(UNKNOWN))
-        return log10
+            row = self._scorer.rows([spelling], np.array([self.vocabulary.unknown])).tobytes()
+        return row, 0.0 if spelling == UNKNOWN else self._scorer.log10_share
 
     def _context(self, context: Sentence) -> np.ndarray:
         batch = next(sentence_batches([context], self.text_settings))
-        rows = self._rows(batch.words, self.vocabulary.encode(batch.words))
+        rows = self._scorer.rows(batch.words, self.vocabulary.encode(batch.words))
         return rows.take(np.roll(batch.ids, 1), axis=0)  # the sentence's end becomes its start
 
     def _next_words(self, context: Sentence) -> np.ndarray:

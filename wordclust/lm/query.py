@@ -1,48 +1,54 @@
-"""What a mixture asks of each of its parts."""
+"""What a mixture asks of each of its components."""
 
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
-NOTHING = -1  # every symbol of a place where nothing is known: the text starts after it
+NOTHING = -1  # every symbol of a position where nothing is known: the text starts after it
 WHOLE, ABOVE, BACKOFF, SEEN = range(4)  # see `Scores.words`
 
 
 class Column(NamedTuple):
-    """A distribution over the outcomes that a part offers. It sums to 1 in every context."""
+    """A distribution over the outcomes that a component offers. It sums to 1 in every context."""
 
     name: str
     source: Literal["words", "classes", "cache"]
-    backs_off: bool = False  # whether it is the word n-gram, with the part's distribution in place of the unigram
+    backs_off: bool = False  # whether it is the word n-gram, with the component's distribution in place of the unigram
     views: frozenset[int] = frozenset()  # the sets of classes that it rests on
 
 
 class Contexts(NamedTuple):
-    """Places in a text. The context of a place is the text before it.
+    """Positions in a text. The context of a position is the text before it.
 
-    A sentence's history ends at a row of `BOUNDARY` or of `NOTHING`, which stands for every earlier place too.
+    A sentence's history ends at a row of `BOUNDARY` or of `NOTHING`, which stands for every earlier position too.
     The first row is one of those.
     """
 
     text: np.ndarray  # (tokens, views) int32: each token's row of the model's symbols, or its guessed classes
-    places: np.ndarray  # (contexts,) int64, rising
+    positions: np.ndarray  # (contexts,) int64, rising
 
 
 class Scores(NamedTuple):
-    """A question for all parts, and the room for their answers."""
+    """A question for all components, and the room for their answers."""
 
     targets: np.ndarray  # (contexts, targets) int32 word ids to score in each context
     columns: np.ndarray  # (contexts, targets, columns) float64
     features: np.ndarray  # (contexts, features) float32, which never depend on the targets
-    # (contexts, targets, 4) float64, filled by the first part for the others. The word n-gram's probability, WHOLE,
-    # is ABOVE + BACKOFF · unigram. SEEN is 1 if it lists the bigram.
+    # (contexts, targets, 4) float64, filled by the first component for the others. The word n-gram's probability,
+    # WHOLE, is ABOVE + BACKOFF · unigram. SEEN is 1 if it lists the bigram.
     words: np.ndarray
+
+    @classmethod
+    def empty(cls, targets: np.ndarray, columns: int, features: int) -> "Scores":
+        size, width = targets.shape
+        answers = np.empty((size, width, columns)), np.empty((size, features), np.float32), np.empty((size, width, 4))
+        return cls(targets, *answers)
 
 
 class Draws(NamedTuple):
     """Words to draw, each from the column that the weights picked for it.
 
-    A part draws for a column that backs off as for its plain distribution. The word n-gram has the last say there,
+    A component draws for a column that backs off as for its plain distribution. The word n-gram has the last say there,
     and also draws whatever is left at -1.
     """
 
@@ -52,15 +58,15 @@ class Draws(NamedTuple):
     random: np.random.Generator
 
 
-class Part(Protocol):
-    """Made as `Kind(record, symbols)`. Its columns and features start at the mixture's `column` and `feature`."""
+class Component(Protocol):
+    """Its columns and features start at the mixture's `column` and `feature`."""
 
     columns: list[Column]
     features: list[str]
     history_length: int  # how many earlier tokens bear on a probability
 
     def score(self, contexts: Contexts, scores: Scores, column: int, feature: int) -> None:
-        """Fill in this part's columns and features. With no targets, only the features are wanted."""
+        """Fill in this component's columns and features. With no targets, only the features are wanted."""
 
     def draw(self, contexts: Contexts, draws: Draws, column: int) -> None:
-        """Fill in the words of the draws that picked one of this part's columns."""
+        """Fill in the words of the draws that picked one of this component's columns."""

@@ -1,15 +1,26 @@
-"""Scoring a running text, batch by batch."""
+"""From words to log10 probabilities: for a running text, for sentences, and for one word after a state."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from wordclust.lm.mixture.mixture import Mixture
-from wordclust.lm.query import SEEN, Contexts, Scores
-from wordclust.lm.schema import GuessRecord
+from wordclust.lm.query import NOTHING, Contexts
+from wordclust.lm.schema import GuessRecord, ModelRecord
 from wordclust.runtime.parallel import blocks, parallel_map
-from wordclust.text.batch import BOUNDARY, UNKNOWN, Batch
+from wordclust.text.batch import BOUNDARY, END, UNKNOWN, Batch
+from wordclust.text.lexicon import with_plain_spaces
+from wordclust.text.reader import sentence_batches, sentence_splitter
+from wordclust.text.settings import TextSettings
+from wordclust.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from wordclust.lm.backoff.sentences import SentenceScorer
+
+_TASK = 512  # sentences for one thread at a time
 
 
 class Scored(NamedTuple):
@@ -37,26 +48,116 @@ class Scored(NamedTuple):
 
 def guess_classes(guesses: list[GuessRecord], words: Sequence[str], rows: np.ndarray, unknown: int) -> None:
     """Among the `rows` of symbols of some `words`, give the unknown ones their guessed classes."""
-    places = [place for place, index in enumerate(rows[:, 0].tolist()) if index == unknown and words[place] != UNKNOWN]
-    for guess in guesses if places else ():
-        guessed = guess.symbols[guess.guesser.guess([words[place] for place in places])]
-        rows[np.array(places)[:, None], guess.views] = guessed
+    lacking = [row for row, index in enumerate(rows[:, 0].tolist()) if index == unknown and words[row] != UNKNOWN]
+    for guess in guesses if lacking else ():
+        guessed = guess.symbols[guess.guesser.guess([words[row] for row in lacking])]
+        rows[np.array(lacking)[:, None], guess.views] = guessed
 
 
-def read_block(mixture: Mixture, text: np.ndarray, ids: np.ndarray, block: slice) -> Scores:
-    """The scores for a block of `ids`, which are the last tokens of `text`."""
-    first = len(text) - len(ids)
-    return mixture.read(Contexts(text, np.arange(first + block.start, first + block.stop)), ids[block, None])
+class Scorer:
+    """Every model's text can go through its mixture. A word n-gram alone hands what it can to a `SentenceScorer`."""
 
+    def __init__(self, record: ModelRecord, vocabulary: Vocabulary, settings: TextSettings, mixture: Mixture) -> None:
+        self._guesses, self._vocabulary, self._settings, self._mixture = record.guesses, vocabulary, settings, mixture
+        self._unknown, self.log10_share = vocabulary.unknown, math.log10(record.unknown_share)
+        self._has_bigrams = bool(mixture.ngrams[0].steps)
+        self._split = sentence_splitter(settings)
+        self._splits_at_spaces = settings.tokenize != "prose" and not settings.lowercase
+        self._starts = {bos: mixture.symbols[[NOTHING, BOUNDARY if bos else NOTHING]] for bos in (False, True)}
 
-def score_text(mixture: Mixture, text: np.ndarray, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The log10 probability of each of `ids`, the last tokens of `text`, and whether training had its bigram."""
-    log10, seen = np.empty(len(ids)), np.empty(len(ids), bool)
+    def stream(self, batches: Iterable[Batch], bos: bool = True) -> Iterator[Scored]:
+        """Score a running text."""
+        past = self._starts[bool(bos)]
+        for batch in batches:
+            if len(batch.ids):
+                scored, text = self._score_batch(batch, past, bos)
+                yield scored
+                past = np.concatenate([past[:1], text[-self._mixture.history_length - 1 :]])
 
-    def score_block(block: slice) -> None:
-        scores = read_block(mixture, text, ids, block)
-        np.log10(mixture.weights.mix(scores.features, scores.columns)[:, 0], out=log10[block])
-        seen[block] = scores.words[:, 0, SEEN]
+    def word_scores(self, scored: Scored) -> np.ndarray:
+        """The log10 probability of each very word: one that the vocabulary lacks has only its share of `<unk>`'s."""
+        if not self.log10_share or not (unknown := scored.ids == self._unknown).any():
+            return scored.log10
+        spelled_out = np.array([word != UNKNOWN for word in scored.batch.words])[scored.batch.ids]
+        return np.where(unknown & spelled_out, scored.log10 + self.log10_share, scored.log10)
 
-    list(parallel_map(score_block, blocks(len(ids), mixture.block)))
-    return log10, seen
+    def sentence(self, text: str, bos: bool, eos: bool) -> Any:
+        if (alone := self._alone) is None:
+            words = [END, *self._split(text)]
+            ids = np.arange(1, len(words) + 1)
+            ids[-1] = BOUNDARY
+            scored, _ = self._score_batch(Batch(words, ids), self._starts[bool(bos)], bos)
+            return sum(self.word_scores(scored).tolist()[: None if eos else -1], 0.0)
+        if not text.isascii() and self._splits_at_spaces:
+            text = with_plain_spaces(text)
+        if not self._splits_at_spaces or "\0" in text or (">" in text and "s>" in text):
+            text = " ".join(self._split(text))
+        return alone.sentence(text, bos, eos)
+
+    def sentences(self, sentences: Iterable[Any], bos: bool, eos: bool) -> np.ndarray:
+        if isinstance(sentences, Iterator):
+            sentences = list(sentences)
+        if self._alone is None or not (self._splits_at_spaces and isinstance(sentences, list | tuple)):
+            return self._totals(sentences, bos, eos)
+        alone, tasks = self._alone, [sentences[block] for block in blocks(len(sentences), _TASK)]
+
+        def score_strings(strings: Sequence[Any]) -> np.ndarray | None:
+            try:
+                text = with_plain_spaces("\0".join(strings))
+            except TypeError:  # they are not all strings
+                return None
+            return None if ">" in text and "s>" in text else alone.sentences(text, len(strings), bos, eos)
+
+        totals = [np.zeros(0)]
+        for scores in parallel_map(score_strings, tasks):
+            if scores is None:
+                totals.append(self._totals(sentences[(len(totals) - 1) * _TASK :], bos, eos))
+                break
+            totals.append(scores)
+        return np.concatenate(totals)
+
+    @cached_property
+    def last_word(self) -> Callable[[bytes], float]:
+        """Scores the last of some `rows`, as bytes, after the others."""
+        return self._last_by_mixture if self._alone is None else self._alone.last_word
+
+    def rows(self, words: list[str], ids: np.ndarray) -> np.ndarray:
+        """Each word's symbols, as a history has them."""
+        rows = self._mixture.symbols.take(ids, axis=0)
+        if self._guesses:
+            guess_classes(self._guesses, words, rows, self._unknown)
+        return rows
+
+    @cached_property
+    def _alone(self) -> "SentenceScorer | None":
+        """Whoever scores sentences or words will score many, so this is also when the index is built."""
+        mixture = self._mixture
+        slots = mixture.expect()
+        if slots is None or len(mixture.columns) > 1 or mixture.symbols.shape[1] > 1:
+            return None
+        if any(level.evidence is not None for level in mixture.ngrams[0].table.levels):
+            return None
+        from wordclust.lm.backoff.sentences import SentenceScorer
+
+        return SentenceScorer(mixture.layout, slots, self._vocabulary.outcomes, self.log10_share)
+
+    def _score_batch(self, batch: Batch, past: np.ndarray, bos: bool) -> tuple[Scored, np.ndarray]:
+        """Also returns the text of symbols, from the `past` on."""
+        types = self._vocabulary.encode(batch.words)
+        rows = self.rows(batch.words, types)
+        rows[BOUNDARY] = self._starts[bool(bos)][-1]
+        text, ids = np.concatenate([past, rows.take(batch.ids, axis=0)]), types.take(batch.ids)
+        log10, seen_bigram = self._mixture.score_text(text, ids)
+        return Scored(batch, ids, log10, seen_bigram if self._has_bigrams else None), text
+
+    def _totals(self, sentences: Iterable[Any], bos: bool, eos: bool) -> np.ndarray:
+        totals = [np.zeros(0)]
+        for scored in self.stream(sentence_batches(sentences, self._settings), bos):
+            log10 = self.word_scores(scored)
+            totals.append(scored.by_sentence(log10 if eos else log10 * (scored.batch.ids != BOUNDARY)))
+        return np.concatenate(totals)
+
+    def _last_by_mixture(self, rows: bytes) -> float:
+        nothing = self._starts[False][0]
+        text = np.frombuffer(bytearray(nothing.tobytes() + rows), np.int32).reshape(-1, len(nothing))
+        return math.log10(self._mixture.score(Contexts(text, np.array([len(text) - 1])), text[-1:, :1]).item())

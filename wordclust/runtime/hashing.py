@@ -13,14 +13,14 @@ ABSENT = -1
 AHEAD = 16  # keys between asking memory for a slot and reading it
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # model files hold keys that were made with it
-_NUMBERED = np.dtype([("key", np.uint64), ("number", np.int64)])
+NUMBERED = np.dtype([("key", np.uint64), ("number", np.int64)])
 
 
 class KeyTable:
     """A number for each of at most `size` keys. The first bits of the keys must be evenly spread."""
 
     def __init__(self, size: int) -> None:
-        self.slots = np.zeros(2 * size + 1, _NUMBERED)
+        self.slots = np.zeros(2 * size + 1, NUMBERED)
 
     def add(self, keys: np.ndarray, numbers: np.ndarray | None = None) -> np.ndarray:
         """Give new keys their `numbers`, or else their positions. Returns what `find` gave just before each."""

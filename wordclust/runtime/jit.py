@@ -47,6 +47,12 @@ def inlined(function: F) -> F:
     return cast(F, numba.njit(function, **options))
 
 
+def entry_point(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+    """A kernel's machine code for arguments like these. A call of it neither looks at their types nor checks them."""
+    compiled: Callable[..., Any] = cast(Dispatcher, function).compile(tuple(map(numba.typeof, examples)))  # type: ignore[no-untyped-call]
+    return compiled
+
+
 def _type_pointer(context: Any, address: Any, dtype: Any) -> Any:
     pointer = numba.types.CPointer(dtype.dtype)
 
@@ -54,6 +60,18 @@ def _type_pointer(context: Any, address: Any, dtype: Any) -> Any:
         return builder.inttoptr(arguments[0], target.get_value_type(pointer))
 
     return pointer(address, dtype), cast_address
+
+
+def _type_records(context: Any, address: Any, dtype: Any, length: Any) -> Any:
+    kind = numba.types.Array(dtype.dtype, 1, "C")
+
+    def wrap(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, size = target.make_array(kind)(target, builder), cgutils.intp_t(dtype.dtype.size)
+        data = builder.inttoptr(arguments[0], array.data.type)
+        target.populate_array(array, data=data, shape=[arguments[2]], strides=[size], itemsize=size, meminfo=None)
+        return array._getvalue()
+
+    return kind(address, dtype, numba.types.intp), wrap
 
 
 def _type_prefetch(context: Any, array: Any, index: Any) -> Any:
@@ -81,6 +99,7 @@ def _item_address(target: Any, builder: Any, kind: Any, array: Any, index: Any) 
 
 # For kernels. An index counts the items of a contiguous array.
 array_at: Any = intrinsic(_type_pointer)  # (address, dtype): the array that starts there, which must be kept alive
+records_at: Any = intrinsic(_type_records)  # (address, dtype, length): the same for an array of records
 prefetch: Any = intrinsic(_type_prefetch)  # (array, index): start reading an item that will soon be needed
 eight_bytes: Any = intrinsic(_type_eight_bytes)  # (array, index): the bytes from there on, as a uint64
 

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from wordclust.lm.backoff.lookup import ABSENT, EPSILON, Layout, locate
+from wordclust.lm.backoff.layout import Layout, locate
+from wordclust.lm.backoff.lookup import EPSILON
 from wordclust.lm.query import Contexts, Draws
+from wordclust.runtime.hashing import ABSENT
 from wordclust.runtime.jit import array_at, inlined, inner_kernel
 from wordclust.text.batch import BOUNDARY
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordclust.lm.backoff.lookup import ABSENT, Layout, locate, look_up
+from wordclust.lm.backoff.layout import Layout, locate
+from wordclust.lm.backoff.lookup import look_up
 from wordclust.lm.query import NOTHING, WHOLE, Contexts, Scores
 from wordclust.lm.schema import (
     BackgroundRecord,
@@ -16,7 +17,10 @@ from wordclust.lm.schema import (
     NgramsRecord,
     Step,
 )
+from wordclust.runtime.hashing import ABSENT
 from wordclust.text.batch import BOUNDARY
+
+_LOWEST = -99  # log10
 
 
 class Entries(NamedTuple):
@@ -89,13 +93,16 @@ class Listing:
             level = self._table.levels[length - 2]
             contexts = _owners(level.starts, np.arange(block.start, block.stop))
             words = np.column_stack([context_words(self._table, length - 1, contexts), level.targets[block]])
-        size = len(words)
-        scores = Scores(
-            words[:, -1:].copy(), np.empty((size, 1, 0)), np.empty((size, 0), np.float32), np.empty((size, 1, 4))
-        )
-        look_up(self._layout, _as_contexts(words[:, :-1]), scores)
+        if length == 1:
+            log10 = np.log10(self._table.unigrams[block].clip(10.0**_LOWEST, 1))
+        elif not self._table.interpolated:
+            log10 = level.values[block].astype(np.float64).clip(_LOWEST, 0)
+        else:
+            scores = Scores.empty(words[:, -1:].copy(), 0, 0)
+            look_up(self._layout, None, _as_contexts(words[:, :-1]), scores)
+            log10 = np.log10(scores.words[:, 0, WHOLE].clip(10.0**_LOWEST, 1))
         backoffs = np.where(words[:, -1] == BOUNDARY, 0, self.backoffs(words))
-        return Entries(words, np.log10(scores.words[:, 0, WHOLE].clip(1e-99, 1)), backoffs)
+        return Entries(words, log10, backoffs)
 
     def backoffs(self, words: np.ndarray) -> np.ndarray:
         """The log10 back-off weight of each of some (contexts, length) words."""

@@ -20,8 +20,14 @@ _NEVER = -99
 _BLOCK = 1 << 16
 
 
-def arpa_pieces(table: BackoffTable, names: list[str], unknown: str = UNKNOWN) -> Iterator[bytes]:
-    """The file's bytes. `names` has the word for each target, from `</s>` on. `<unk>` is spelled `unknown`."""
+def arpa_pieces(
+    table: BackoffTable, names: list[str], unknown: str = UNKNOWN, unknown_share: float = 1.0
+) -> Iterator[bytes]:
+    """The file's bytes. `names` has the word for each target, from `</s>` on.
+
+    `<unk>` is spelled `unknown`. A reader gives its probability to each word that the file lacks, so it is listed
+    with only `unknown_share` of that.
+    """
     order, listing = len(table.levels) + 1, Listing(table)
     # Lines for what is no target. Readers insist on <unk>.
     extra = f"{_NEVER}\t{START}" + (f"\t{listing.backoffs(np.array([[BOUNDARY]]))[0]:.7g}\n" if order > 1 else "\n")
@@ -33,9 +39,12 @@ def arpa_pieces(table: BackoffTable, names: list[str], unknown: str = UNKNOWN) -
     yield ("\\data\\\n" + "".join(f"ngram {n}={count}\n" for n, count in enumerate(counts, 1))).encode()
 
     spellings = Spellings.of([*(unknown if name == UNKNOWN else name for name in names), START])
+    unknown_id = names.index(UNKNOWN) if UNKNOWN in names else -1
 
     def lines(job: tuple[int, slice]) -> bytes:
         words, probabilities, backoffs = listing.entries(*job)
+        if unknown_share != 1:
+            probabilities[words[:, -1] == unknown_id] += np.log10(unknown_share)
         words[:, :-1][words[:, :-1] == BOUNDARY] = len(names)
         return format_lines(spellings, words, probabilities, backoffs if job[0] < order else None)
 

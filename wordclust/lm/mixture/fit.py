@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from wordclust.lm.mixture.mixture import Mixture
 from wordclust.lm.mixture.weights import LOWEST_SCORE, Weights
 from wordclust.lm.schema import MixtureRecord, Network, WeightsRecord
-from wordclust.lm.scoring import read_block
 from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
 from wordclust.runtime.progress import progress
 
@@ -38,13 +37,15 @@ class HeldOut(NamedTuple):
     counted: np.ndarray  # (tokens,) whether the parts know the word
 
 
-def fit_weights(record: MixtureRecord, held_out: HeldOut, seed: int, check: bool) -> tuple[WeightsRecord, float]:
+def fit_weights(
+    record: MixtureRecord, held_out: HeldOut, seed: int, check: bool, room: float | None = None
+) -> tuple[WeightsRecord, float]:
     """The weights, and the held-out text's perplexity.
 
     Weights suit the text that they were fitted on a little too well. With `check`, a second set is fitted without a
     quarter of the text, and the perplexity is raised by how much worse that set does on the quarter.
     """
-    mixture = Mixture(replace(record, weights=None))
+    mixture = Mixture(replace(record, weights=None), room)
     probabilities, features = read_columns(mixture, held_out)
     names, tokens = [column.name for column in mixture.columns], np.arange(len(features))
     adaptive = bool(mixture.features) and len(tokens) >= _FEWEST_TOKENS
@@ -63,7 +64,7 @@ def fit_weights(record: MixtureRecord, held_out: HeldOut, seed: int, check: bool
         return weights, -np.log(np.concatenate(parts)[:, 0])
 
     quarter = tokens * max(_STRETCHES, len(tokens) // _LONGEST_STRETCH) // len(tokens) % 4 == 3
-    check = check and len(names) > 1 and bool(quarter.any())
+    check = check and adaptive
     with serial_blas():
         (weights, losses), *others = parallel_map(fit, [tokens, tokens[~quarter]] if check else [tokens])
     optimism = max((others[0][1] - losses)[quarter].mean(), 0) if others else 0
@@ -77,7 +78,7 @@ def read_columns(mixture: Mixture, held_out: HeldOut) -> tuple[np.ndarray, np.nd
     edges = np.cumsum([0, *(np.count_nonzero(counted[block]) for block in chosen)])
     probabilities = np.empty((edges[-1], len(mixture.columns)), np.float32)
     features = np.empty((edges[-1], len(mixture.features)), np.float32)
-    sheets = parallel_map(lambda block: read_block(mixture, text, ids, block), chosen)
+    sheets = parallel_map(lambda block: mixture.read_block(text, ids, block), chosen)
     for block, scores, start, stop in zip(chosen, sheets, edges, edges[1:], strict=False):
         probabilities[start:stop], features[start:stop] = (
             scores.columns[counted[block], 0],

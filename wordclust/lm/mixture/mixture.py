@@ -1,4 +1,4 @@
-"""A model's parts and their weights: the one path by which any model gives a probability or draws a word."""
+"""A model's components and their weights: the one path by which any model gives a probability or draws a word."""
 
 from itertools import accumulate
 from typing import Any
@@ -6,28 +6,33 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from wordclust.lm.mixture.components import open_part
+from wordclust.lm import schema
+from wordclust.lm.mixture.components.ngrams import Ngrams
 from wordclust.lm.mixture.weights import Weights
-from wordclust.lm.query import ABOVE, NOTHING, Contexts, Draws, Scores
-from wordclust.lm.schema import MixtureRecord, NgramRecord, NgramsRecord
+from wordclust.lm.query import ABOVE, BACKOFF, NOTHING, SEEN, Column, Component, Contexts, Draws, Scores
+from wordclust.runtime.parallel import blocks, parallel_map
 
 SOURCES = ("words", "classes", "cache")
 _SCORE_CELLS = 1 << 17  # few enough to stay in the processor's cache
 
 
 class Mixture:
-    def __init__(self, record: MixtureRecord) -> None:
-        self.record = record
+    """Its tables' hash index may take `room` bytes, or by default half of the free memory."""
+
+    def __init__(self, record: schema.MixtureRecord, room: float | None = None) -> None:
+        self.record, self._room = record, room
         # A last row, which the id NOTHING selects.
         self.symbols = np.vstack([record.symbols, np.full(record.symbols.shape[1], NOTHING)], dtype=np.int32)
-        parts = [open_part(part, self.symbols[:-1]) for part in record.parts]
-        self.columns = [column for part in parts for column in part.columns]
-        self.features = [feature for part in parts for feature in part.features]
-        self.history_length = max(part.history_length for part in parts)
+        components = [_open(component, self.symbols[:-1], room) for component in record.parts]
+        assert isinstance(components[0], Ngrams)
+        self.layout, self._index = components[0].layout, components[0].index
+        self.columns = [column for component in components for column in component.columns]
+        self.features = [feature for component in components for feature in component.features]
+        self.history_length = max(component.history_length for component in components)
         self.weights = Weights(record.weights, [column.name for column in self.columns], self.features)
-        first_columns = accumulate((len(part.columns) for part in parts), initial=0)
-        first_features = accumulate((len(part.features) for part in parts), initial=0)
-        self._parts = list(zip(parts, first_columns, first_features, strict=False))
+        first_columns = accumulate((len(component.columns) for component in components), initial=0)
+        first_features = accumulate((len(component.features) for component in components), initial=0)
+        self.components = list(zip(components, first_columns, first_features, strict=False))
         self._backs_off = np.array([column.backs_off for column in self.columns])
 
     @property
@@ -35,43 +40,59 @@ class Mixture:
         return len(self.record.symbols)
 
     @property
-    def ngrams(self) -> list[NgramRecord]:
+    def ngrams(self) -> list[schema.NgramRecord]:
         """The word n-gram, and then the other tables."""
-        first = self.record.parts[0]
-        assert isinstance(first, NgramsRecord)
-        return first.ngrams
+        return self.layout.ngrams
 
     @property
     def block(self) -> int:
-        """How many tokens to read at a time. A part with a long memory reads all of that again for each block."""
+        """How many tokens to read at a time. A component with a long memory reads all of that again for each block."""
         return max(_SCORE_CELLS // (len(self.columns) + 20), self.history_length // 2)
 
     def without_cache(self) -> "Mixture":
-        """The parts that look no further back than the sentence, with the weights that they had."""
+        """The components that look no further back than the sentence, with the weights that they had."""
         kept = [
             record
-            for record, (part, _, _) in zip(self.record.parts, self._parts, strict=True)
-            if all(column.source != "cache" for column in part.columns)
+            for record, (component, _, _) in zip(self.record.parts, self.components, strict=True)
+            if all(column.source != "cache" for column in component.columns)
         ]
-        return self if len(kept) == len(self._parts) else Mixture(replace(self.record, parts=kept))
+        return self if len(kept) == len(self.components) else Mixture(replace(self.record, parts=kept), self._room)
+
+    def expect(self, contexts: float = np.inf) -> np.ndarray | None:
+        """`Index.expect`, for its backgrounds too. Called before the threads start, it lets them all build."""
+        for component, _, _ in self.components:
+            if isinstance(component, Background):
+                component.inner.expect(contexts)
+        return self._index.expect(contexts)
 
     def read(self, contexts: Contexts, targets: np.ndarray) -> Scores:
-        """What every part makes of (contexts, targets) word ids."""
-        size, width = targets.shape
-        scores = Scores(
-            targets,
-            np.empty((size, width, len(self.columns))),
-            np.empty((size, len(self.features)), np.float32),
-            np.empty((size, width, 4)),
-        )
-        for part, column, feature in self._parts:
-            part.score(contexts, scores, column, feature)
+        """What every component makes of (contexts, targets) word ids."""
+        scores = Scores.empty(targets, len(self.columns), len(self.features))
+        for component, column, feature in self.components:
+            component.score(contexts, scores, column, feature)
         return scores
 
     def score(self, contexts: Contexts, targets: np.ndarray) -> np.ndarray:
         """The probability of each of the (contexts, targets)."""
         scores = self.read(contexts, targets)
         return self.weights.mix(scores.features, scores.columns)
+
+    def read_block(self, text: np.ndarray, ids: np.ndarray, block: slice) -> Scores:
+        """`read` for a block of `ids`, which are the last tokens of `text`."""
+        first = len(text) - len(ids)
+        return self.read(Contexts(text, np.arange(first + block.start, first + block.stop)), ids[block, None])
+
+    def score_text(self, text: np.ndarray, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log10 probability of each of `ids`, the last tokens of `text`, and whether training had its bigram."""
+
+        def score_block(block: slice) -> tuple[np.ndarray, np.ndarray]:
+            scores = self.read_block(text, ids, block)
+            return np.log10(self.weights.mix(scores.features, scores.columns)[:, 0]), scores.words[:, 0, SEEN] > 0
+
+        if len(ids) <= self.block:
+            return score_block(slice(0, len(ids)))
+        log10, seen = zip(*parallel_map(score_block, blocks(len(ids), self.block)), strict=True)
+        return np.concatenate(log10), np.concatenate(seen)
 
     def score_by_source(self, text: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """(sources, targets): what each of `SOURCES` gives to each target, as the next word of a text."""
@@ -87,14 +108,84 @@ class Mixture:
 
     def draw(self, contexts: Contexts, count: int, random: np.random.Generator) -> np.ndarray:
         """(contexts, count) next words."""
-        features = np.empty((len(contexts.places), 0), np.float32)
+        features = np.empty((len(contexts.positions), 0), np.float32)
         if self.features:
             features = self.read(contexts, np.empty((len(features), 0), np.int32)).features
         picks = self.weights.pick(features, count, random)
         draws = Draws(picks, self._backs_off, np.full(picks.shape, -1, np.int32), random)
-        for part, column, _ in reversed(self._parts):
-            part.draw(contexts, draws, column)
+        for component, column, _ in reversed(self.components):
+            component.draw(contexts, draws, column)
         return draws.words
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Mixture, (self.record,)
+        return Mixture, (self.record, self._room)
+
+
+class Background:
+    """Another model as a component: an ARPA file or a model of general text, behind a model of the domain.
+
+    The words that it lacks share its `<unk>` equally, and the words that only it has count as our `<unk>`.
+    """
+
+    def __init__(self, record: schema.BackgroundRecord, room: float | None) -> None:
+        self.inner, self._unknown = Mixture(record.mixture, room), record.unknown
+        backing_off = Column(f"words backing off to {record.name}", "words", backs_off=True)
+        self.columns, self.features = [Column(record.name, "words"), backing_off], list[str]()
+        self.history_length = self.inner.history_length
+        self._ids = np.append(record.ids, NOTHING).astype(np.int32)
+        sharers = np.bincount(record.ids, minlength=self.inner.outcomes)
+        self._shares = 1 / sharers[record.ids]
+        self._only_theirs = np.flatnonzero(sharers == 0).astype(np.int32)
+        self._only_ours = np.flatnonzero(record.ids == record.ids[record.unknown])
+        self._our_ids = record.our_ids()
+
+    def score(self, contexts: Contexts, scores: Scores, column: int, feature: int) -> None:
+        if not scores.targets.size:
+            return
+        text, positions = self._translate(contexts)
+        probabilities = self.inner.score(Contexts(text, positions), self._ids[scores.targets])
+        probabilities *= self._shares[scores.targets]
+        for i, j in np.argwhere(scores.targets == self._unknown) if len(self._only_theirs) else ():
+            for block in blocks(len(self._only_theirs), self.inner.block):
+                theirs = self._only_theirs[None, block]
+                probabilities[i, j] += self.inner.score(Contexts(text, positions[i : i + 1]), theirs).sum()
+        scores.columns[..., column] = probabilities
+        scores.columns[..., column + 1] = scores.words[..., ABOVE] + scores.words[..., BACKOFF] * probabilities
+
+    def draw(self, contexts: Contexts, draws: Draws, column: int) -> None:
+        picked = (draws.picks == column) | (draws.picks == column + 1)
+        counts = picked.sum(axis=1)
+        if not counts.any():
+            return
+        inner = self._translate(Contexts(contexts.text, contexts.positions[counts > 0]))
+        drawn = self.inner.draw(inner, counts.max(), draws.random)
+        # The draws of one context come in the order of their columns, so take a random few of them.
+        drawn = draws.random.permuted(drawn, axis=1)[np.arange(counts.max()) < counts[counts > 0, None]]
+        words, unknown = self._our_ids[drawn], drawn == self._ids[self._unknown]
+        words[unknown] = draws.random.choice(self._only_ours, unknown.sum())
+        draws.words[picked] = words
+
+    def _translate(self, contexts: Contexts) -> Contexts:
+        """Only the stretch of the text that bears on the positions, in the other model's symbols."""
+        first = max(contexts.positions[0] - self.history_length - 1, 0)
+        ids = self._ids[contexts.text[first : contexts.positions[-1], 0]]
+        return Contexts(self.inner.symbols.take(ids, axis=0), contexts.positions - first)
+
+
+def _open(record: schema.PartRecord, symbols: np.ndarray, room: float | None) -> Component:
+    """The rarer kinds are imported on first use, so that a plain model pays for none of them."""
+    if isinstance(record, schema.NgramsRecord):
+        return Ngrams(record, symbols, room)
+    if isinstance(record, schema.BackgroundRecord):
+        return Background(record, room)
+    if isinstance(record, schema.CacheRecord):
+        from wordclust.lm.mixture.components.cache import Cache
+
+        return Cache(record, symbols)
+    if isinstance(record, schema.SoftRecord):
+        from wordclust.lm.mixture.components.soft import SoftBigram
+
+        return SoftBigram(record, symbols)
+    from wordclust.lm.mixture.components.exponential.component import Exponential
+
+    return Exponential(record, symbols)

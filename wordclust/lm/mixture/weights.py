@@ -1,7 +1,7 @@
 """A mixture's weights: P(w | h) = Σ weight_i(h) · P_i(w | h).
 
-They are fixed, or adjusted by a network with one hidden layer that reads the parts' features of the context. It never
-sees the word, so the mixture sums to 1. `lm.fitting` finds them.
+They are fixed, or adjusted by a network with one hidden layer that reads the components' features of the context. It
+never sees the word, so the mixture sums to 1. `fit` finds them.
 """
 
 from functools import partial
@@ -21,22 +21,26 @@ class Weights:
 
     def __init__(self, record: WeightsRecord | None, columns: list[str], features: list[str]) -> None:
         record = record or WeightsRecord(columns, np.ones(len(columns)))
-        kept = _positions(columns, record.columns)
-        self._log_fixed = np.log(record.fixed[kept])
-        # Without a network, there are no hidden units.
-        self._first, self._second = np.zeros((0, len(features)), np.float32), np.zeros((len(columns), 0), np.float32)
-        self._centre, self._bias = np.zeros(len(features), np.float32), np.zeros(0, np.float32)
+        kept = _rows_of(columns, record.columns)
+        self._log_fixed = np.log(record.fixed[kept]).astype(np.float32)
+        self._fixed = record.fixed[None, kept] / record.fixed[kept].sum()
+        self._layers = None
         if (network := record.network) is not None:
-            read = _positions(features, network.features)  # a feature that is left out stays at its mean
-            self._first = np.ascontiguousarray(network.first[read].T / network.spread[read], np.float32)
-            self._second = np.ascontiguousarray(network.second.T[kept], np.float32)
-            self._centre, self._bias = network.centre[read].astype(np.float32), network.first[-1].astype(np.float32)
+            read = _rows_of(features, network.features)  # a feature that is left out stays at its mean
+            first = network.first[read] / network.spread[read, None].astype(np.float64)
+            bias = network.first[-1] - network.centre[read] @ first
+            self._layers = [np.array(layer, np.float32, order="C") for layer in (first, bias, network.second[:, kept])]
 
     def at(self, features: np.ndarray) -> np.ndarray:
-        """The (contexts, columns) weights for (contexts, features)."""
-        weights = np.empty((len(features) if len(self._bias) else 1, len(self._log_fixed)))
-        _weigh(features, self._centre, self._first, self._bias, self._second, self._log_fixed, weights)
-        return weights
+        """The (contexts, columns) weights for (contexts, features). Fixed weights have one row for all."""
+        if self._layers is None:
+            return self._fixed
+        weights = np.empty((len(features), len(self._log_fixed)), np.float32)
+        first, bias, second = self._layers
+        _log_weights(features, first, bias, second, self._log_fixed, weights)
+        normalized = np.exp(weights, out=weights).astype(np.float64)
+        normalized /= normalized.sum(axis=1, keepdims=True)
+        return normalized
 
     def mix(self, features: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The (contexts, targets) probabilities from (contexts, targets, columns)."""
@@ -53,38 +57,50 @@ class Weights:
         return picks
 
 
-def _positions(names: list[str], stored: list[str]) -> np.ndarray:
-    places = {name: place for place, name in enumerate(stored)}
-    return np.array([places[name] for name in names], np.int64)
+def _rows_of(names: list[str], stored: list[str]) -> np.ndarray:
+    positions = {name: position for position, name in enumerate(stored)}
+    return np.array([positions[name] for name in names], np.int64)
 
 
 @_vector_kernel
-def _weigh(
-    features: np.ndarray, centre: np.ndarray, first: np.ndarray, bias: np.ndarray, second: np.ndarray,
-    log_fixed: np.ndarray, weights: np.ndarray,
+def _log_weights(
+    features: np.ndarray, first: np.ndarray, bias: np.ndarray, second: np.ndarray, log_fixed: np.ndarray,
+    scores: np.ndarray,
 ) -> None:  # fmt: skip
-    centred, hidden = np.empty(len(centre), np.float32), np.empty(len(bias), np.float32)
-    for i in range(len(weights)):
-        for feature in range(len(centre)):
-            centred[feature] = features[i, feature] - centre[feature]
+    hidden, room = np.empty(len(bias), np.float32), max(len(first), len(second)) + 8
+    inputs, rows = np.empty(room, np.float32), np.empty(room, np.uint32)
+    for i in range(len(scores)):
+        _layer(features[i], first, bias, hidden, inputs, rows)
         for unit in range(len(hidden)):
-            activation = bias[unit]
-            for feature in range(len(centred)):
-                activation += first[unit, feature] * centred[feature]
-            hidden[unit] = max(activation, np.float32(0))
-        highest = -np.inf
+            hidden[unit] = max(hidden[unit], np.float32(0))
+        _layer(hidden, second, log_fixed, scores[i], inputs, rows)
+        highest = scores[i, 0]
         for column in range(len(log_fixed)):
-            adjustment = np.float32(0)
-            for unit in range(len(hidden)):
-                adjustment += second[column, unit] * hidden[unit]
-            weights[i, column] = log_fixed[column] + adjustment
-            highest = max(highest, weights[i, column])
-        total = 0.0
+            highest = max(highest, scores[i, column])
         for column in range(len(log_fixed)):
-            weights[i, column] = np.exp(np.float32(max(weights[i, column] - highest, LOWEST_SCORE)))
-            total += weights[i, column]
-        for column in range(len(log_fixed)):
-            weights[i, column] *= 1 / total
+            scores[i, column] = max(scores[i, column] - highest, np.float32(LOWEST_SCORE))
+
+
+@partial(_vector_kernel, _nrt=False)
+def _layer(
+    given: np.ndarray, matrix: np.ndarray, bias: np.ndarray, result: np.ndarray, inputs: np.ndarray, rows: np.ndarray
+) -> None:
+    """bias + given · matrix. About half of what is given is 0, so the rest is gathered, and taken eight at a time."""
+    count = 0
+    for row in range(len(given)):
+        inputs[count], rows[count] = given[row], row
+        count += given[row] != 0
+    for spare in range(count, count + 8):
+        inputs[spare], rows[spare] = 0, 0
+    for column in range(len(result)):
+        result[column] = bias[column]
+    for k in range(0, count, 8):
+        a, b, c, d = inputs[k], inputs[k + 1], inputs[k + 2], inputs[k + 3]
+        e, f, g, h = inputs[k + 4], inputs[k + 5], inputs[k + 6], inputs[k + 7]
+        p, q, r, s = matrix[rows[k]], matrix[rows[k + 1]], matrix[rows[k + 2]], matrix[rows[k + 3]]
+        t, u, v, w = matrix[rows[k + 4]], matrix[rows[k + 5]], matrix[rows[k + 6]], matrix[rows[k + 7]]
+        for j in range(len(result)):
+            result[j] += (a * p[j] + b * q[j] + c * r[j] + d * s[j]) + (e * t[j] + f * u[j] + g * v[j] + h * w[j])
 
 
 @_vector_kernel

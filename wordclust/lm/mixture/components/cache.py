@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _EPSILON = 0.02
 _HALF_LIVES = 30  # after this many, a token is worth less than rounding
-_SLOT = np.dtype([("key", np.uint64), ("worth", np.float64), ("place", np.int64)])
+_SLOT = np.dtype([("key", np.uint64), ("worth", np.float64), ("position", np.int64)])
 
 
 class Cache:
@@ -31,9 +31,9 @@ class Cache:
         self._settings = (record.order, self.history_length, np.log(2) / record.half_life)
 
     def score(self, contexts: Contexts, scores: Scores, column: int, feature: int) -> None:
-        span = contexts.places[-1] - max(contexts.places[0] - self.history_length, 0)
+        span = contexts.positions[-1] - max(contexts.positions[0] - self.history_length, 0)
         slots = np.zeros(4 * span + 1, _SLOT)
-        held, found = np.empty(len(contexts.places)), np.empty(scores.targets.shape)
+        held, found = np.empty(len(contexts.positions)), np.empty(scores.targets.shape)
         _recall(*contexts, *self._settings, self._classes, scores.targets, slots, held, found)
         if self._record.emissions is not None:
             found *= self._record.emissions[scores.targets]
@@ -44,7 +44,7 @@ class Cache:
     def draw(self, contexts: Contexts, draws: Draws, column: int) -> None:
         picked = np.nonzero(draws.picks == column)
         words = np.empty(len(picked[0]), np.int32)
-        _draw(contexts.text, contexts.places[picked[0]], *self._settings, draws.random.random(len(words)), words)
+        _draw(contexts.text, contexts.positions[picked[0]], *self._settings, draws.random.random(len(words)), words)
         if self._record.emissions is not None:
             words[words >= 0] = self._members.draw(self._classes[words[words >= 0]], draws.random)
         draws.words[picked] = words
@@ -59,48 +59,48 @@ class Cache:
 
 
 @inlined
-def _first_remembered(text: np.ndarray, place: int, earliest: int) -> int:
-    """The first place from `earliest` on whose token, and all up to `place`, belong to one running text."""
-    while place > max(earliest, 1) and text[place - 2, 0] != NOTHING and text[place - 1, 0] != NOTHING:
-        place -= 1
-    return place
+def _first_remembered(text: np.ndarray, position: int, earliest: int) -> int:
+    """The first position from `earliest` on whose token, and all up to `position`, belong to one running text."""
+    while position > max(earliest, 1) and text[position - 2, 0] != NOTHING and text[position - 1, 0] != NOTHING:
+        position -= 1
+    return position
 
 
 @inlined
-def _context_key(text: np.ndarray, place: int, order: int) -> np.uint64:
+def _context_key(text: np.ndarray, position: int, order: int) -> np.uint64:
     key, reach = SEED, 1
     for _ in range(order - 1):
-        key = hash_step(key, text[place - reach, 0])
-        reach += text[place - reach, 0] > BOUNDARY
+        key = hash_step(key, text[position - reach, 0])
+        reach += text[position - reach, 0] > BOUNDARY
     return key
 
 
 @inlined
-def _worth(slots: np.ndarray, key: np.uint64, place: int, since: int, rate: float, occurs: bool) -> float:
-    """What the occurrences of `key` from `since` on are worth at `place`. If it `occurs` there, remember that."""
+def _worth(slots: np.ndarray, key: np.uint64, position: int, since: int, rate: float, occurs: bool) -> float:
+    """What the occurrences of `key` from `since` on are worth at `position`. If it `occurs` there, remember that."""
     slot = slots[find_slot(slots, key)]
-    worth = slot.worth * np.exp(rate * (slot.place - place)) if slot.place >= since else 0.0
+    worth = slot.worth * np.exp(rate * (slot.position - position)) if slot.position >= since else 0.0
     if occurs:
-        slot.key, slot.worth, slot.place = key, worth + 1, place
+        slot.key, slot.worth, slot.position = key, worth + 1, position
     return worth
 
 
 @inner_kernel
 def _recall(
-    text: np.ndarray, places: np.ndarray, order: int, memory: int, rate: float, classes: np.ndarray,
+    text: np.ndarray, positions: np.ndarray, order: int, memory: int, rate: float, classes: np.ndarray,
     targets: np.ndarray, slots: np.ndarray, held: np.ndarray, found: np.ndarray,
 ) -> None:  # fmt: skip
     """Fill in recent(h) and recent(h, w), reading the text once from left to right."""
     since = read = 0
-    for i in range(len(places)):
-        first = _first_remembered(text, places[i], max(read, places[i] - memory))
+    for i in range(len(positions)):
+        first = _first_remembered(text, positions[i], max(read, positions[i] - memory))
         if first > read:  # another text, or so much later that the rest is forgotten
             since = first
-        for place in range(first, places[i]):
-            key = _context_key(text, place, order)
-            _worth(slots, key, place, since, rate, True)
-            _worth(slots, hash_step(key, classes[text[place, 0]]), place, since, rate, True)
-        read = places[i]
+        for position in range(first, positions[i]):
+            key = _context_key(text, position, order)
+            _worth(slots, key, position, since, rate, True)
+            _worth(slots, hash_step(key, classes[text[position, 0]]), position, since, rate, True)
+        read = positions[i]
         key = _context_key(text, read, order)
         held[i] = _worth(slots, key, read, since, rate, False)
         for j in range(targets.shape[1]):
@@ -109,18 +109,24 @@ def _recall(
 
 @inner_kernel
 def _draw(
-    text: np.ndarray, places: np.ndarray, order: int, memory: int, rate: float, chances: np.ndarray, words: np.ndarray
+    text: np.ndarray,
+    positions: np.ndarray,
+    order: int,
+    memory: int,
+    rate: float,
+    chances: np.ndarray,
+    words: np.ndarray,
 ) -> None:
     """Fill in a word that followed each context earlier, or -1 to leave the draw to the word n-gram."""
-    for i in range(len(places)):
-        key, total, chance = _context_key(text, places[i], order), _EPSILON, chances[i]
+    for i in range(len(positions)):
+        key, total, chance = _context_key(text, positions[i], order), _EPSILON, chances[i]
         words[i] = -1
-        for place in range(_first_remembered(text, places[i], places[i] - memory), places[i]):
-            if _context_key(text, place, order) == key:
+        for position in range(_first_remembered(text, positions[i], positions[i] - memory), positions[i]):
+            if _context_key(text, position, order) == key:
                 # Each occurrence takes over with its share of the total so far. What is left of `chance` is uniform.
-                worth = np.exp(rate * (place - places[i]))
+                worth = np.exp(rate * (position - positions[i]))
                 total += worth
                 if chance * total < worth:
-                    words[i], chance = text[place, 0], chance * total / worth
+                    words[i], chance = text[position, 0], chance * total / worth
                 else:
                     chance = (chance * total - worth) / (total - worth)

@@ -1,4 +1,4 @@
-"""The word n-gram, and every other table over words or classes. This part is always a mixture's first.
+"""The word n-gram, and every other table over words or classes. This component is always a mixture's first.
 
 Each table gives these columns:
 
@@ -11,20 +11,23 @@ from functools import cached_property
 
 import numpy as np
 
-from wordclust.lm.backoff.lookup import ABSENT, Layout, look_up
+from wordclust.lm.backoff.index import Index
+from wordclust.lm.backoff.layout import Layout, Outputs
+from wordclust.lm.backoff.lookup import look_up
 from wordclust.lm.query import Column, Contexts, Draws, Scores
 from wordclust.lm.schema import NgramsRecord
+from wordclust.runtime.hashing import ABSENT
 
 
 class Ngrams:
-    def __init__(self, record: NgramsRecord, symbols: np.ndarray) -> None:
+    def __init__(self, record: NgramsRecord, symbols: np.ndarray, room: float | None) -> None:
         self.columns: list[Column] = []
         self.features: list[str] = []
         self.history_length = max((step.distance for ngram in record.ngrams for step in ngram.steps), default=0)
         outputs, owners = [], []
         for number, ngram in enumerate(record.ngrams):
             if record.class_only and number == 0:
-                outputs.append((ABSENT, False, ABSENT, ABSENT))
+                outputs.append(Outputs())
                 continue
             whole = Column(ngram.name, "classes" if ngram.views else "words", views=ngram.views)
             column, backoff_column, feature = len(self.columns), ABSENT, ABSENT
@@ -39,11 +42,12 @@ class Ngrams:
                 backoff_column = len(self.columns)
                 self.columns.append(whole._replace(name=f"words backing off to {ngram.name}", backs_off=True))
                 owners.append((number, ABSENT))
-            outputs.append((column, record.by_level, backoff_column, feature))
-        self._layout, self._owners = Layout(record.ngrams, symbols, outputs), np.array(owners, np.int64)
+            outputs.append(Outputs(column, record.by_level, backoff_column, feature))
+        self.layout, self._owners = Layout(record.ngrams, symbols, outputs), np.array(owners, np.int64)
+        self.index = Index(self.layout, room)
 
     def score(self, contexts: Contexts, scores: Scores, column: int, feature: int) -> None:
-        look_up(self._layout, contexts, scores)
+        look_up(self.layout, self.index.expect(len(contexts.positions)), contexts, scores)
 
     def draw(self, contexts: Contexts, draws: Draws, column: int) -> None:
         from wordclust.lm.backoff.sample import draw
@@ -54,4 +58,4 @@ class Ngrams:
     def _drawing_layout(self) -> Layout:
         from wordclust.lm.backoff.sample import add_running_sums
 
-        return add_running_sums(Layout(self._layout.ngrams, self._layout.symbols))
+        return add_running_sums(Layout(self.layout.ngrams, self.layout.symbols))

@@ -78,7 +78,7 @@ class SoftBigram:
         return [Rows(memberships), Rows(csr_array(self._transitions)), Rows(emissions.T.tocsr())]
 
     def _previous(self, contexts: Contexts) -> np.ndarray:
-        previous: np.ndarray = contexts.text[contexts.places - 1, 0] % (len(self._memberships[0]) - 1)
+        previous: np.ndarray = contexts.text[contexts.positions - 1, 0] % (len(self._memberships[0]) - 1)
         return previous
 
 

@@ -1,4 +1,4 @@
-"""The exponential model as a part of a mixture, with a column for each member."""
+"""The exponential model as a component of a mixture, with a column for each member."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -34,14 +34,14 @@ class Exponential:
     def draw(self, contexts: Contexts, draws: Draws, column: int) -> None:
         ours = (column <= draws.picks) & (draws.picks < column + len(self.columns))
         wanted = np.flatnonzero(ours.any(axis=1))
-        hidden, picks = self._hidden(contexts.text, contexts.places[wanted]), draws.picks[wanted]
+        hidden, picks = self._hidden(contexts.text, contexts.positions[wanted]), draws.picks[wanted]
         for number, member in enumerate(self._members):
             rows, turns = np.nonzero(picks == column + number)
             draws.words[wanted[rows], turns] = member.draw(hidden[number], rows.copy(), draws.random)
 
-    def _hidden(self, text: np.ndarray, places: np.ndarray) -> np.ndarray:
-        hidden = np.zeros((len(self._members), len(places), kernels.WIDTH), np.float32)
-        kernels.add_up(self._vectors, self._scales, self._features.find(self._features.hashes(text, places)), hidden)
+    def _hidden(self, text: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        hidden = np.zeros((len(self._members), len(positions), kernels.WIDTH), np.float32)
+        kernels.add_up(self._vectors, self._scales, self._features.find(self._features.hashes(text, positions)), hidden)
         return hidden
 
 
@@ -51,7 +51,7 @@ class _Member:
         self.outputs = tuple(map(_read_only, astuple(record)))
 
     def room(self) -> tuple[np.ndarray, np.ndarray]:
-        """For the odds of each output and the total of each class. Each call has its own, as threads share a part."""
+        """For the odds of each output and the total of each class. Each call has its own, for threads' sake."""
         return np.empty(len(self._record.biases), np.float32), np.empty(len(self._record.starts))
 
     def draw(self, hidden: np.ndarray, contexts: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -37,10 +37,10 @@ class Features:
         self._rows = KeyTable(len(record.keys))
         self._rows.add(record.keys)
 
-    def hashes(self, text: np.ndarray, places: np.ndarray) -> np.ndarray:
-        """(places, templates) hashes for places in a text of (tokens, views) symbols."""
-        hashes = np.empty((len(places), len(self.record.templates)), np.uint64)
-        _hash(*self._tables, text, places, hashes)
+    def hashes(self, text: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """(positions, templates) hashes for positions in a text of (tokens, views) symbols."""
+        hashes = np.empty((len(positions), len(self.record.templates)), np.uint64)
+        _hash(*self._tables, text, positions, hashes)
         return hashes
 
     def find(self, hashes: np.ndarray) -> np.ndarray:
@@ -61,9 +61,9 @@ def plan_features(symbols: np.ndarray, views: Mapping[int, int], order: int) -> 
     wanted += _COMBINED
     own = np.full((len(wanted), max(order - 1, *map(len, wanted))), -1)
     for template, sizes in zip(own, wanted, strict=True):
-        for place, size in enumerate(sizes):
+        for position, size in enumerate(sizes):
             if size is not _SKIP:
-                template[place] = 0 if size == _WORD else nearest_view(views, size)
+                template[position] = 0 if size == _WORD else nearest_view(views, size)
     within_order = (own[:, order - 1 :] < 0).all(axis=1)
     own = np.unique(own[within_order, : order - 1], axis=0)
     # One family has every word but the last, wherever it stands. It tells the topic.
@@ -76,11 +76,13 @@ def plan_features(symbols: np.ndarray, views: Mapping[int, int], order: int) -> 
 
 def select_features(planned: Features, text: np.ndarray) -> Features:
     """Keep the features that are frequent enough in a text of symbols, or the most frequent if they are too many."""
-    record, places, keys, merits = planned.record, np.arange(1, len(text)), [], []
+    record, positions, keys, merits = planned.record, np.arange(1, len(text)), [], []
     for family in np.unique(record.families):
         chosen = record.families == family
         templates = record.templates[chosen]
-        hashes = Features(replace(record, templates=templates, families=record.families[chosen])).hashes(text, places)
+        hashes = Features(replace(record, templates=templates, families=record.families[chosen])).hashes(
+            text, positions
+        )
         distinct, counts = np.unique(hashes, return_counts=True)
         least = _LEAST_COMBINED if is_combined(templates).any() else _LEAST_ALONE
         keys.append(distinct[counts >= least])
@@ -90,7 +92,7 @@ def select_features(planned: Features, text: np.ndarray) -> Features:
 
 
 def is_combined(templates: np.ndarray) -> np.ndarray:
-    """Whether each template reads more than one place."""
+    """Whether each template reads more than one position."""
     combined: np.ndarray = np.count_nonzero(templates >= 0, axis=1) > 1
     return combined
 
@@ -107,12 +109,12 @@ def renumbered(record: FeaturesRecord, before: np.ndarray, after: np.ndarray) ->
 
 @inner_kernel
 def _hash(
-    templates: np.ndarray, families: np.ndarray, numbering: np.ndarray, text: np.ndarray, places: np.ndarray,
+    templates: np.ndarray, families: np.ndarray, numbering: np.ndarray, text: np.ndarray, positions: np.ndarray,
     hashes: np.ndarray,
 ) -> None:  # fmt: skip
-    for i in range(len(places)):
-        # A boundary, or a place of which nothing is known, stands for all places before it.
-        last = first = places[i] - 1
+    for i in range(len(positions)):
+        # A boundary, or a position of which nothing is known, stands for all positions before it.
+        last = first = positions[i] - 1
         while last - first + 1 < templates.shape[1] and text[first, 0] > BOUNDARY:
             first -= 1
         for t in range(len(templates)):

@@ -82,10 +82,10 @@ class _Text(NamedTuple):
     def tokens(self) -> int:
         return len(self.ids) - 1
 
-    def around(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A text of symbols that has the histories of `places`, and where they end in it."""
-        windows = self.ids.take(places[:, None] + np.arange(-self.history, 0), mode="clip")
-        return self.symbols.take(windows.ravel(), axis=0), self.history * np.arange(1, len(places) + 1)
+    def around(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A text of symbols that has the histories of `positions`, and where they end in it."""
+        windows = self.ids.take(positions[:, None] + np.arange(-self.history, 0), mode="clip")
+        return self.symbols.take(windows.ravel(), axis=0), self.history * np.arange(1, len(positions) + 1)
 
 
 class _Examples(NamedTuple):
@@ -116,12 +116,14 @@ class _Member:
         for _ in range(_ROUND):
             if self.done == self.steps:
                 break
-            places = next(self._places)[: self.steps - self.done]
-            hashes = self._features.hashes(*self._text.around(places))
+            positions = next(self._places)[: self.steps - self.done]
+            hashes = self._features.hashes(*self._text.around(positions))
             hashes *= self._random.random(hashes.shape, np.float32) >= _DROPOUT
-            self._learn(_Examples(self._features.find(hashes), self._text.ids[places]), 1 / (1 - _DROPOUT), self._pace)
-            self._pace *= 1 - len(places) / (self.steps - self.done)
-            self.done += len(places)
+            self._learn(
+                _Examples(self._features.find(hashes), self._text.ids[positions]), 1 / (1 - _DROPOUT), self._pace
+            )
+            self._pace *= 1 - len(positions) / (self.steps - self.done)
+            self.done += len(positions)
         checks = _CHECKS * self.done // self.steps
         if self._checks < checks < _CHECKS and len(validation.targets) >= _FEWEST_VALIDATION:
             likelihood = self._learn(validation, gain=1.0, pace=0.0) / len(validation.targets)
@@ -138,12 +140,12 @@ class _Member:
         )  # fmt: skip
 
     def _shuffled(self) -> Iterator[np.ndarray]:
-        """Blocks of places, pass after pass."""
-        places = np.arange(1, self._text.tokens + 1, dtype=np.int32)
+        """Blocks of positions, pass after pass."""
+        positions = np.arange(1, self._text.tokens + 1, dtype=np.int32)
         while True:
-            self._random.shuffle(places)
-            for block in blocks(len(places), _BLOCK):
-                yield places[block].astype(np.int64)
+            self._random.shuffle(positions)
+            for block in blocks(len(positions), _BLOCK):
+                yield positions[block].astype(np.int64)
 
 
 def _read(chunks: Iterable[np.ndarray], share: float, random: np.random.Generator) -> np.ndarray:
@@ -171,9 +173,9 @@ def _rounded(members: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
 def _validation(features: Features, valid: np.ndarray, counts: np.ndarray) -> _Examples:
     """Evenly spread tokens of the validation text, of words that training sees."""
     text = np.vstack([np.full(valid.shape[1], BOUNDARY), valid], dtype=np.int32)
-    places = 1 + np.flatnonzero(counts[valid[:, 0]])
-    places = places[:: 1 + len(places) // _MOST_VALIDATION].copy()
-    return _Examples(features.find(features.hashes(text, places)), text[places, 0])
+    positions = 1 + np.flatnonzero(counts[valid[:, 0]])
+    positions = positions[:: 1 + len(positions) // _MOST_VALIDATION].copy()
+    return _Examples(features.find(features.hashes(text, positions)), text[positions, 0])
 
 
 _LEAST_COUNT = 3  # for a word to have an output of its own
