@@ -12,7 +12,6 @@ from wordclust.lm.mixture.components.exponential import features, kernels, train
 from wordclust.lm.mixture.components.exponential.component import Exponential
 from wordclust.lm.query import NOTHING, Contexts, Draws, Scores
 from wordclust.lm.schema import ExponentialRecord
-from wordclust.lm.train import ensemble
 from wordclust.runtime.parallel import use_threads
 
 # The boundary, 30 words, 4 rare ones and one that is never seen, in two sets of classes.
@@ -194,29 +193,27 @@ def test_work_and_size_are_bounded(steps, monkeypatch):
     assert distributions(record, [0, 4]).sum(axis=1) == pytest.approx(1)
 
 
-def test_it_is_carried_over_to_classes_with_other_numbers(record):
-    renumbered = SYMBOLS.copy()
-    renumbered[1:, 2] = 11 - SYMBOLS[1:, 2]
-    carried = training.carry_over(record, SYMBOLS, renumbered)
-    assert np.array_equal(distributions(carried, [0, 4, 9], renumbered), distributions(record, [0, 4, 9]))
+def test_of_too_many_features_the_commonest_are_kept(monkeypatch):
+    """At order 2 every feature reads one position, so all need the same count."""
+    text, planned = SYMBOLS[np.append(0, TEXT)], features.plan_features(SYMBOLS, VIEWS, 2)
+    counts = Counter(planned.hashes(text, np.arange(1, len(text))).ravel().tolist())
+    monkeypatch.setattr(features, "_MOST_FEATURES", 6)
+    kept = features.select_features(planned, text).record.keys.tolist()
+    assert sorted(kept) == sorted(key for key, _ in counts.most_common(6))
 
 
-def test_training_carries_it_over_when_the_held_out_text_is_counted(text, monkeypatch):
-    """Counting that text brings the classes up to date. How they are then numbered must make no difference."""
+def test_features_are_dropped_at_random_and_the_rest_make_up_for_them(monkeypatch):
+    totals, shares, learn = [], [], training._Member._learn
 
-    def scores():
-        return wordclust.train(text[:300], order=3, ensemble=True, effort="best").score(text[300:330])
+    def spy(member, examples, gain, pace):
+        shares.append((examples.rows >= 0).mean())
+        totals.append(gain * shares[-1])
+        return learn(member, examples, gain, pace)
 
-    def numbered_backwards(*arguments):
-        sets = find_classes(*arguments)
-        if arguments[-1] is not None:
-            for labels in (each.labels for each in sets):
-                labels[labels >= 0] = labels.max() - labels[labels >= 0]
-        return sets
-
-    expected, find_classes = scores(), ensemble.find_classes
-    monkeypatch.setattr(ensemble, "find_classes", numbered_backwards)
-    assert scores() == pytest.approx(expected, abs=1e-4)
+    monkeypatch.setattr(training._Member, "_learn", spy)
+    train(order=2)
+    assert np.mean(shares) == pytest.approx(0.7, abs=0.02)
+    assert np.mean(totals) == pytest.approx(1, abs=0.02)
 
 
 @pytest.mark.parametrize("valid", [None, grammar_text(100, seed=1)])

@@ -82,13 +82,15 @@ def test_results_version_1_run_again_in_their_folder(cli, old_results):
     new = cli.json("run results/train/config.toml")
     assert new == json.loads(old_results.read_text()) != old
     assert new.keys() >= old.keys()
-    for key in ("format_version", "signature", "best", "best_classes"):
+    for key in ("signature", "best", "best_classes"):
         assert new[key] == old[key]
     for before, after in zip(old["rows"], new["rows"], strict=True):
         assert after.keys() >= before.keys()
         for key in ("label", "k", "baseline", "class_file", "tokens_by_frequency"):
             assert after[key] == before[key]
         assert after["perplexity"] == pytest.approx(before["perplexity"], rel=0.005)
+    for name in ("results.json", "results.csv", "classes/brown-k10.tsv"):
+        assert Path("results/train/earlier/0.1.0", name).read_bytes() == (HERE / "v1.results" / name).read_bytes()
 
 
 def test_results_version_1_are_not_replaced_unless_their_folder_is_named(cli, old_results):

@@ -10,7 +10,7 @@ from wordclust.lm.files.model_file import read_model, write_model
 from wordclust.lm.mixture.mixture import Mixture
 from wordclust.lm.schema import ModelRecord
 from wordclust.lm.scoring import Scored, Scorer
-from wordclust.lm.settings import SampleSettings, TopSettings, TrainSettings
+from wordclust.lm.settings import Effort, ExportSettings, SampleSettings, TopSettings, TrainSettings, is_arpa_name
 from wordclust.runtime.files import PathLike
 from wordclust.runtime.parallel import blocks
 from wordclust.text.batch import BOUNDARY, END, UNKNOWN, Batch
@@ -199,8 +199,11 @@ class Model:
             yield from Batch(list(map(self.words.__getitem__, present.tolist())), numbers).sentences()
 
     def save(self, path: PathLike) -> None:
-        """Write a model file, which `load_model` reads."""
-        write_model(self.record, path)
+        """Write a model file, which `load_model` reads. A name that ends in .arpa, or .arpa.gz, is exported to."""
+        if is_arpa_name(path):
+            self.export(path)
+        else:
+            write_model(self.record, path)
 
     def export(
         self,
@@ -208,6 +211,7 @@ class Model:
         part: str | None = None,
         *,
         ngrams: int | None = None,
+        effort: Effort = ExportSettings.effort,
         seed: int = 0,
         memory: str | None = None,
     ) -> list[str]:
@@ -216,7 +220,8 @@ class Model:
         Parameters:
             path: the file, which is compressed if its name ends in .gz, .bz2, .xz or .zst.
             part: "words" for only the word n-gram, or "classes" for only the class n-gram and its SRILM classes.
-            ngrams: the most entries to write, of all orders. The default is the word n-gram's number.
+            ngrams: the most entries to write, of all orders. By default, no larger in a decoder than the word n-gram.
+            effort: how widely to look for n-grams that the text never had: "fast", "normal" or "best".
             seed: of the text that is sampled from the model, to fit the entries on.
             memory: the most memory that this sample may take, such as "2G". The rest waits in TMPDIR.
 
@@ -228,9 +233,9 @@ class Model:
             ['small.arpa']
         """
         from wordclust.lm.distill.export import export
-        from wordclust.lm.settings import ExportSettings
 
-        return export(self, path, ExportSettings(part=part, ngrams=ngrams, seed=seed, memory=memory)).written  # type: ignore[arg-type]
+        settings = ExportSettings(part=part, ngrams=ngrams, effort=effort, seed=seed, memory=memory)  # type: ignore[arg-type]
+        return export(self, path, settings).written
 
     def open_text(self, source: Source, given: Mapping[str, Any]) -> Text | Corpus:
         """Text to score, tokenized as the training text was. What describes a file is not inherited."""

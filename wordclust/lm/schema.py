@@ -101,11 +101,13 @@ class BackgroundRecord(Struct, tag="background"):
     mixture: "MixtureRecord"
     ids: np.ndarray  # (outcomes,) its id for each of our outcomes
     unknown: int  # our id of `<unk>`
+    peer: bool = False  # whether it is only interpolated: it has one column, and gives 0 to the words that it lacks
 
     def our_ids(self) -> np.ndarray:
         """For each of its outcomes. Those that we lack are our `<unk>`."""
         ours = np.full(len(self.mixture.symbols), self.unknown, np.int32)
         ours[self.ids] = np.arange(len(self.ids))
+        ours[self.ids[self.unknown]] = self.unknown
         return ours
 
 
@@ -114,7 +116,7 @@ class FeaturesRecord(Struct):
 
     templates: np.ndarray  # (templates, history) int32: the view that is read at each distance from 1 on, or -1
     families: np.ndarray  # (templates,) uint64: templates of one family share their features
-    numbering: np.ndarray  # (views, classes) int32: for each class in the model's symbols, its number in training
+    numbering: np.ndarray  # (views, classes) int32: each class's number in training, which version 2 could change
     keys: np.ndarray  # (features,) uint64 hashes, rising
 
 

@@ -124,19 +124,22 @@ class Mixture:
 class Background:
     """Another model as a component: an ARPA file or a model of general text, behind a model of the domain.
 
-    The words that it lacks share its `<unk>` equally, and the words that only it has count as our `<unk>`.
+    The words that it lacks share its `<unk>` equally, unless it is a peer. Those that only it has count as our `<unk>`.
     """
 
     def __init__(self, record: schema.BackgroundRecord, room: float | None) -> None:
         self.inner, self._unknown = Mixture(record.mixture, room), record.unknown
-        backing_off = Column(f"words backing off to {record.name}", "words", backs_off=True)
-        self.columns, self.features = [Column(record.name, "words"), backing_off], list[str]()
+        self.columns, self.features = [Column(record.name, "words")], list[str]()
+        if not record.peer:
+            self.columns.append(Column(f"words backing off to {record.name}", "words", backs_off=True))
         self.history_length = self.inner.history_length
         self._ids = np.append(record.ids, NOTHING).astype(np.int32)
-        sharers = np.bincount(record.ids, minlength=self.inner.outcomes)
-        self._shares = 1 / sharers[record.ids]
-        self._only_theirs = np.flatnonzero(sharers == 0).astype(np.int32)
-        self._only_ours = np.flatnonzero(record.ids == record.ids[record.unknown])
+        self._only_theirs = np.flatnonzero(np.bincount(record.ids, minlength=self.inner.outcomes) == 0).astype(np.int32)
+        lacking = np.flatnonzero(record.ids == record.ids[record.unknown])
+        self._sharers = np.array([record.unknown]) if record.peer else lacking  # of its <unk>
+        self._shares = np.ones(len(record.ids))
+        self._shares[lacking] = 0
+        self._shares[self._sharers] = 1 / len(self._sharers)
         self._our_ids = record.our_ids()
 
     def score(self, contexts: Contexts, scores: Scores, column: int, feature: int) -> None:
@@ -150,10 +153,11 @@ class Background:
                 theirs = self._only_theirs[None, block]
                 probabilities[i, j] += self.inner.score(Contexts(text, positions[i : i + 1]), theirs).sum()
         scores.columns[..., column] = probabilities
-        scores.columns[..., column + 1] = scores.words[..., ABOVE] + scores.words[..., BACKOFF] * probabilities
+        if len(self.columns) > 1:
+            scores.columns[..., column + 1] = scores.words[..., ABOVE] + scores.words[..., BACKOFF] * probabilities
 
     def draw(self, contexts: Contexts, draws: Draws, column: int) -> None:
-        picked = (draws.picks == column) | (draws.picks == column + 1)
+        picked = (column <= draws.picks) & (draws.picks < column + len(self.columns))
         counts = picked.sum(axis=1)
         if not counts.any():
             return
@@ -162,7 +166,7 @@ class Background:
         # The draws of one context come in the order of their columns, so take a random few of them.
         drawn = draws.random.permuted(drawn, axis=1)[np.arange(counts.max()) < counts[counts > 0, None]]
         words, unknown = self._our_ids[drawn], drawn == self._ids[self._unknown]
-        words[unknown] = draws.random.choice(self._only_ours, unknown.sum())
+        words[unknown] = draws.random.choice(self._sharers, unknown.sum())
         draws.words[picked] = words
 
     def _translate(self, contexts: Contexts) -> Contexts:

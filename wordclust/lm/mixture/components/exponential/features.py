@@ -97,16 +97,6 @@ def is_combined(templates: np.ndarray) -> np.ndarray:
     return combined
 
 
-def renumbered(record: FeaturesRecord, before: np.ndarray, after: np.ndarray) -> FeaturesRecord:
-    """For symbols that have been brought up to date: each new class stands for the old one of most of its words."""
-    numbering = np.full((after.shape[1], after[:, 1:].max() + 1), -1, np.int32)
-    for view in np.unique(record.templates[record.templates > 0]):
-        shared = np.zeros((after[:, view].max() + 1, before[:, view].max() + 1), np.int32)
-        np.add.at(shared, (after[:, view], before[:, view]), 1)
-        numbering[view, : len(shared)] = record.numbering[view, shared.argmax(axis=1)]
-    return replace(record, numbering=numbering)
-
-
 @inner_kernel
 def _hash(
     templates: np.ndarray, families: np.ndarray, numbering: np.ndarray, text: np.ndarray, positions: np.ndarray,

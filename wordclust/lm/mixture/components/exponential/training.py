@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
 from wordclust.lm.mixture.components.exponential import kernels
 from wordclust.lm.mixture.components.exponential.features import (
@@ -16,7 +16,6 @@ from wordclust.lm.mixture.components.exponential.features import (
     is_combined,
     nearest_view,
     plan_features,
-    renumbered,
     select_features,
 )
 from wordclust.lm.mixture.components.exponential.kernels import aligned_vectors
@@ -66,11 +65,6 @@ def train_exponential(
             bar.update(sum(parallel_map(lambda member: member.advance(validation), running)))
     outputs = {f"exponential model {number}": member.outputs for number, member in enumerate(members, 1)}
     return ExponentialRecord(features.record, *_rounded([member.vectors for member in members]), outputs)
-
-
-def carry_over(record: ExponentialRecord, before: np.ndarray, after: np.ndarray) -> ExponentialRecord:
-    """A model trained with the symbols `before`, for use with `after`: the same outcomes, in slightly other classes."""
-    return replace(record, features=renumbered(record.features, before, after))
 
 
 class _Text(NamedTuple):
