@@ -1,3 +1,4 @@
+import json
 import math
 from pathlib import Path
 from statistics import geometric_mean
@@ -54,10 +55,10 @@ def test_tokens_and_sentences_add_up_to_the_whole(cli, files):
     whole = cli.json("eval model test.txt")
     tokens = [line.split("\t") for line in cli("eval model test.txt --per-token").out.splitlines()]
     sentences = [line.split("\t") for line in cli("eval model test.txt --per-sentence").out.splitlines()]
-    assert [word for word, _ in tokens[-3:]] == ["new", "c0w0", "</s>"]
+    assert [word for word, _, _ in tokens[-3:]] == ["new", "c0w0", "</s>"]
     assert sentences[-1][1:3] + sentences[-1][4:] == ["3", "1", "new c0w0"]
     total = -whole["tokens"] * math.log10(whole["perplexity_with_unknown"])
-    assert sum(float(value) for _, value in tokens) == pytest.approx(total) == sum(float(row[0]) for row in sentences)
+    assert sum(float(value) for _, value, _ in tokens) == pytest.approx(total) == sum(float(row[0]) for row in sentences)
     assert len(cli.json("eval model test.txt --per-sentence")["per_sentence"]) == whole["sentences"] == 81
     assert "perplexity with cache" in cli("eval model test.txt").out
 
@@ -76,3 +77,42 @@ def test_mostly_unknown_text_leads_with_the_figure_that_counts_it(cli, files):
     result, whole = cli("eval model capitals.txt"), cli.json("eval model capitals.txt")["perplexity_with_unknown"]
     assert result.out.splitlines()[1].endswith(f"{whole:,.2f}")
     assert "--lowercase" in result.err
+
+
+@pytest.mark.parametrize("tokenize", ["whitespace", "prose"])
+def test_a_record_has_one_reading(cli, tokenize):
+    """Each record is worth what its sentences are, when they are scored one by one as lists of words."""
+    parted = [[["We", "met", "."], ["We", "left", "."]], [], [["They", "met", "."]]]
+    texts = ["We met .\nWe left ." if tokenize == "whitespace" else "We met. We left.", "", "They met ."]
+    records = [{"text": text} for text in texts]
+    Path("a.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    model = wordclust.train(["We met .", "They left ."], tokenize=tokenize, order=3)
+    model.save("model")
+    expected = [model.score(sentences or [[]]).sum() for sentences in parted]
+    perplexity = pytest.approx(10 ** (-(expected[0] + expected[2]) / 12))
+
+    assert model.score(records) == pytest.approx(expected) == model.score(wordclust.Sentences(records))
+    assert wordclust.evaluate(model, records).perplexity == perplexity
+    modes = [cli.json(f"eval model a.jsonl {mode}") for mode in ("", "--per-sentence", "--per-token")]
+    assert [mode["perplexity"] for mode in modes] == [perplexity] * 3
+    assert len({mode["signature"] for mode in modes}) == 1
+    assert [row["log10"] for row in modes[1]["per_sentence"]] == pytest.approx(expected)
+    printed = [int(line.split("\t")[-1]) for line in cli("eval model a.jsonl --per-token").out.splitlines()]
+    assert printed == [token["line"] for token in modes[2]["per_token"]] == [1] * 8 + [3] * 4
+
+
+def test_wrapped_tokens_have_the_line_where_their_paragraph_starts(cli):
+    Path("a.txt").write_text("It is wrapped\nacross lines.\n\nIt is not.\n")
+    cli("train a.txt --tokenize prose -o model")
+    assert [token["line"] for token in cli.json("eval model a.txt --per-token")["per_token"]] == [1] * 7 + [4] * 5
+    assert len(cli("eval model a.txt --per-sentence").out.splitlines()) == 4
+    assert len(cli("eval model a.txt --per-sentence --tokenize prose").out.splitlines()) == 2
+
+
+def test_a_file_with_no_unk_leads_with_known_words(cli):
+    Path("a.arpa").write_text("\\data\\\nngram 1=3\n\n\\1-grams:\n-99\t<s>\n-0.30103\t</s>\n-0.30103\tgate\n\n\\end\\\n")
+    Path("a.txt").write_text("the old gate\n")
+    result = cli("eval a.arpa a.txt")
+    assert result.out.splitlines()[1].split()[-4:] == ["known", "words", "only", "2.00"]
+    assert "a.arpa has no <unk>" in result.err
+    assert "perplexity 2.00 on known words" in cli("eval a.arpa a.txt --per-token").err

@@ -81,7 +81,7 @@ def test_records_in_memory(make):
         ("a.csv", "id,text\n1,a b\n2,c, d\n", "line 3"),
         ("a.csv", 'id,text\n1,"a b\n2,c d\n', "quote"),
         ("a", "\n\\data\\\nngram 1=3\n", "ARPA"),
-        ("a.conll", "1\twe\tP\n2\tmet\tV\n", "10 columns"),
+        ("a.conll", "we met on friday\nthey left\nso did we\n", "--text-format text"),
         ("a", "2 2\nred 0.1 0.2\npink 0.3 -0.1\n", "vectors"),
         ("a", "red 1 0\npink 0.9 0.1\ndog 0 1\n", "vectors"),
         ("a.tsv", "we\t0\nmet\t1\n", "class file"),
@@ -89,7 +89,7 @@ def test_records_in_memory(make):
         ("a", ";KategProblem:cats: 2   words: 3\n0:$,\n1:\n2:we,\n", "mkcls"),
         ("a", "0:\n1:\n2:we,they,\n3:met,\n", "mkcls"),
         ("a", "<!DOCTYPE html>\n<p>we met</p>", "HTML"),
-        ("a", '<doc id="1">\nwe met\n</doc>', "XML"),
+        ("a", '<text id="1">\nwe met\n</text>', "XML"),
         ("a", "a.txt".ljust(257, "\0") + "ustar\0", "tar archive"),
         ("a", "我们星期五见面了。他们很早就离开了。\n", "unsegmented"),
     ],
@@ -115,7 +115,7 @@ def test_odd_corpora_are_not_refused(text):
 
 
 def test_a_wrong_field_gets_a_suggestion():
-    with pytest.raises(InputError, match="text_field: did you mean 'author'"):
+    with pytest.raises(InputError, match="'autor': did you mean 'author'"):
         read(RECORDS, text_field="autor")
 
 

@@ -10,15 +10,12 @@ import zipfile
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import wordclust
 from tests.samples import write_sentences
 from wordclust import Files, InputError, Sentences
 from wordclust.text import corpus, spool
-from wordclust.text.reader import sentence_batches, sentence_splitter
-from wordclust.text.settings import TextSettings
 
 
 def read(source, **settings):
@@ -44,9 +41,9 @@ def test_one_rule_for_the_whole_list(shards):
 
 
 def test_backups_are_skipped_and_files_counted(cli):
-    for name in ("a.txt", "a.txt~", "a.txt.bak", "#a.txt#", "README"):
+    for name in ("a.txt", "a.txt~", "a.txt.bak", "#a.txt#", "README", "notes"):
         write_sentences(f"proj [2020]/{name}", [[name, "x"]])
-    assert read("proj [2020]") == read("proj [2020]/*") == ["README x", "a.txt x"]
+    assert read("proj [2020]") == read("proj [2020]/*") == ["a.txt x", "notes x"]
     assert read("proj [2020]/*~") == ["a.txt~ x"]
     assert "2 files" in cli("count", "proj [2020]", "-o", "out").err
 
@@ -133,12 +130,19 @@ def test_upper_case_unk_is_unk():
     assert read(["we met <UNK> today"]) == ["we met <unk> today"]
 
 
-@pytest.mark.parametrize("tokenize", ["whitespace", "prose"])
-@pytest.mark.parametrize("lowercase", [False, True])
-def test_one_sentence_is_split_as_a_batch_is(tokenize, lowercase):
-    pieces = [*"aBΣİ.,?’»।1-   \n\t\r\u00a0\ufeff\u00ad", "e\u0301", "n't", "Mr.", " <s> ", "</s>", " <UNK> ", "<S>"]
-    random = np.random.default_rng(0)
-    sentences = ["".join(random.choice(pieces, random.integers(12))) for _ in range(2000)]
-    settings = TextSettings(tokenize=tokenize, lowercase=lowercase)
-    together = [line.split() for batch in sentence_batches(sentences, settings) for line in batch.sentences()]
-    assert list(map(sentence_splitter(settings), sentences)) == together
+def test_a_data_set_gives_only_its_data_and_only_one_split(cli):
+    for name in ("README.md", "dataset_info.json", "data/_committed_1", "data/_metadata", "data/_SUCCESS"):
+        write_sentences(f"set/{name}", [["junk"]])
+    write_sentences("set/data/train-00000.txt", [["we", "met"]])
+    assert read("set") == ["we met"]
+    write_sentences("set/data/test-00000.txt", [["we", "left"]])
+    assert "several splits (test, train)" in cli.error("count set -o out")
+    assert read("set/**/*train*") == ["we met"]
+    assert read("set/data/*") == ["we left", "we met"]
+    assert "left" not in wordclust.train("set", valid="set/data/test-00000.txt").words
+
+
+def test_titles_that_mention_a_split_are_no_splits():
+    for name in ("night-train", "the-test", "dawn", "noon", "dusk"):
+        write_sentences(f"train/stories/{name}.txt", [[name, "x"]])
+    assert len(read("train")) == 5

@@ -1,82 +1,122 @@
 """eval."""
 
 from argparse import Namespace
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from wordclust.cli.output import answer, emit, paths
 from wordclust.lm.evaluation import Evaluation, summarize
-from wordclust.lm.files.model_file import load_model
-from wordclust.lm.model import Model
+from wordclust.lm.model import Model, load_model
 from wordclust.lm.scoring import Scored
-from wordclust.runtime.errors import InputError, notices
-from wordclust.text.batch import UNKNOWN
+from wordclust.runtime.errors import Flag, InputError, notices
+from wordclust.text.batch import BOUNDARY, UNKNOWN, Batch
+from wordclust.text.corpus import as_held_out
+from wordclust.text.reader import Text
 
 _MANY_UNKNOWN = 0.25  # of the tokens; with more, a perplexity that leaves them out says little
+_ROW_FIELDS = ("log10", "tokens", "unknown", "perplexity", "sentence")
 
 
 def eval_command(arguments: Namespace) -> None:
     if arguments.per_sentence and arguments.per_token:
-        raise InputError("--per-sentence and --per-token print different things: give one of them")
+        raise InputError(Flag("per_sentence", True), " and ", Flag("per_token", True), " conflict: give one of them")
     model = load_model(arguments.model)
-    text = model.open_text(paths(arguments.text), arguments.settings)
-    # Rival candidates must not run together as prose would, unless the user says that this text is prose.
-    by_line = arguments.per_sentence and arguments.settings.get("tokenize") != "prose"
+    text = as_held_out(paths(arguments.text), model.text_settings.passed_on(arguments.settings))
+    assert isinstance(text, Text)
     if arguments.per_sentence and model.settings.cache:
         notices.warning("this model has a cache, so each sentence's score depends on those before it")
     itemized, items, unknown = arguments.per_sentence or arguments.per_token, list[dict[str, Any]](), list[str]()
+    numbers = deque[np.ndarray]()
+    if arguments.per_sentence:
+        batches = _rows(text, arguments)
+    else:
+        batches = _numbered(text, numbers) if arguments.per_token else text.batches()
 
-    def listed() -> Iterator[Scored]:
-        for scored in model.stream(text.batches(blanks=by_line)):
+    def scores() -> Iterator[Scored]:
+        for scored in model.stream(batches):
             if not unknown:
                 unknown.extend(_unknown_words(scored, model))
-            if itemized and arguments.json:
-                items.extend(_sentence_items(scored, model) if arguments.per_sentence else _token_items(scored, model))
+            if arguments.per_sentence and arguments.json:
+                items.extend(dict(zip(_ROW_FIELDS, row, strict=True)) for row in _sentences(scored, model))
             elif arguments.per_sentence:
                 emit("".join(map("%.6f\t%d\t%d\t%.3f\t%s\n".__mod__, _sentences(scored, model))))
+            elif arguments.per_token and arguments.json:
+                items.extend(_token_items(scored, numbers.popleft(), model))
             elif arguments.per_token:
-                emit(_token_lines(scored, model))
+                emit(_token_lines(scored, numbers.popleft(), model))
             yield scored.without_blanks()
 
-    evaluation = summarize(listed(), model.vocabulary, text.settings, text.name, strict=not itemized)
+    evaluation = summarize(scores(), model.vocabulary, text.settings, text.name, strict=not itemized)
+    lacks_unknown = model.record.lacks_unknown and evaluation.unknown > 0
+    if lacks_unknown:
+        notices.warning("%s has no <unk>, so each unknown word scores -100 in log10, as in KenLM", arguments.model)
     if evaluation.unknown_share > _MANY_UNKNOWN:
-        notices.warning("%.0f%% of the tokens are unknown: %s", 100 * evaluation.unknown_share, _cause(unknown, model))
+        notices.warning(
+            "%.0f%% of the tokens are unknown: %s%s", 100 * evaluation.unknown_share, *_cause(unknown, model)
+        )
     if itemized and not arguments.json:
-        figures = (evaluation.perplexity_with_unknown, evaluation.unknown + evaluation.pooled, evaluation.tokens)
-        notices.info("perplexity %.2f, with %d of %d tokens unknown or pooled", *figures)
+        figure = evaluation.perplexity if lacks_unknown else evaluation.perplexity_with_unknown
+        counts = evaluation.unknown + evaluation.pooled, evaluation.tokens
+        of_what = " on known words" if lacks_unknown else ""
+        notices.info("perplexity %.2f%s, with %d of %d tokens unknown or pooled", figure, of_what, *counts)
         return
     value = {**asdict(evaluation), "model": model.description, "cache": model.settings.cache}
     if itemized:
         value["per_sentence" if arguments.per_sentence else "per_token"] = items
-    answer(arguments, value, _table(model, evaluation), left=2)
+    answer(arguments, value, _table(model, evaluation, lacks_unknown), left=2)
+
+
+def _rows(text: Text, arguments: Namespace) -> Iterator[Batch]:
+    """What gets a row of scores: each line or record, or each sentence of what the user says is running text."""
+    if (
+        arguments.settings.get("tokenize") in ("prose", "speech")
+        and text.settings.finds_sentences
+        and not text.has_records()
+    ):
+        return text.batches()
+    return text.rows(unwrapped=False)  # rival candidates must never be taken for the wrapped lines of one paragraph
+
+
+def _numbered(text: Text, numbers: deque[np.ndarray]) -> Iterator[Batch]:
+    """Batches of the rows that are not blank. The numbers of each one's rows, from 1, are added to `numbers`."""
+    first = 1
+    for rows in text.rows(unwrapped=True):
+        lengths = np.diff(np.flatnonzero(rows.ids == BOUNDARY), prepend=-1)
+        if (lengths > 1).any():
+            numbers.append(first + np.flatnonzero(lengths > 1))
+            yield rows.without_blanks()
+        first += len(lengths)
 
 
 def _sentences(scored: Scored, model: Model) -> Iterator[tuple[Any, ...]]:
     counted = (model.word_scores(scored), np.ones(len(scored.ids)), scored.ids == model.vocabulary.unknown)
     log10, tokens, unknown = map(scored.by_sentence, counted)
     columns = (log10, tokens.astype(int), unknown.astype(int), 10 ** (-log10 / tokens))
-    return zip(*(column.tolist() for column in columns), scored.batch.sentences(), strict=True)
+    return zip(*(column.tolist() for column in columns), scored.batch.joined().sentences(), strict=True)
 
 
-def _sentence_items(scored: Scored, model: Model) -> Iterator[dict[str, Any]]:
-    fields = ("log10", "tokens", "unknown", "perplexity", "sentence")
-    return (dict(zip(fields, row, strict=True)) for row in _sentences(scored, model))
+def _token_items(scored: Scored, numbers: np.ndarray, model: Model) -> Iterator[dict[str, Any]]:
+    words, ids = scored.batch
+    lines = np.repeat(numbers, np.diff(np.flatnonzero(ids == BOUNDARY), prepend=-1))
+    columns = (ids, model.word_scores(scored), scored.ids == model.vocabulary.unknown, lines)
+    for index, log10, unknown, line in zip(*(column.tolist() for column in columns), strict=True):
+        yield {"word": words[index], "log10": log10, "unknown": unknown, "line": line}
 
 
-def _token_items(scored: Scored, model: Model) -> Iterator[dict[str, Any]]:
-    columns = (scored.batch.ids, model.word_scores(scored), scored.ids == model.vocabulary.unknown)
-    for index, log10, unknown in zip(*(column.tolist() for column in columns), strict=True):
-        yield {"word": scored.batch.words[index], "log10": log10, "unknown": unknown}
-
-
-def _token_lines(scored: Scored, model: Model) -> str:
+def _token_lines(scored: Scored, numbers: np.ndarray, model: Model) -> str:
     from wordclust.lm.files.write_arpa import Spellings, format_lines
 
     words, ids = scored.batch
-    return format_lines(Spellings.of(words), ids[:, None].copy(), None, model.word_scores(scored)).decode()
+    lines = format_lines(Spellings.of(words), ids[:, None].copy(), None, model.word_scores(scored))
+    # Cut the output where each row ends, and add the row's number to each of its lines.
+    stops = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n"))[ids == BOUNDARY] + 1
+    spans = zip(pairwise([0, *stops.tolist()]), numbers.tolist(), strict=True)
+    return b"".join([lines[start:stop].replace(b"\n", b"\t%d\n" % number) for (start, stop), number in spans]).decode()
 
 
 def _unknown_words(scored: Scored, model: Model) -> list[str]:
@@ -84,26 +124,28 @@ def _unknown_words(scored: Scored, model: Model) -> list[str]:
     return [scored.batch.words[index] for index in scored.batch.ids[scored.ids == model.vocabulary.unknown][:1000]]
 
 
-def _cause(unknown: list[str], model: Model) -> str:
+def _cause(unknown: list[str], model: Model) -> tuple[str, Flag | str]:
     def mostly_known(words: Iterator[str]) -> bool:
         return 2 * sum(word in model.vocabulary.ids and word != UNKNOWN for word in words) > len(unknown)
 
     if mostly_known(word.lower() for word in unknown):
-        return "the model's words are in lower case, so give --lowercase"
+        return "the model's words are in lower case, so give ", Flag("lowercase", True)
     if mostly_known(word.upper() for word in unknown):
-        return "the model's words are in capitals, and the text's are not"
+        return "the model's words are in capitals, so give ", Flag("uppercase", True)
     if mostly_known(word.strip(".,;:!?\"'()“”") for word in unknown):
-        return "punctuation clings to the text's words, so give --tokenize prose"
-    return "the text may be in another language, or tokenized another way, or the model's vocabulary is small"
+        return "punctuation clings to the text's words, so give ", Flag("tokenize", "prose")
+    return "the text may be in another language, or tokenized another way, or the model's vocabulary is small", ""
 
 
-def _table(model: Model, evaluation: Evaluation) -> list[list[str]]:
+def _table(model: Model, evaluation: Evaluation, lacks_unknown: bool) -> list[list[str]]:
     headline = "perplexity with cache" if model.settings.cache else "perplexity"
     figures: dict[str, float | None] = {
         headline: evaluation.perplexity,
         "  with unknown words": evaluation.perplexity_with_unknown,
     }
-    if evaluation.unknown > _MANY_UNKNOWN * evaluation.tokens:
+    if lacks_unknown:
+        figures = {"perplexity, on known words only": evaluation.perplexity}
+    elif evaluation.unknown > _MANY_UNKNOWN * evaluation.tokens:
         figures = {
             f"{headline}, with unknown words": evaluation.perplexity_with_unknown,
             "  on known words only": evaluation.perplexity,

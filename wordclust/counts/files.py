@@ -7,7 +7,7 @@ import numpy as np
 
 from wordclust.runtime import store
 from wordclust.runtime.errors import InputError
-from wordclust.runtime.files import PathLike
+from wordclust.runtime.files import PathLike, open_raw
 from wordclust.text.settings import TextSettings
 from wordclust.text.vocabulary import Vocabulary
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # loading a plain model needs StoredMatrix's name, and should
 
     from wordclust.counts.pairs import Counts
 
-KIND, VERSION = "counts", 1
+KIND, VERSION = "counts", 2  # version 1 lacks only settings that have defaults
 
 
 class StoredMatrix(msgspec.Struct):
@@ -54,7 +54,8 @@ def write_counts(counts: "Counts", path: PathLike) -> None:
 def read_counts(path: PathLike) -> "Counts":
     from wordclust.counts.pairs import Counts
 
-    stored = store.load(path, KIND, VERSION, _StoredCounts)
+    with open_raw(path) as stream:
+        stored: _StoredCounts = store.read(stream, path, KIND, {1: _StoredCounts, VERSION: _StoredCounts})
     try:
         pairs = [matrix.view().copy() for matrix in stored.pairs]
         whole = all(np.array_equal(pairs[0].sum(axis), stored.vocabulary.counts) for axis in (0, 1))

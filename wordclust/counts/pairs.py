@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import parallel_map
 from wordclust.text.batch import BOUNDARY, Batch
@@ -77,10 +77,10 @@ def add_counts(parts: Iterable[Counts], name: str, settings: TextSettings, windo
     """The counts of several texts together."""
 
     def as_shard(part: Counts) -> Shard:
-        if (part.settings.tokenize, part.settings.lowercase) != (settings.tokenize, settings.lowercase):
+        if part.settings.signature != settings.signature:
             raise InputError(f"{part.name} was tokenized or cased differently: count every shard the same way")
         if len(part.pairs) < window:
-            raise InputError(f"{part.name} was counted with window {len(part.pairs)}: count with --window {window}")
+            raise InputError(f"{part.name} has a window of {len(part.pairs)}: count it with ", Flag("window", window))
         return Shard(part.vocabulary.words, part.pairs[:window])
 
     return add_shards(name, settings, map(as_shard, parts), window)
@@ -152,6 +152,6 @@ class _Sum:
     def _add_last(self, part: csr_array) -> csr_array:
         last = self._parts.pop()
         pairs = last.nnz + part.nnz
-        require_memory(24 * pairs, f"counting {pairs:,} distinct word pairs", "use less text or a smaller --window")
+        require_memory(24 * pairs, f"counting {pairs:,} distinct word pairs", "use less text or lower ", Flag("window"))
         last.resize(part.shape)
         return last + part

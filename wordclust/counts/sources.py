@@ -8,7 +8,7 @@ from typing import Any
 
 from wordclust.counts.files import KIND, read_counts
 from wordclust.counts.pairs import Counts, add_counts, count_corpus, count_text
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.files import is_url
 from wordclust.runtime.progress import progress
 from wordclust.runtime.scheduler import open_scheduler
@@ -52,7 +52,9 @@ def uncut_counts(source: Source, given: Mapping[str, Any], window: int | None, s
             raise InputError("count files and text cannot be mixed: count the text first")
         return _add(map(read_counts, text.paths), text.name, given, window, len(text.paths))
     if scheduler and any(isinstance(document, File) and document.is_pipe for document in text.documents):
-        raise InputError("workers cannot read standard input or a pipe: give files or URLs, or leave out --scheduler")
+        raise InputError(
+            "workers cannot read standard input or a pipe: give files or URLs, or leave out ", Flag("scheduler")
+        )
     text = text.resolved()
     return _count_remotely(text, window or 1, scheduler) if scheduler else count_text(text, window or 1)
 
@@ -66,8 +68,7 @@ def _add(parts: Iterator[Counts], name: str, given: Mapping[str, Any], window: i
     def checked(part: Counts) -> Counts:
         for cutoff in CUTOFFS - given.keys():
             if getattr(part.settings, cutoff) != getattr(settings, cutoff):
-                option = "--" + cutoff.replace("_", "-")
-                raise InputError(f"{first.name} and {part.name} differ in {option}: give the one for their sum")
+                raise InputError(f"{first.name} and {part.name} differ in ", Flag(cutoff), ": give one for their sum")
         return part
 
     return add_counts(chain([first], map(checked, parts)), name, settings, window)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wordclust.lm.scoring import Scored
-from wordclust.runtime.errors import InputError
-from wordclust.text.batch import BOUNDARY
-from wordclust.text.settings import TextSettings
+from wordclust.runtime.errors import Flag, InputError
+from wordclust.text.batch import BOUNDARY, UNKNOWN
+from wordclust.text.settings import Tokenizer
 from wordclust.text.vocabulary import Vocabulary, word_codes
 
 FREQUENCY_BANDS = {"1": 1, "2-9": 2, "10-99": 10, "100-999": 100, "1000+": 1000}  # each from this training count
@@ -37,7 +37,7 @@ class Evaluation:
 
 
 def summarize(
-    stream: Iterable[Scored], vocabulary: Vocabulary, settings: TextSettings, name: str, strict: bool = True
+    stream: Iterable[Scored], vocabulary: Vocabulary, tokenizer: Tokenizer, name: str, strict: bool = True
 ) -> Evaluation:
     """Add up a scored text, in memory that does not grow with it. If `strict`, it must have a known word."""
     outcomes, known = len(vocabulary.outcomes), len(vocabulary.words)
@@ -63,7 +63,6 @@ def summarize(
     by_band = {band: np.flatnonzero(bands == i) + 1 for i, band in enumerate(FREQUENCY_BANDS)}
     by_band = {band: ids for band, ids in by_band.items() if by_word[ids].any()}
     unknown = int(by_word[known:].sum())
-    tokenizing = settings.tokenize + ("+lowercase" if settings.lowercase else "")
     return Evaluation(
         perplexity=perplexity(..., slice(known)) or 0.0,
         perplexity_with_unknown=perplexity(...) or 0.0,
@@ -76,7 +75,7 @@ def summarize(
         unseen_bigrams=int(tokens[0, :known].sum()) if has_bigrams else None,
         perplexity_by_frequency={band: perplexity(..., ids) or 0.0 for band, ids in by_band.items()},
         tokens_by_frequency={band: int(by_word[ids].sum()) for band, ids in by_band.items()},
-        signature=f"text:{text.hexdigest()[:10]}|tok:{tokenizing}|vocab:{vocabulary.digest[:10]}",
+        signature=f"text:{text.hexdigest()[:10]}|tok:{tokenizer.signature}|vocab:{vocabulary.digest[:10]}",
     )
 
 
@@ -85,4 +84,7 @@ def require_known_words(counts: np.ndarray, vocabulary: Vocabulary, name: str) -
     if not counts.any():
         raise InputError(f"{name} is empty: give text to score")
     if counts.sum() == counts[BOUNDARY] + counts[vocabulary.unknown]:
-        raise InputError(f"{name} has only words unseen in training: check its language, or try --lowercase")
+        case = Flag(
+            "uppercase" if "".join(vocabulary.words[1:100]).replace(UNKNOWN, "").isupper() else "lowercase", True
+        )
+        raise InputError(f"{name} has only words unseen in training: check its language, or try ", case)

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.streams import decompressed, open_http
 
 PathLike = str | os.PathLike[str]
@@ -107,7 +107,7 @@ def read_chunks(
 ) -> Iterator[str]:
     """A text file in pieces of about `size` characters that end at line ends, with newlines as `\\n`.
 
-    `option` is the one that sets `encoding`, if there is any.
+    `option` is the name of the setting that gives `encoding`, if there is any.
     """
     with open_bytes(path) as stream:
         yield from decode_chunks(stream, path, encoding, option, size)
@@ -121,7 +121,9 @@ def decode_chunks(stream: IO[bytes], path: PathLike, encoding: str, option: str,
     for signature, kind in _NOT_TEXT.items():
         if re.match(signature, start):
             raise InputError(f"{path} is {kind}, not a text file: unpack it, or save its text as plain text")
-    remedy = f"name its encoding, such as {option} cp1252 or {option} utf-16" if option else "save it as UTF-8"
+    remedy: list[str | Flag] = ["save it as UTF-8"]
+    if setting := option.lstrip("-").replace("-", "_"):
+        remedy = ["name its encoding, such as ", Flag(setting, "cp1252"), " or ", Flag(setting, "utf-16")]
     text, line = io.TextIOWrapper(stream, encoding, errors="wordclust.nul"), 1
     try:
         while chunk := text.read(size):
@@ -134,7 +136,7 @@ def decode_chunks(stream: IO[bytes], path: PathLike, encoding: str, option: str,
             yield chunk.removeprefix("\ufeff") if line == 1 else chunk
             line += chunk.count("\n")
     except UnicodeError:
-        raise InputError(f"{path}, line {line}, is not {encoding} text or holds a NUL: {remedy}") from None
+        raise InputError(f"{path}, line {line}, is not {encoding} text or holds a NUL: ", *remedy) from None
     finally:
         text.close()
 

@@ -13,7 +13,11 @@ _MARKERS = {START, END, UPPER_UNKNOWN}
 
 
 class Batch(NamedTuple):
-    """Whole sentences. `words[ids[i]]` is token i, and `BOUNDARY` ends each sentence. `words` may hold repeats."""
+    """Whole sentences. `words[ids[i]]` is token i, and `BOUNDARY` ends each sentence. `words` may hold repeats.
+
+    In a batch of *rows*, `BOUNDARY` ends each line or record, and the sentences within one are parted by another id
+    whose word is `</s>` too. A model takes both for the end of a sentence.
+    """
 
     words: list[str]
     ids: np.ndarray
@@ -29,19 +33,31 @@ class Batch(NamedTuple):
         blank = ends & np.concatenate(([True], ends[:-1]))
         return Batch(self.words, self.ids[~blank]) if blank.any() else self
 
-    def without_markers(self, split: bool) -> "Batch":
-        """Drop literal `<s>` and `</s>`, and respell `<UNK>`. With `split`, a `</s>` ends its sentence."""
+    def as_rows(self) -> "Batch":
+        """Drop each literal `<s>`, and each `</s>` that parts no two sentences. Respell `<UNK>`."""
         if _MARKERS.isdisjoint(islice(self.words, 1, None)):
             return self
-        words = [UNKNOWN if word == UPPER_UNKNOWN else word for word in self.words]
-        starts, ends = (np.array([False] + [word == marker for word in words[1:]]) for marker in (START, END))
-        if not split:
-            return Batch(words, self.ids[~(starts | ends)[self.ids]])
-        ids = self.ids[~starts[self.ids]]
-        return Batch(words, np.where(ends[ids], np.int32(BOUNDARY), ids))
+        is_end, ids = self._spelled(END), self.ids[~self._spelled(START)[self.ids]]
+        follows_end = np.append(True, (is_end[ids] | (ids == BOUNDARY))[:-1])
+        ids = ids[~(is_end[ids] & follows_end)]
+        ids = ids[~(is_end[ids] & np.append(ids[1:] == BOUNDARY, True))]
+        return Batch([UNKNOWN if word == UPPER_UNKNOWN else word for word in self.words], ids)
 
-    def parted_at(self, word: str) -> tuple["Batch", np.ndarray]:
-        """Drop the sentences that are just `word`. Also returns where each stood."""
-        places = np.flatnonzero(self.ids == self.words.index(word))
-        rest = Batch(self.words, np.delete(self.ids, np.append(places, places + 1)))
-        return rest, places - 2 * np.arange(len(places))
+    def inner_ends(self) -> np.ndarray:
+        """The places at which a sentence ends and its row goes on."""
+        if END not in islice(self.words, 1, None):
+            return np.zeros(0, np.int64)
+        return np.flatnonzero(self._spelled(END)[self.ids])
+
+    def parted(self) -> "Batch":
+        """The sentences of these rows, with no blank ones."""
+        ids = self.ids.copy()
+        ids[self.inner_ends()] = BOUNDARY
+        return Batch(self.words, ids).without_blanks()
+
+    def joined(self) -> "Batch":
+        """Each of these rows as one sentence."""
+        return Batch(self.words, np.delete(self.ids, self.inner_ends()))
+
+    def _spelled(self, marker: str) -> np.ndarray:
+        return np.array([False] + [word == marker for word in islice(self.words, 1, None)])

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.text.batch import BOUNDARY, Batch
-from wordclust.text.formats.recognition import is_raw
 from wordclust.text.reader import Text, open_text
 from wordclust.text.settings import TextSettings
 from wordclust.text.sources.arguments import Sentences, Settled, Source
 from wordclust.text.sources.documents import File
 from wordclust.text.spool import Spool
+from wordclust.text.tokenizers.detection import is_raw
 from wordclust.text.vocabulary import Vocabulary, build_vocabulary
 
 _CHUNK_TOKENS = 1 << 20
@@ -135,25 +135,23 @@ def as_corpus(source: Source, given: Mapping[str, Any]) -> Corpus:
 
 
 def as_held_out(source: Source, given: Mapping[str, Any]) -> Text | Corpus:
-    """`source`, to be streamed with the training text's settings. Text that is already words is only lowercased."""
+    """`source`, to be streamed with the training text's settings. Text that is already words only changes its case."""
     if isinstance(source, Corpus):
-        must_fold = given.get("lowercase") and not source.settings.lowercase
-        return open_text(Sentences(source), given) if must_fold else source
+        must_fold = any(given.get(case) and not getattr(source.settings, case) for case in ("lowercase", "uppercase"))
+        return open_text(Sentences(source), vars(TextSettings.take(given))) if must_fold else source
     text = open_text(source, given)
     in_files = all(isinstance(document, File) and not document.is_pipe for document in text.documents)
-    if given.get("tokenize") == "whitespace" and in_files and is_raw(text.sample()):
+    if given.get("tokenize") == "whitespace" and not text.settings.tokenizer and in_files and is_raw(text.sample()):
         notices.warning(
-            "%s looks like raw prose, but is split at whitespace: tokenize it as the model's text was, "
-            "or give --tokenize prose",
-            text.name,
+            "%s looks like raw prose, but is split at whitespace: tokenize it as the model's text was, or give %s",
+            *(text.name, Flag("tokenize", "prose")),
         )
     return text
 
 
 def new_cutoffs(settings: TextSettings, given: Mapping[str, Any], name: str) -> TextSettings:
     """`settings` with the cut-offs among `given`. Text that is already words cannot be tokenized another way."""
-    wanted = replace(settings, **TextSettings.chosen(given))
-    for fixed in ("tokenize", "lowercase"):
-        if getattr(wanted, fixed) != getattr(settings, fixed):
-            raise InputError(f"{name} was read with {fixed}={getattr(settings, fixed)}: start again from the text")
+    wanted = replace(settings, **TextSettings.chosen(given)).self_contained()
+    if wanted.signature != settings.signature:
+        raise InputError(f"{name} was read as {settings.signature}, not {wanted.signature}: start again from the text")
     return wanted

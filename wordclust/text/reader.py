@@ -1,6 +1,7 @@
 """From a source to a stream of batches."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -10,46 +11,49 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.progress import progress
-from wordclust.text.batch import END, START, UNKNOWN, UPPER_UNKNOWN, Batch
-from wordclust.text.formats.recognition import SAMPLE_CHARACTERS, is_raw, refuse_unsegmented
-from wordclust.text.lexicon import composed, split_whitespace
-from wordclust.text.settings import TextSettings, TokenSettings
+from wordclust.text.batch import BOUNDARY, END, Batch
+from wordclust.text.formats.recognition import SAMPLE_CHARACTERS
+from wordclust.text.settings import TextSettings, Tokenizer
 from wordclust.text.sources.arguments import Files, Sentences, Settled, Source, as_source
 from wordclust.text.sources.catalogue import is_named, read_named
-from wordclust.text.sources.documents import (
-    Chunk,
-    Document,
-    File,
-    as_lines,
-    find_files,
-    refuse_nul,
-    sentences_as_passages,
-)
+from wordclust.text.sources.documents import Document, File, as_lines, find_files, refuse_nul
+from wordclust.text.sources.finding import refuse_splits
+from wordclust.text.tokenizers.detection import is_raw, refuse_unsegmented, unwrap
+from wordclust.text.tokenizers.tokenize import Given, check_tokenizer, tokenize_line, tokenize_text
 
 R = TypeVar("R")
 
-_GROUP_CHARACTERS = 2 << 20
+_GROUP_CHARACTERS = 2 << 20  # in a batch; much of the work is done once for each of its distinct words
 _SAMPLED_DOCUMENTS = 8
-_SEAM = "\0"  # a sentence that stands between texts which are tokenized together; no text may hold it
-
-Group = list[tuple[int, Chunk]]  # chunks, each with the number of its document
 
 
-class Piece(NamedTuple):
-    """A batch, and where its texts came from. A text is a record, or a stretch of any other document."""
+class _Lines(NamedTuple):
+    """Some of a document, with each of its lines or records on a line."""
+
+    text: str
+    document: int
+    given: Given
+    are_records: bool
+
+
+class Located(NamedTuple):
+    """A batch of sentences, and an entry in each array for each line or record that they came from."""
 
     batch: Batch
-    edges: np.ndarray  # text i is tokens edges[i] to edges[i + 1]
-    documents: np.ndarray  # the number of each text's document
-    is_record: np.ndarray
+    starts: np.ndarray  # its first token
+    documents: np.ndarray
+    is_long_record: np.ndarray  # of several sentences
 
 
 @dataclass(frozen=True)
 class Text(Settled):
-    """Documents, and the settings with which to read them. They are read each time that they are asked for."""
+    """Documents, and the settings with which to read them. They are read each time that they are asked for.
+
+    There is one reading: each line or record becomes a row of sentences. The methods differ in how they hand those on.
+    """
 
     name: str
     documents: list[Document]
@@ -60,83 +64,59 @@ class Text(Settled):
         return [document.path for document in self.documents if isinstance(document, File)]
 
     def batches(self, blanks: bool = False) -> Iterator[Batch]:
-        """The sentences in order. With `blanks` there is exactly one for each line or record, even an empty one."""
-        return self.map(lambda batch: batch, blanks)
+        """The sentences in order. With `blanks`, each line or record is joined into one, even if it is empty."""
+        if blanks:
+            return self._on_threads(lambda rows, _: rows.joined(), unwrapped=False)
+        return self.map(lambda batch: batch)
 
-    def map(self, function: Callable[[Batch], R], blanks: bool = False) -> Iterator[R]:
-        """Tokenize as `batches` does and apply `function`, on every thread, in order."""
+    def rows(self, unwrapped: bool) -> Iterator[Batch]:
+        """A row for each line or record. If `unwrapped`, the first line of a wrapped paragraph has all of it."""
+        return self._on_threads(lambda rows, _: rows, unwrapped)
 
-        def work(group: Group) -> R:
-            return function(self._tokenize(group, "", blanks))
+    def map(self, function: Callable[[Batch], R]) -> Iterator[R]:
+        """`function` of each of `batches`, on every thread, in order."""
+        return self._on_threads(lambda rows, _: function(rows.parted()), unwrapped=True)
 
-        return self._on_threads(work, blanks)
-
-    def located(self) -> Iterator[Piece]:
+    def located(self) -> Iterator[Located]:
         """`batches`, with the edges of files and records."""
+        return self._on_threads(_locate, unwrapped=True)
 
-        def work(group: Group) -> Piece:
-            sizes = [len(chunk.texts) for _, chunk in group]
-            if sizes == [1]:
-                batch = self._tokenize(group, "", False)
-                seams = np.array([len(batch.ids)])
-            else:
-                batch, seams = self._tokenize(group, _SEAM + "\n", False).parted_at(_SEAM)
-            documents = np.repeat([number for number, _ in group], sizes)
-            is_record = np.repeat([chunk.kind == "records" for _, chunk in group], sizes)
-            return Piece(batch, np.append(0, seams), documents, is_record)
-
-        return self._on_threads(work, False)
+    def has_records(self) -> bool:
+        return any(chunk.kind == "records" for document in self.documents for chunk in document.sample(self.settings))
 
     def resolved(self) -> "Text":
-        """This text with `auto` replaced by the way of tokenizing that suits it, which is announced."""
-        if self.settings.tokenize != "auto":
-            return self
+        """This text, checked, with `auto` replaced by the way of tokenizing that suits it, which is announced."""
+        refuse_splits([(file.folder, file.path) for file in self.documents if isinstance(file, File) and file.folder])
+        settings = self.settings.self_contained()
+        check_tokenizer(settings)
+        if settings.tokenize != "auto" or settings.tokenizer:  # SentencePiece takes raw lines
+            return replace(self, settings=settings)
         sample = self.sample()
         refuse_unsegmented(sample, self.name)
-        raw = is_raw(sample)
         what = f"{self.name} ({len(self.paths):,} files)" if len(self.paths) > 1 else self.name
-        if raw:
-            notices.info("reading %s as raw prose; if it is already tokenized, give --tokenize whitespace", what)
-        else:
-            notices.info("reading %s as tokenized text, split at whitespace", what)
-        return replace(self, settings=replace(self.settings, tokenize="prose" if raw else "whitespace"))
+        if is_raw(sample):
+            remedy = Flag("tokenize", "whitespace")
+            notices.info("reading %s as raw prose; if it is already tokenized, give %s", what, remedy)
+            return replace(self, settings=replace(settings, tokenize="prose"))
+        notices.info("reading %s as tokenized text, split at whitespace", what)
+        return replace(self, settings=replace(settings, tokenize="whitespace"))
 
     def sample(self) -> str:
         """The starts of a few evenly spread documents, leaving out those that are words already."""
         step = max(math.ceil(len(self.documents) / _SAMPLED_DOCUMENTS), 1)
         chunks = [chunk for document in self.documents[::step] for chunk in document.sample(self.settings)]
-        starts = ["\n".join(chunk.texts)[:SAMPLE_CHARACTERS] for chunk in chunks if chunk.kind != "words"]
-        return "\n".join(start[: 2 * SAMPLE_CHARACTERS // len(starts)] for start in starts)
+        raw = [chunk for chunk in chunks if chunk.kind not in ("words", "tokens")]
+        return "\n".join("\n".join(chunk.texts)[: 2 * SAMPLE_CHARACTERS // max(len(raw), 2)] for chunk in raw)
 
-    def _on_threads(self, work: Callable[[Group], R], blanks: bool) -> Iterator[R]:
+    def _on_threads(self, hand_on: Callable[[Batch, list[_Lines]], R], unwrapped: bool) -> Iterator[R]:
+        def work(group: list[_Lines]) -> R:
+            return hand_on(_tokenize(group, self.settings), group)
+
+        lines = _lines(self.documents, self.settings, unwrapped)
+        if self.settings.tokenize == "speech" and not self.settings.numbers:
+            lines = _noting_numbers(lines, self.name)
         with progress(None, "reading", unit=" characters") as bar:
-            yield from parallel_map(work, _groups(self._chunks(blanks), bar.update))
-
-    def _chunks(self, blanks: bool) -> Iterator[tuple[int, Chunk]]:
-        """Chunks in which no sentence runs on past the end of a line."""
-        is_prose = self.settings.tokenize == "prose"
-        for number, document in enumerate(self.documents):
-            chunks = document.chunks(self.settings)
-            if is_prose and not (blanks or self.settings.lines):
-                chunks = _unwrapped(chunks)
-            for chunk in chunks:
-                # Records that are known to be a sentence each are read as the lines of a file are.
-                if chunk.kind == "records" and (blanks or not (is_prose or "\n" in "".join(chunk.texts))):
-                    chunk = Chunk([as_lines(chunk.texts)], "lines")
-                yield number, chunk
-
-    def _tokenize(self, group: Group, seam: str, blanks: bool) -> Batch:
-        texts = (text for _, chunk in group for text in chunk.texts)
-        text = "".join([text + seam if text.endswith("\n") else text + "\n" + seam for text in texts])
-        if self.settings.tokenize == "prose" and group[0][1].kind != "words":
-            from wordclust.text.tokenizers.prose import split_prose
-
-            batch = split_prose(text, blanks or self.settings.lines)
-        else:
-            batch = split_whitespace(text)
-        if self.settings.lowercase:
-            batch = Batch([word.lower() for word in batch.words], batch.ids)
-        return batch.without_markers(split=False) if blanks else batch.without_markers(split=True).without_blanks()
+            yield from parallel_map(work, _groups(lines, bar.update))
 
 
 def open_text(source: Source, given: Mapping[str, Any]) -> Text:
@@ -144,23 +124,62 @@ def open_text(source: Source, given: Mapping[str, Any]) -> Text:
     return find_text(source, given).resolved()
 
 
-def find_text(source: Source, given: Mapping[str, Any]) -> Text:
-    """`source`'s documents. None is opened, so `tokenize` may still be `auto`."""
+def find_text(source: Source, given: Mapping[str, Any], fields_elsewhere: bool = False) -> Text:
+    """`source`'s documents, with `tokenize` perhaps still `auto`.
+
+    A setting that describes files must apply to one of them, unless it is for another text too: `given` may be all the
+    settings of a text that was read before, or `text_field` may be meant for `fields_elsewhere`.
+    """
     source, chosen = as_source(source), TextSettings.chosen(given)
     if isinstance(source, Text):
         return replace(source, settings=replace(source.settings, **chosen))
     if isinstance(source, Sentences):
-        return Text("the text", source.documents, TextSettings(**chosen))
-    if not isinstance(source, Files):
+        text = Text("the text", source.documents, TextSettings(**chosen))
+    elif isinstance(source, Files):
+        text = _named_text(source.names, chosen)
+    else:
         raise InputError(f"text is needed here, not {type(source).__name__}")
-    names = source.names
+    if not given.keys() >= TextSettings.options().keys():
+        if text.settings.text_format and not text.paths:
+            raise InputError(f"{text.name} is not in files: leave out ", Flag("text_format"))
+        if text.settings.text_field is not None and not (fields_elsewhere or text.has_records()):
+            raise InputError(
+                *(f"{text.name} has no fields or columns: leave out ", Flag("text_field")),
+                *(", or say what kind of table it is with ", Flag("text_format")),
+            )
+    return text
+
+
+def sentence_batches(sentences: Iterable[Any] | Sentences, settings: TextSettings) -> Iterator[Batch]:
+    """A row for each string, list of words or record. `auto` counts as `whitespace`."""
+    if isinstance(sentences, Files):
+        raise InputError("sentences are needed here, not files: to score a file, call wordclust.evaluate")
+    documents = (sentences if isinstance(sentences, Sentences) else Sentences(sentences)).documents
+    if settings.text_field is not None:  # which described the training files
+        settings = replace(settings, text_field=None)
+    lines = _lines(documents, settings, unwrapped=False)
+    return parallel_map(lambda group: _tokenize(group, settings), _groups(lines, lambda _: None))
+
+
+def sentence_splitter(tokenizer: Tokenizer) -> Callable[[str], list[str]]:
+    """A function that gives one string's row as `sentence_batches` would, without the cost of a batch."""
+
+    def words(sentence: str) -> list[str]:
+        refuse_nul(sentence)
+        return tokenize_line(sentence, tokenizer)
+
+    return words
+
+
+def _named_text(names: list[str], chosen: dict[str, Any]) -> Text:
     documents: list[Document] = []
     for name in names:
         if is_named(name):
             if Path(name).exists():
                 notices.warning("reading the named corpus %s; for the file or folder, write ./%s", name, name)
             passages, tokenize = read_named(name)
-            chosen.setdefault("tokenize", tokenize)
+            if not chosen.get("tokenizer"):
+                chosen.setdefault("tokenize", tokenize)
             documents += passages
         else:
             documents += find_files(name)
@@ -175,58 +194,68 @@ def find_text(source: Source, given: Mapping[str, Any]) -> Text:
     return text
 
 
-def sentence_batches(sentences: Iterable[Any], settings: TextSettings) -> Iterator[Batch]:
-    """Exactly one sentence for each string or list of words. `auto` counts as `whitespace`."""
-    return Text("the text", list(sentences_as_passages(sentences)), settings).batches(blanks=True)
+def _lines(documents: list[Document], settings: TextSettings, unwrapped: bool) -> Iterator[_Lines]:
+    for number, document in enumerate(documents):
+        chunks = document.chunks(settings)
+        for first in islice(chunks, 1):  # a document's chunks are all of one kind
+            whole = chain([first], chunks)
+            texts: Iterable[str] = (chunk.texts[0] for chunk in whole)
+            if first.kind == "records":
+                texts = (_record_lines(chunk.texts, settings) for chunk in whole)
+            elif first.kind == "running" and unwrapped and settings.finds_sentences:
+                texts = unwrap(texts)
+            given: Given = first.kind if first.kind in ("words", "tokens") else "text"
+            for text in texts:
+                yield _Lines(text if text.endswith("\n") else text + "\n", number, given, first.kind == "records")
 
 
-def sentence_splitter(settings: TokenSettings) -> Callable[[str], list[str]]:
-    """A function that gives one string's words as `sentence_batches` would, without the cost of a batch."""
-    split: Callable[[str], list[str]] = str.split
-    if settings.tokenize == "prose":
-        from wordclust.text.tokenizers.prose import prose_words as split
-    lowercase, composes = settings.lowercase, settings.tokenize != "prose"
+def _record_lines(records: list[str], tokenizer: Tokenizer) -> str:
+    """A line for each record, with `</s>` where its own lines or paragraphs end."""
 
-    def words(sentence: str) -> list[str]:
-        refuse_nul(sentence)
-        found = split(composed(sentence) if composes and not sentence.isascii() else sentence)
-        if lowercase:
-            found = " ".join(found).lower().split()
-        if "<" in sentence:
-            found = [UNKNOWN if word == UPPER_UNKNOWN else word for word in found if word not in (START, END)]
-        return found
+    def line(record: str) -> str:
+        return ("".join(unwrap([record])) if tokenizer.finds_sentences else record).replace("\n", f" {END} ")
 
-    return words
+    return as_lines([line(record) if "\n" in record else record for record in records])
 
 
-def _unwrapped(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    """One document's prose, with a line for each paragraph."""
-    from wordclust.text.tokenizers.prose import unwrap
-
-    for first in islice(chunks, 1):
-        whole = chain([first], chunks)
-        if first.kind == "running":
-            yield from (Chunk([text], "lines") for text in unwrap(chunk.texts[0] for chunk in whole))
-        elif first.kind == "records":
-            for chunk in whole:
-                yield Chunk(["".join(unwrap([text])) if "\n" in text else text for text in chunk.texts], "records")
-        else:
-            yield from whole
+def _noting_numbers(stream: Iterator[_Lines], name: str) -> Iterator[_Lines]:
+    for lines in stream:
+        yield lines
+        if lines.given != "tokens" and re.search(r"\d", lines.text):
+            notices.info("each number in %s becomes <unk>; to spell them out, give %s", name, Flag("numbers", "en"))
+            yield from stream
 
 
-def _groups(chunks: Iterable[tuple[int, Chunk]], report: Callable[[int], Any]) -> Iterator[Group]:
-    """Short chunks together, since much of the work is done once for each distinct word of a batch."""
-    group: Group = []
+def _groups(stream: Iterable[_Lines], report: Callable[[int], Any]) -> Iterator[list[_Lines]]:
+    """Enough of `stream` for each batch."""
+    group: list[_Lines] = []
     size = 0
-    for number, chunk in chunks:
-        if group and (chunk.kind == "words") != (group[0][1].kind == "words"):
+    for lines in stream:
+        if group and lines.given != group[0].given:
             yield group
             group, size = [], 0
-        group.append((number, chunk))
-        size += sum(map(len, chunk.texts)) + len(chunk.texts)
+        group.append(lines)
+        size += len(lines.text)
         if size >= _GROUP_CHARACTERS:
             report(size)
             yield group
             group, size = [], 0
     if group:
         yield group
+
+
+def _tokenize(group: list[_Lines], tokenizer: Tokenizer) -> Batch:
+    return tokenize_text("".join([lines.text for lines in group]), tokenizer, group[0].given)
+
+
+def _locate(rows: Batch, group: list[_Lines]) -> Located:
+    sizes = [lines.text.count("\n") for lines in group]
+    ends = np.flatnonzero(rows.ids == BOUNDARY)
+    is_long = np.zeros(len(ends), bool)
+    is_long[np.searchsorted(ends, rows.inner_ends())] = True
+    is_long &= np.repeat([lines.are_records for lines in group], sizes)
+    # Blank rows are dropped, and the others keep their lengths.
+    lengths = np.diff(ends, prepend=-1)
+    filled = lengths > 1
+    documents = np.repeat([lines.document for lines in group], sizes)
+    return Located(rows.parted(), np.cumsum(lengths[filled]) - lengths[filled], documents[filled], is_long[filled])

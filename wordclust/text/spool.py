@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from wordclust.runtime.errors import InputError
-from wordclust.text.batch import BOUNDARY
 from wordclust.text.lexicon import Lexicon
-from wordclust.text.reader import Piece, Text
+from wordclust.text.reader import Located, Text
 
 _KEPT_IN_MEMORY = 1 << 24  # bytes
 
@@ -86,14 +85,9 @@ class Spool:
         self._store([ids])
 
 
-def _document_starts(piece: Piece, previous: tuple[int, bool]) -> tuple[np.ndarray, tuple[int, bool]]:
-    """Where documents start in a piece. `previous` is the last text's file, and whether it was a long record."""
-    filled = np.diff(piece.edges) > 0
-    is_long = piece.is_record
-    if is_long.any():
-        sentences = np.diff(np.searchsorted(np.flatnonzero(piece.batch.ids == BOUNDARY), piece.edges))
-        is_long = is_long & (sentences > 1)
-    files, is_long = np.append(previous[0], piece.documents[filled]), np.append(previous[1], is_long[filled])
+def _document_starts(piece: Located, previous: tuple[int, bool]) -> tuple[np.ndarray, tuple[int, bool]]:
+    """Where documents start in a piece. `previous` is the last row's file, and whether it was a long record."""
+    files, is_long = np.append(previous[0], piece.documents), np.append(previous[1], piece.is_long_record)
     # A document starts with each file, with each long record, and after each long record.
-    starts = (files[1:] != files[:-1]) | is_long[1:] | is_long[:-1]
-    return piece.edges[:-1][filled][starts], (int(files[-1]), bool(is_long[-1]))
+    is_start = (files[1:] != files[:-1]) | is_long[1:] | is_long[:-1]
+    return piece.starts[is_start], (int(files[-1]), bool(is_long[-1]))

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.files import read_chunks
-from wordclust.text.formats.conll import Tagged, has_tag_column, is_conllu, one_word, tagged_sentences
+from wordclust.text.formats.conll import Tagged, is_tagged, one_word, tagged_sentences
 from wordclust.text.lexicon import composed
 from wordclust.text.settings import TaggedSettings, TextSettings
 from wordclust.text.sources.arguments import Source, file_names
@@ -51,16 +51,16 @@ def _read_nltk(name: str, tagset: str | None) -> list[Tagged]:
         except LookupError:
             raise InputError("NLTK's tag maps are missing: run python -m nltk.downloader universal_tagset") from None
         except TypeError:
-            raise InputError(f"NLTK's {name} has only its own tags: leave out --tagset") from None
+            raise InputError(f"NLTK's {name} has only its own tags: leave out ", Flag("tagset")) from None
 
 
 def _read_file(path: str, encoding: str) -> Iterator[Tagged]:
-    chunks = read_chunks(path, encoding, "--encoding")
+    chunks = read_chunks(path, encoding, "encoding")
     first = next(chunks, "")
     head, whole = first[:10_000], chain([first], chunks)
     line = _FIRST_LINE.match(head)[1]  # type: ignore[index]
     in_columns = ("\t" in line.strip() and not all("/" in token for token in line.split())) or ".conll" in path.lower()
-    if not (in_columns or is_conllu(head) or has_tag_column(head)):
+    if not (in_columns or is_tagged(head)):
         yield from _read_slashed(whole, path)
         return
     for word, tag in chain.from_iterable(tagged_sentences(whole, path)):

@@ -9,7 +9,7 @@ from itertools import count, repeat
 
 import numpy as np
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 from wordclust.text.batch import BOUNDARY, END, UNKNOWN
 from wordclust.text.settings import TextSettings
 
@@ -86,5 +86,5 @@ def require_words(vocabulary: Vocabulary, name: str) -> None:
     if len(vocabulary.words) == 1:
         raise InputError(f"{name} is empty: give text with at least two different words")
     if len(vocabulary.words) == 2:
-        remedy = "lower --min-count" if vocabulary.pooled else "give text with at least two different words"
-        raise InputError(f"{name} has only one word type, {vocabulary.words[1]!r:.40}: {remedy}")
+        remedy = ["lower ", Flag("min_count")] if vocabulary.pooled else ["give text with at least two different words"]
+        raise InputError(f"{name} has only one word type, {vocabulary.words[1]!r:.40}: ", *remedy)

@@ -1,55 +1,59 @@
-"""Files with a word on each line and a blank line after each sentence: CoNLL-U, and plain columns of words and tags."""
+"""Files with a word on each line and a blank line after each sentence: CoNLL-U, and other columns of words and tags."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 
 Tagged = tuple[str, str]
+Sentence = list[list[str]]  # the cells of each line
 
 _CONLLU_COLUMNS = 10
-_NUMBERED = re.compile(r"(?m)^1\t.*\n2\t")
-_CONLLU_ROW = re.compile(r"(?:#.*\n|\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}(?:\n|\Z)")
+_SAMPLE_CHARACTERS = 10_000
+_NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # CoNLL-U's number for a range of words, or for an empty node
+_COMMENT = re.compile(r"-DOCSTART-|#(?:begin|end) |# .*=")
 
 
-def is_conllu(head: str) -> bool:
-    return bool(_CONLLU_ROW.match(head))
+def is_in_columns(head: str) -> bool:
+    """Whether sentences are set apart, and their lines have a word and then a column with few different values."""
+    words, tags = _words_and_tags(head)
+    return len(words) >= 20 and 2 * len(set(tags)) <= len(set(words))
 
 
-def has_tag_column(head: str) -> bool:
-    """Whether every line at the start of a file is a word and then a tag in capitals, with sentences set apart."""
-    rows = [_fields(line) for line in head.split("\n")[:-1][:200] if line.strip() and not _is_comment(line)]
-    if len(rows) < 4 or "\n\n" not in head.strip() or len({len(row) for row in rows}) > 1 or len(rows[0]) < 2:
+def is_tagged(head: str) -> bool:
+    """Whether no other reading is sensible: this is CoNLL-U, or its tags recur and have capitals, unlike its words."""
+    if re.match(r"(?:#.*\n|\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}(?:\n|\Z)", head):
+        return True
+    words, tags = _words_and_tags(head)
+    if len(words) < 4 or len(set(tags)) >= len(set(words)) or any(tag.islower() or " " in tag for tag in tags):
         return False
-    tags = [row[1] for row in rows]
-    plain = all(tag == tag.upper() and " " not in tag for tag in tags) and any(map(str.isupper, tags))
-    return plain and len(set(tags)) < len(tags) and any(row[0] != row[0].upper() or "\t" in head for row in rows)
+    return any(tag != tag.lower() for tag in tags) and ("\t" in head or any(word.islower() for word in words))
 
 
 def tagged_sentences(chunks: Iterable[str], name: str) -> Iterator[list[Tagged]]:
-    """Each sentence's words, with their UPOS tags or second column. A word that holds spaces gets `_` for them."""
-    sentence: list[Tagged] = []
-    number, conllu = 0, None
-    for chunk in chunks:
-        if conllu is None:
-            conllu = ".conllu" in name.lower() or is_conllu(chunk) or bool(_NUMBERED.search(chunk, 0, 10_000))
-        for line in chunk.removesuffix("\n").split("\n"):
-            number += 1
-            if not line.strip():
-                if sentence:
-                    yield sentence
-                sentence = []
-            elif conllu and not line.startswith(("#", "\ufeff#")):
-                fields = line.strip().split("\t")
-                if len(fields) != _CONLLU_COLUMNS:
-                    raise InputError(f"{name}, line {number}: CoNLL-U has {_CONLLU_COLUMNS} columns parted by tabs")
-                if fields[0].isdigit():  # not a range of words, nor an empty node
-                    sentence.append((one_word(fields[1]), fields[3]))
-            elif not conllu and not _is_comment(line):
-                word, tag, *_ = *_fields(line), ""
-                sentence.append((one_word(word), tag))
-    if sentence:
-        yield sentence
+    """Each sentence's words, with their UPOS tags or the column after them. A blank word is left out."""
+    chunks = iter(chunks)
+    first = next(chunks, "")
+    sample = _sample(first)
+    width, place = _usual_width(sample), _word_column(sample)
+    if sample and not width:
+        remedy = Flag("text_format", "text")
+        raise InputError(f"{name} does not have a word on each line, in even columns: for sentences, give ", remedy)
+    tag_place = 3 if place == 1 and width >= _CONLLU_COLUMNS else place + 1
+    lines = (line for chunk in chain([first], chunks) for line in chunk.removesuffix("\n").split("\n"))
+    for sentence in _sentences(lines):
+        tagged = []
+        for cells in sentence:
+            if place and (cells[0].startswith("#") or _NOT_A_WORD.fullmatch(cells[0])):
+                continue
+            if len(cells) <= place:
+                raise InputError(f"{name} has no word in column {place + 1} of {' '.join(cells)!r:.60}: mend that line")
+            if cells[place].strip():
+                tagged.append((one_word(cells[place]), cells[tag_place].strip() if tag_place < len(cells) else ""))
+        if tagged:
+            yield tagged
 
 
 def one_word(form: str) -> str:
@@ -57,9 +61,42 @@ def one_word(form: str) -> str:
     return "_".join(form.split()) or "_"
 
 
-def _fields(line: str) -> list[str]:
-    return line.strip().split("\t" if "\t" in line.strip() else None)
+def _sentences(lines: Iterable[str]) -> Iterator[Sentence]:
+    for is_filled, block in groupby(lines, lambda line: bool(line.strip())):
+        if is_filled:
+            rows = (line.removeprefix("\ufeff").rstrip() for line in block)  # files that were joined have several marks
+            if sentence := [row.split("\t" if "\t" in row else None) for row in rows if not _COMMENT.match(row)]:
+                yield sentence
 
 
-def _is_comment(line: str) -> bool:
-    return line.startswith("-DOCSTART-") or (line.startswith("# ") and "=" in line)
+def _sample(head: str) -> list[Sentence]:
+    """The first sentences, less a line that was cut short, and less the lines of CoNLL-U that are no words."""
+    lines = head[:_SAMPLE_CHARACTERS].split("\n")[: -1 if len(head) > _SAMPLE_CHARACTERS else None]
+    kept = (line for line in lines if not (line.startswith("#") and "\t" not in line and "\t" in head))
+    return list(_sentences(line for line in kept if not _NOT_A_WORD.fullmatch(line.partition("\t")[0])))
+
+
+def _usual_width(sample: list[Sentence]) -> int:
+    """The number of cells that nearly every line has, or 0. Published corpora have a few ragged lines."""
+    widths = Counter(len(cells) for sentence in sample for cells in sentence)
+    return next((width for width, lines in widths.items() if lines >= 0.8 * widths.total()), 0)
+
+
+def _word_column(sample: list[Sentence]) -> int:
+    """The column after the one that numbers each sentence's words, or else the first."""
+    for place in range(_usual_width(sample) - 1):
+        columns = [[cells[place] for cells in sentence if place < len(cells)] for sentence in sample]
+        counting = [c for c in columns if any(c == list(map(str, range(n, n + len(c)))) for n in (0, 1))]
+        if 2 * len(counting) > len(columns):
+            return place + 1
+    return 0
+
+
+def _words_and_tags(head: str) -> tuple[list[str], list[str]]:
+    """Of a text in even columns, most of whose sentences have several lines. Of any other, none."""
+    sample = _sample(head)
+    width, place = _usual_width(sample), _word_column(sample)
+    rows = [cells for sentence in sample for cells in sentence if len(cells) == width]
+    if width < place + 2 or not 2 <= len(sample) <= len(rows) / 2:
+        return [], []
+    return [cells[place] for cells in rows], [cells[place + 1 if place == 0 else -1] for cells in rows]

@@ -1,13 +1,27 @@
-"""What the start of a text shows: that it is no corpus, that it is raw prose, or that its lines are hard-wrapped."""
+"""Which format a file is read in, and which files are refused.
+
+An option, or else the file's name, settles the format. Content chooses only where no other reading is sensible.
+Otherwise it serves to refuse, and `text_format` overrides that.
+"""
 
 import re
-from collections.abc import Iterable
-from itertools import pairwise
+from collections import Counter
+from pathlib import PurePath
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
+from wordclust.runtime.files import COMPRESSED, is_http
+from wordclust.text.formats import conll, delimited
+from wordclust.text.settings import TokenSettings
 
 SAMPLE_CHARACTERS = 1 << 16
-_WIDEST_MARGIN = 160
+DOC_LINE = re.compile(r"(?m)^(?:<doc(?: [^>\n]*)?>|</doc>)$")  # as Wikipedia's extractors put round each article
+
+_SUFFIXES = {
+    ".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json",
+    ".conll": "conll", ".conllu": "conll", ".parquet": "parquet",
+}  # fmt: skip
+_JSON_LINES = re.compile(r'\s*\{ *"[^"\n]+" *:.*\} *(\n|\Z)')
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:')
 
 _NUMBER = r"-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"  # with only one way to match, or a near miss takes for ever
 _GIVE_TEXT = "give the text that it was made from"
@@ -23,103 +37,92 @@ _STARTS = [
         "XML or HTML markup",
         _EXTRACT,
     ),
+    (r"(?:.*\n){0,8}?[\d:.,]{9,} --> \d", "a file of subtitles", _EXTRACT),
     (r";KategProblem|0:(?:\$,)?\n1:\n2:", "mkcls's list of classes", _GIVE_TEXT),
     (r"version https://git-lfs", "a Git LFS pointer", "run git lfs pull"),
 ]
-# Files whose lines all have one shape: the pattern, how many lines make that certain, and what the file is.
-_LINES = [
+# Files that list each word once, on lines of one shape: the pattern, how many lines make that certain, and the kind.
+_LISTS = [
     (rf"(?:\d+ \d+|[^ ]+(?: {_NUMBER}){{2,}} ?)", 3, "a file of word vectors or word classes"),
-    (r"[01]+\t[^\t ]+(?:\t\d+)?", 2, "a class file"),
-    (rf"[^\t ]+\t\d+(?:\t{_NUMBER})*", 2, "a class file or a list of counts"),
+    (rf"[01]+\t[^\t ]+(?:\t\d+)?|[^\t ]+\t\d+(?:\t{_NUMBER})*", 2, "a class file or a list of counts"),
     (r"[^ ]+ (?:0\.\d+|1|1\.0+|[\d.]+e-\d+) .+", 5, "a class file"),
-    (r"[^\d ][^ ]* \d+", 50, "a class file or a list of counts"),
+    (r"(?:[^\d ][^ ]* ){1,5}\d+", 50, "a class file or a list of counts"),
 ]
-
-_STOP = r"[.!?।॥؟۔։።]"
-_CLOSED = r"""["'”’»)]*"""
-_ATTACHED_COMMA = re.compile(rf"""[^\s\d,.][,;،]{_CLOSED}(?=\s)(?<!/[,;])""")
-_ATTACHED_STOP = re.compile(rf"(?<![^\s\"“«(])([^\s\d./]{{2,40}}){_STOP}{_CLOSED}(?=( *\n| +\S))")
-_DETACHED = re.compile(r"(?<!\.) [,.،](?=\s)(?! \.)")
-_ENTITY = re.compile(r"&#?\w+;")
-_LINE_END = re.compile(rf"{_STOP}{_CLOSED}$")
-_AFTER_STOP = re.compile(rf"""{_STOP}{_CLOSED}\s+["'“‘«(—-]* ?([^\W\d_]?)""")
-_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
-_CHINESE_OR_JAPANESE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_TIME = re.compile(r".{0,24}?\d:\d\d(?::\d\d|(?: ?[AaPp][Mm])?(?:\]| -| <))|\W?\d+[-/.]\d+[-/.]\d")
+_DIGIT = re.compile(r"\d")
+_FEWEST_LINES = 4  # that can show a pattern
+_MOST = 0.8  # of the lines; the rest may be headers, or messages that run on
 
 
-def refuse_non_corpus(head: str, name: str) -> None:
+def format_by_name(path: str) -> str | None:
+    """The format that the extension names, as `csv` for `a.CSV.gz`."""
+    name = PurePath(path.partition("?" if is_http(path) else "::")[0].lower())
+    return _SUFFIXES.get(PurePath(name.stem).suffix if name.suffix in COMPRESSED else name.suffix)
+
+
+def choose_format(path: str, start: str, settings: TokenSettings) -> str:
+    """The format of a file that begins with `start`: a `TextFormat`, `json`, or `doc` for text in `<doc>` lines."""
+    if settings.text_format:
+        return settings.text_format
+    named, head = format_by_name(path), start[:SAMPLE_CHARACTERS]
+    if named in (None, "json") and (_JSON_LINES.match(head) or (not named and head[:2] == '{"' and "\n" not in head)):
+        return "jsonl"
+    if named is None and _JSON_START.match(head):
+        return "json"
+    if named is None and conll.is_tagged(head):
+        return "conll"
+    if named is None and delimited.has_column(head, settings.text_field):
+        return "csv"
+
+    has_docs = named is None and bool(DOC_LINE.match(head))
+    head = DOC_LINE.sub("", head) if has_docs else head
+    lines = [line for line in head.split("\n")[: -1 if len(start) > SAMPLE_CHARACTERS else None] if line.strip()][:200]
+    if named != "conll" and not (named and settings.text_field):
+        _refuse_non_corpus(head, lines, path, named)
+    if named is None and len(lines) >= _FEWEST_LINES:
+        _refuse_fields(head, lines, path)
+    return named or ("doc" if has_docs else "text")
+
+
+def _refuse_non_corpus(head: str, lines: list[str], name: str, named: str | None) -> None:
     """Say what a file is, if its start shows that it is no text to learn from."""
+    override = "; to read it all the same, give ", Flag("text_format", named if named in ("csv", "tsv") else "text")
     for pattern, kind, remedy in _STARTS:
         if re.match(pattern, head[:10_000]):
             if "://" in name and kind == "an HTML page":
                 remedy += ", or if it lists a folder, give the URLs of its files"
-            raise InputError(f"{name} is {kind}, not a corpus: {remedy}")
-    lines = [line for line in head.split("\n")[: -1 if len(head) >= SAMPLE_CHARACTERS else None][:100] if line]
-    if len(set(lines)) < len(lines):  # such files list each word once
-        return
-    for pattern, least, kind in _LINES:
-        if len(lines) >= least and all(re.fullmatch(pattern, line) for line in lines) and not _all_numbers(lines):
-            raise InputError(f"{name} is {kind}, not a corpus: {_GIVE_TEXT}")
+            raise InputError(f"{name} is {kind}, not a corpus: {remedy}", *override)
+    is_class_text = all(line.replace(" ", "").isdecimal() for line in lines)  # as `apply` writes
+    if len(set(lines)) == len(lines) and not is_class_text:
+        for pattern, least, kind in _LISTS:
+            if len(lines) >= least and all(re.fullmatch(pattern, line) for line in lines):
+                raise InputError(f"{name} is {kind}, not a corpus: {_GIVE_TEXT}", *override)
 
 
-def refuse_unsegmented(sample: str, name: str) -> None:
-    """Chinese, Japanese and Thai put no spaces between words, so each of their clauses would be one word."""
-    if sample.isascii() or (letters := len(_UNSPACED_SCRIPT.findall(sample))) < len(sample) / 3:
+def _refuse_fields(head: str, lines: list[str], name: str) -> None:
+    """Refuse lines that hold more than words: most have something else, such as an id or a time, in the same place."""
+    most = _MOST * len(lines)
+    override = "; to read it all as words, give ", Flag("text_format", "text")
+    if conll.is_in_columns(head):
+        raise InputError(f"{name} has a word and its tags on each line: give ", Flag("text_format", "conll"), *override)
+
+    # Tabs that part only words, as spaces would, make no columns.
+    rows = [cells for line in lines if len(cells := line.strip().split("\t")) > 1]
+    is_even = bool(rows) and Counter(map(len, rows)).most_common(1)[0][1] > most
+    if is_even and any(" " in cell or cell.isdecimal() for row in rows for cell in row):
+        raise InputError(f"{name} has columns parted by tabs: choose one, as with ", Flag("text_field", "1"), *override)
+
+    # An id has a digit, and is another on each line. Where the words have digits too, it is just one of them.
+    rows = [words for line in lines if len(words := line.split()) > 1]
+    inner = [word for words in rows for word in words[1:]]
+    if sum(map(str.isalpha, inner)) < len(inner) / 10:
         return
-    longest_words = 4 if _CHINESE_OR_JAPANESE.search(sample) else 12  # on average, in segmented text
-    if letters > longest_words * len(sample.split()):
+    firsts = {words[0] for words in rows if _DIGIT.search(words[0])}
+    lasts = {words[-1] for words in rows if _DIGIT.search(words[-1]) and words[-1][0] + words[-1][-1] == "()"}
+    if len(lasts) > most or sum(bool(_TIME.match(line)) for line in lines) > most:
+        raise InputError(f"{name} has an id or a time on each line, as in {lines[-1][:40]!r}: remove them", *override)
+    if len(firsts) > most:
         raise InputError(
-            f"{name} is unsegmented text, as Chinese, Japanese and Thai are written: put spaces between its words "
-            "with a segmenter, or to read it as it stands give --tokenize whitespace"
+            f"{name} has an id or a number at the start of each line, such as {min(firsts)[:40]!r}: to drop it, give ",
+            *(Flag("text_format", "kaldi"), *override),
         )
-
-
-def is_raw(sample: str) -> bool:
-    """Whether punctuation is common, and nearly always attached to a word.
-
-    A tokenizer detaches at least the commas. Text from which it removed them still has stops, in abbreviations, but
-    those are short and seldom end a line.
-    """
-    sample = _ENTITY.sub("", sample) + "\n"
-    detached = len(_DETACHED.findall(sample))
-    attached = len(_ATTACHED_COMMA.findall(sample))
-    if detached > attached + sample.count("\n"):  # the common case, settled quickly
-        return False
-    for word, after in _ATTACHED_STOP.findall(sample):
-        is_title = len(word) <= 4 and word[0].isupper()  # Mr. Smith
-        attached += after[-1] == "\n" or not (is_title or after[-1].islower() or after[-1] == "<")
-    return attached > max(1, 10 * detached) and attached > 0.015 * len(sample.split())
-
-
-def is_wrapped(text: str) -> bool:
-    """Whether lines break in the middle of sentences, because they were full, rather than where messages end."""
-    lines = [line.rstrip() for line in text[:SAMPLE_CHARACTERS].split("\n")]
-    # Only a break with no stop before it is evidence either way. Each is its line's length and the next word.
-    breaks = [
-        (len(line), following.split(maxsplit=1)[0])
-        for line, following in pairwise(lines)
-        if line and following and not _LINE_END.search(line[-8:])
-    ]
-    if not breaks:
-        return False
-    width = sorted(length for length, _ in breaks)[len(breaks) * 9 // 10]
-    fullness = [(length + 1 + len(word)) / width for length, word in breaks]
-    sentence_starts = _AFTER_STOP.findall(text[:SAMPLE_CHARACTERS] + "\n")
-    is_cased = not text[:SAMPLE_CHARACTERS].isupper()
-    capitals = _share(is_cased and word.lstrip("\"'“‘«([")[:1].isupper() for _, word in breaks)
-    if capitals > 0.6 or len(sentence_starts) < len(breaks) / 20:
-        return False
-    # Where sentences start with capitals and these lines do not, a ragged margin is evidence enough.
-    letters = [first for first in sentence_starts if first]
-    runs_on = len(letters) >= 10 and _share(map(str.isupper, letters)) > capitals + 0.55 and width <= _WIDEST_MARGIN
-    return _share(share > (0.5 if runs_on else 0.85) for share in fullness) > 0.7
-
-
-def _share(tests: Iterable[bool]) -> float:
-    results = list(tests)
-    return sum(results) / len(results)
-
-
-def _all_numbers(lines: list[str]) -> bool:
-    """Text whose words were replaced by their classes is a corpus."""
-    return all(line.replace(" ", "").isdecimal() for line in lines)

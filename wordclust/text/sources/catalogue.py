@@ -133,5 +133,6 @@ def _read_nltk(name: str) -> tuple[list[Passage], str]:
             return [Passage(reader.raw(file).replace("\0", ""), "running") for file in reader.fileids()], "prose"
         passages = []
         for file in reader.fileids():
-            passages += sentences_as_passages(["_".join(str(w).split()) for w in words] for words in reader.sents(file))
+            sentences = (["_".join(str(word).split()) for word in words] for words in reader.sents(file))
+            passages += sentences_as_passages(sentences, "words")
         return passages, "whitespace"

@@ -6,23 +6,20 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
-from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 from wordclust.runtime.errors import InputError
-from wordclust.runtime.files import CHUNK_CHARACTERS, COMPRESSED, decode_chunks, is_http, is_url, open_bytes
-from wordclust.text.formats import conll, tables
-from wordclust.text.formats.recognition import SAMPLE_CHARACTERS, refuse_non_corpus
+from wordclust.runtime.files import CHUNK_CHARACTERS, decode_chunks, is_url, open_bytes
+from wordclust.text.formats import conll, delimited, records
+from wordclust.text.formats.recognition import DOC_LINE, SAMPLE_CHARACTERS, choose_format, format_by_name
 from wordclust.text.settings import TokenSettings
 from wordclust.text.sources.finding import find_paths
 
-Kind = Literal["running", "lines", "words", "records"]
-"""Running text may be hard-wrapped; lines never are; words are lines that are tokenized whatever the settings say."""
+Kind = Literal["running", "lines", "words", "tokens", "records"]
+"""Running text may be hard-wrapped, and lines never are. Words and tokens are lines that were split: see `Given`."""
 
 _PASSAGE_SENTENCES = 20_000
-_DELIMITERS = {".csv": ",;\t|", ".tsv": "\t", ".tab": "\t"}
-_JSON_LINES = re.compile(r'\s*\{ *"[^"\n]+" *:.*\} *(\n|\Z)')
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:')
+_FIRST_FIELD = re.compile(r"(?m)^[ \t]*\S+")
 
 
 class Chunk(NamedTuple):
@@ -37,6 +34,7 @@ class File:
     """A path, an fsspec URL, or `-`."""
 
     path: str
+    folder: str | None = None  # if the user named that, and not the file
     _begun: list[Iterator[Chunk]] = field(default_factory=list, compare=False, repr=False)  # of a sampled pipe
 
     @property
@@ -63,42 +61,31 @@ class File:
     def _read(self, settings: TokenSettings, size: int) -> Iterator[Chunk]:
         with open_bytes(self.path) as stream:
             start = stream.peek(1024)[:1024]  # type: ignore[attr-defined]
-            if start.startswith(b"PAR1\x15") or self._suffix == ".parquet":
+            if not settings.text_format and (start.startswith(b"PAR1\x15") or format_by_name(self.path) == "parquet"):
                 in_place = isinstance(stream, io.BufferedReader) and stream.seekable()
                 whole = stream if in_place else io.BytesIO(stream.read())
-                yield from _records(tables.parquet_texts(whole, settings.text_field, self.path))
+                yield from _records(records.parquet_texts(whole, settings.text_field, self.path))
                 return
             if re.match(rb"\d+ \d+\n\S+ [^\0-\x08]{0,400}[\0-\x08]", start):
                 raise InputError(f"{self.path} is a file of word vectors, not a corpus: give text")
-            texts = decode_chunks(stream, self.path, settings.encoding, "--encoding", size)
+            texts = decode_chunks(stream, self.path, settings.encoding, "encoding", size)
             if first := next(texts, ""):
-                yield from self._parse(first[:SAMPLE_CHARACTERS], chain([first], texts), settings.text_field)
+                chosen = choose_format(self.path, first, settings)
+                yield from self._parse(chosen, chain([first], texts), settings.text_field)
 
-    def _parse(self, head: str, texts: Iterator[str], wanted: str | None) -> Iterator[Chunk]:
-        """Tell the format by the file's name or its start, `head`."""
-        suffix = self._suffix
-        if suffix in (".conllu", ".conll") or conll.is_conllu(head) or conll.has_tag_column(head):
+    def _parse(self, chosen: str, texts: Iterator[str], wanted: str | None) -> Iterator[Chunk]:
+        if chosen == "conll":
             sentences = conll.tagged_sentences(texts, self.path)
             lines = (" ".join([word for word, _ in sentence]) for sentence in sentences)
             return (Chunk([as_lines(block)], "words") for block in _blocks(lines))
-        refuse_non_corpus(head, self.path)
-        is_one_long_record = head.startswith('{"') and "\n" not in head and suffix != ".json"
-        if suffix in (".jsonl", ".ndjson") or is_one_long_record or _JSON_LINES.match(head):
-            return _records(tables.jsonl_texts(texts, wanted, self.path))
-        if suffix == ".json" or _JSON_START.match(head):
-            return _records(tables.json_texts(texts, wanted, self.path))
-        delimiters = _DELIMITERS.get(suffix, "")
-        if tables.has_header(head.partition("\n")[0], wanted):  # which shows the delimiter, whatever the name says
-            delimiters += ",;\t"
-        if delimiters:
-            return _records(tables.csv_texts(texts, wanted, self.path, delimiters))
-        return (Chunk([text], "running") for text in texts)
-
-    @property
-    def _suffix(self) -> str:
-        """The extension that names the format, as `.csv` in `a.CSV.gz`."""
-        name = PurePath(self.path.partition("?" if is_http(self.path) else "::")[0].lower())
-        return PurePath(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
+        if chosen in ("csv", "tsv"):
+            return _records(delimited.column_texts(texts, wanted, self.path, tabs=chosen == "tsv"))
+        if chosen in ("json", "jsonl"):
+            read = records.json_texts if chosen == "json" else records.jsonl_texts
+            return _records(read(texts, wanted, self.path))
+        if chosen == "kaldi":
+            return (Chunk([_FIRST_FIELD.sub("", text.removesuffix("\n") + "\n")], "lines") for text in texts)
+        return (Chunk([DOC_LINE.sub("", text) if chosen == "doc" else text], "running") for text in texts)
 
 
 @dataclass(frozen=True)
@@ -123,7 +110,7 @@ class Table:
     rows: Any
 
     def chunks(self, settings: TokenSettings) -> Iterator[Chunk]:
-        read = tables.record_texts if isinstance(self.rows, list) else tables.frame_texts
+        read = records.record_texts if isinstance(self.rows, list) else records.frame_texts
         return _records(read(self.rows, settings.text_field, "the table"))
 
     def sample(self, settings: TokenSettings) -> list[Chunk]:
@@ -135,7 +122,9 @@ Document = File | Passage | Table
 
 def find_files(pattern: str) -> list[File]:
     """The files that a path, folder, glob or URL names, in order."""
-    return [File(path) for path in find_paths(pattern)]
+    paths = find_paths(pattern)
+    is_folder = paths != [pattern] and (os.path.isdir(pattern) or not re.search(r"[*?[]", pattern))  # noqa: PTH112
+    return [File(path, pattern if is_folder else None) for path in paths]
 
 
 def is_table(given: object) -> bool:
@@ -154,15 +143,15 @@ def documents_in_memory(sentences: Iterable[Any]) -> list[Document]:
     return list(sentences_as_passages(chain(first, items)))
 
 
-def sentences_as_passages(sentences: Iterable[Any]) -> list[Passage]:
-    """Passages with a line for each sentence."""
+def sentences_as_passages(sentences: Iterable[Any], lists: Kind = "tokens") -> list[Passage]:
+    """Passages with a line for each sentence. Those that are lists of strings are of the kind `lists`."""
     passages = []
     for block in _blocks(iter(sentences)):
         for kind, group in groupby(block, type) if len(set(map(type, block))) > 1 else [(type(block[0]), block)]:
             if issubclass(kind, str):
                 passages.append(Passage(as_lines(list(group)), "lines"))
             else:
-                passages.append(Passage("\n".join(map(_join, group)) + "\n", "words"))
+                passages.append(Passage("\n".join(map(_join, group)) + "\n", lists))
     return passages
 
 

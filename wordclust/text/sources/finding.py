@@ -2,17 +2,26 @@
 
 import glob
 import os
+import re
 from pathlib import Path
 
 from wordclust.runtime.errors import InputError
 from wordclust.runtime.files import is_http, is_url
 
-_SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini", "_success")
-_BACKUP_ENDINGS = ("~", ".bak", ".orig", ".swp")
+# Names that hold no data. They count only if they are named outright.
+_NOT_DATA = re.compile(
+    r"""(?ix)
+    \..* | ~\$.* | .*(~|\.bak|\.orig|\.swp) | \#.*\# | __macosx | thumbs\.db | desktop\.ini  # hidden files, backups
+    | (readme|licen[cs]e|copying|citation)(\.(md|txt|rst|cff|bib))?
+    | _(success|metadata|common_metadata|temporary|delta_log|spark_metadata|(committed|started)_.*)  # Spark's
+    | (dataset_infos?|dataset_dict|state)\.json  # Hugging Face's
+    """
+)
+_SPLIT = re.compile(r"(?i)(?<![a-z])(train|test|valid|val|dev)(?:ing|ation)?(?![a-z])")
 
 
 def find_paths(pattern: str) -> list[str]:
-    """The files that `pattern` names, in order. Hidden files and backups count only if named outright."""
+    """The files that `pattern` names, in order."""
     if is_url(pattern):
         found = _find_remote(pattern)
     else:
@@ -23,9 +32,20 @@ def find_paths(pattern: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def refuse_splits(found: list[tuple[str, str]]) -> None:
+    """Refuse a folder that holds a data set's training and held-out parts. `found` has each file's folder and path."""
+    for folder in dict(found):
+        paths = [path for top, path in found if top == folder]
+        shared = os.path.commonprefix(paths).rfind("/") + 1  # noqa: RUF071
+        names = [path[shared:] for path in paths]
+        splits = [split[1].lower() for name in names if (split := _SPLIT.search(name))]
+        if 2 * len(splits) > len(names) and len(set(splits)) > 1:  # in most names, so not by chance
+            parts, example = ", ".join(sorted(set(splits))), f"{folder.rstrip('/')}/**/*train*"
+            raise InputError(f"{folder} holds several splits ({parts}): name the files of one, as in {example!r}")
+
+
 def _is_skipped(name: str) -> bool:
-    is_backup = name.lower().endswith(_BACKUP_ENDINGS) or (name.startswith("#") and name.endswith("#"))
-    return is_backup or name.startswith((".", "~$")) or name.lower() in _SYSTEM_FILES
+    return bool(_NOT_DATA.fullmatch(name))
 
 
 def _find_local(pattern: str) -> list[str]:

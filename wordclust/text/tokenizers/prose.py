@@ -1,20 +1,21 @@
 """Raw prose to sentences and words, by rules that need no downloaded data.
 
-The rules run once for each distinct whitespace-separated string of a batch rather than once for each token, and array
-operations spread their answers over the text.
+The rules look at one whitespace-separated string at a time. So they run once for each distinct string of a batch, and
+array operations spread their answers over the text.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import chain
+from itertools import pairwise
 
 import numpy as np
 import regex
 
 from wordclust.text.batch import BOUNDARY, END, Batch
-from wordclust.text.formats.recognition import is_wrapped
 from wordclust.text.lexicon import composed, split_whitespace
+
+ORDINAL_STOP = "\ufdd0"  # stands for the stop of `3. Mai` while sentences are found; Unicode keeps it for such uses
 
 # Only those that are rarely words of their own, in English, French, German, Spanish, Portuguese, Italian or Finnish.
 _ABBREVIATIONS = (
@@ -22,17 +23,19 @@ _ABBREVIATIONS = (
     "feb|apr|aug|sept|oct|nov|dec|mme|mlle|mgr|hr|nr|bzw|vgl|dott|snr|snra|srs|dra|profa|exmo|exma|ilmo|exa|sta|sto|pág|esim"
 )
 _CLITIC = r"(?i:n't|'(?:s|re|ve|ll|d|m))(?![^\W_])"
-_LETTERS = rf"(?:(?!{_CLITIC})[^\W_])+"
+_LETTERS = rf"(?:(?!{_CLITIC})[\w\p{{No}}](?<!_))+"
+_ENDING_COLON = r"(?<=[\p{Lu}\d]):(?=\p{Ll})|:(?=\p{Ll}(?!\w))"  # Finnish EU:ssa, Swedish s:t
+_OPEN_HYPHEN = r"(?<=\p{L})-(?=,?\n)"  # talous- ja rahaliitto, pre- and post-war
 _TOKENS = regex.compile(
     "|".join(
         [
             r"\n|<unk>|<UNK>|</?s>",
             r"https?://\S*[\w/]",
             rf"(?i:{_ABBREVIATIONS})\.(?!\w)|(?:\p{{L}}\.){{2,}}|(?!I)\p{{Lu}}\.(?![\w.])",
-            r"\d+(?:[.,:/]\d+)+",
+            rf"\d+(?:[.,:/]\d+)+|\d+{ORDINAL_STOP}|[όΌ],τι(?!\w)",
             _CLITIC,
             r"(?i:[cdjlmnst]|qu)'(?i:(?=[aeiouyhàâéèêîôûœ]))",  # l'eau is l' eau
-            rf"{_LETTERS}(?:(?!{_CLITIC})[-'_&]{_LETTERS})*",
+            rf"{_LETTERS}(?:(?:(?!{_CLITIC})[-'_&]|{_ENDING_COLON}){_LETTERS})*(?:{_OPEN_HYPHEN})?",
             r"\.{2,}|-{2,}|\X",
         ]
     )
@@ -42,65 +45,77 @@ _SHORTENED = regex.compile(rf"(?<![\w'])(?:(?i:{_ABBREVIATIONS})|\p{{L}})\.$")
 
 _OPENERS, _CLOSERS = "\"'([{«»„¿¡_—-", "\"')]}«»_」』"
 _STOPS = tuple(".!?…؟۔।॥։።。！？")
-_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+_GREEK_QUESTION = re.compile(r"[ά-ώ];$")
 _TYPOGRAPHY = {"’": "'", "‘": "'", "“": '"', "”": '"', "\u00ad": ""}
 _UNSPACED_STOP = re.compile(r"(?<=[।॥。！？])(?=\w)")  # these end a sentence even with no space after them
 _SPACED_CLOSER = re.compile(r"([.!?…])[^\S\n](»(?!\w))")  # « Non ! » ends after the quote
+# A short number's stop makes it an ordinal before a small letter. German nouns have capitals, so there it takes a month
+# after it or an article before it.
+_MONTHS = "Januar|Jänner|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember"
+_ARTICLES = "(?<![Ii] )[Aa]m|[Ii]m|[Vv]om|[Zz]u[mr]|[Bb]eim|[Dd]e[rmns]|[Dd]ie|[Dd]as"
+_ORDINAL = regex.compile(
+    rf"\.(?<=(?<![^\s(])\d\d?\.)(?:(?= (?:\p{{Ll}}|(?:{_MONTHS})\b))|(?<=\b(?:{_ARTICLES}) \d+\.)(?= ))"
+)
 _LOWER, _OTHER, _PUNCTUATION = range(3)  # how the word after a stop may start
 
-
-def unwrap(chunks: Iterable[str]) -> Iterator[str]:
-    """One document with a line for each paragraph. Unless it is hard-wrapped, it has that already."""
-    chunks = iter(chunks)
-    rest = next(chunks, "")
-    if not is_wrapped(rest):
-        yield from chain([rest], chunks)
-        return
-    for chunk in chain(chunks, [""]):
-        # Finish the last paragraph or, failing that, the last sentence.
-        cut = chunk.find("\n\n") + 1 or chunk.find(".\n") + 1 or len(chunk)
-        yield "\n".join(paragraph.replace("\n", " ") for paragraph in _PARAGRAPH_BREAK.split(rest + chunk[:cut]))
-        rest = chunk[cut:]
+Splitter = Callable[[str], str]
+"""Puts spaces between the words of some strings. Each string is followed by a newline, which must stay."""
 
 
-def split_prose(text: str, lines: bool) -> Batch:
-    """The sentences of `text`, which has a line for each paragraph; or with `lines`, exactly one for each line."""
-    text = _plain(text)
-    if lines:
-        return _split_words(split_whitespace(text))
-    if "»" in text:
-        text = _SPACED_CLOSER.sub(r"\1\2", text)
-    if any(stop in text for stop in "।॥。！？"):
-        text = _UNSPACED_STOP.sub(" ", text)
-    return _split_words(_split_sentences(split_whitespace(text)))
+def prose_words(strings: str) -> str:
+    """The `Splitter` that keeps punctuation, as tokens of its own."""
+    return " ".join(_TOKENS.findall(strings)).replace(ORDINAL_STOP, ".")
 
 
-def prose_words(sentence: str) -> list[str]:
-    """The words of one sentence."""
-    return [word for string in composed(_plain(sentence)).split() for word in _words_of(string)]
+def split_text(text: str, splitter: Splitter, find_sentences: bool) -> Batch:
+    """A row for each line of `text`."""
+    strings = split_whitespace(_prepared(text, find_sentences))
+    return _split_strings(_end_sentences(strings) if find_sentences else strings, splitter)
+
+
+def split_line(line: str, splitter: Splitter, find_sentences: bool) -> list[str]:
+    """The words of one row of `split_text`, without the cost of arrays."""
+    words: list[str] = []
+    for string, following in pairwise([*_prepared(line, find_sentences).split(), END]):
+        words += [string] if string.isalpha() else _words_of(string, splitter)
+        if find_sentences and _has_stop(string) and _ends_sentence(string, _follower(following)):
+            words.append(END)
+    return words
 
 
 @lru_cache(1 << 16)
-def _words_of(string: str) -> list[str]:
-    return [string] if string.isalnum() else _TOKENS.findall(string)
+def _words_of(string: str, splitter: Splitter) -> list[str]:
+    return splitter(string + "\n").split()
 
 
-def _plain(text: str) -> str:
+def _prepared(text: str, find_sentences: bool) -> str:
+    """`text`, rewritten so that each string can be judged by itself and by how the next one starts."""
     if not text.isascii():
+        text = composed(text)
         for typographic, plain in _TYPOGRAPHY.items():
             text = text.replace(typographic, plain)
-    return text
+    if find_sentences and "»" in text:
+        text = _SPACED_CLOSER.sub(r"\1\2", text)
+    if find_sentences and not text.isascii() and any(stop in text for stop in "।॥。！？"):
+        text = _UNSPACED_STOP.sub(" ", text)
+    return _ORDINAL.sub(ORDINAL_STOP, text) if ". " in text else text
 
 
-def _split_sentences(batch: Batch) -> Batch:
+def _end_sentences(batch: Batch) -> Batch:
+    """Put a `</s>` after each string that ends a sentence."""
     words, ids = batch
-    places = np.flatnonzero(np.array([word.rstrip(_CLOSERS).endswith(_STOPS) for word in words])[ids])
+    places = np.flatnonzero(np.array(list(map(_has_stop, words)))[ids])
     # Decide once for each pair of a string that ends in a stop and a kind of follower.
     following, following_at = np.unique(ids[places + 1], return_inverse=True)
     followers = np.array([_follower(words[index]) for index in following.tolist()], np.int64)[following_at]
     cases, case_at = np.unique(ids[places].astype(np.int64) * 3 + followers, return_inverse=True)
     ends = np.array([_ends_sentence(words[case // 3], case % 3) for case in cases.tolist()], bool)
-    return Batch(words, np.insert(ids, places[ends[case_at]] + 1, BOUNDARY))
+    return Batch([*words, END], np.insert(ids, places[ends[case_at]] + 1, len(words)))
+
+
+def _has_stop(string: str) -> bool:
+    bare = string.rstrip(_CLOSERS)
+    return bare.endswith(_STOPS) or (bare.endswith(";") and bool(_GREEK_QUESTION.search(bare[-2:])))
 
 
 def _follower(word: str) -> int:
@@ -117,18 +132,18 @@ def _ends_sentence(word: str, follower: int) -> bool:
         return follower != _LOWER
     if not bare.endswith("."):
         return True
-    if bare[-2:-1].isdigit():  # am 3. des Monats
+    if bare[-2:-1].isdigit():  # Croatian 2003. godine
         return follower != _LOWER
     is_long_word = len(bare) > 7 and bare[-8:-1].isalpha()  # which is quicker to see
     return is_long_word or not _SHORTENED.search(bare[-12:])
 
 
-def _split_words(batch: Batch) -> Batch:
-    """Split each string that is not all letters and digits into its words and punctuation."""
+def _split_strings(batch: Batch, splitter: Splitter) -> Batch:
+    """Split each string that is not all letters into its words."""
     # Those strings are tokenized in one call, a line each. `ends` has where each one's parts end.
-    plain = np.array([True] + [word.isalnum() for word in batch.words[1:]])
+    plain = np.array([True] + [word.isalpha() for word in batch.words[1:]])
     mixed = [batch.words[index] for index in np.flatnonzero(~plain).tolist()]
-    parts = split_whitespace(" ".join(_TOKENS.findall("\n".join(mixed) + "\n")))
+    parts = split_whitespace(splitter("\n".join(mixed) + "\n"))
     ends = np.flatnonzero(parts.ids == BOUNDARY)[: len(mixed)]
 
     # String i becomes table[first[i] : first[i] + length[i]]: itself if it is plain, else its parts.

@@ -1,0 +1,190 @@
+"""One column of a table in CSV or TSV, or parted by semicolons or bars."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+from wordclust.runtime.errors import InputError, notices
+from wordclust.text.formats.records import BLOCK_ROWS, SAMPLE_ROWS, choose_field, is_called
+
+Row = list[str]
+
+_DELIMITERS = ",;\t|"
+_TITLE_ROWS = 10  # the most that may stand above a header
+_NOT_WORDS = re.compile(r"(?i)[-+\d\s.,:/%$€£tze]*\d[-+\d\s.,:/%$€£z]*|true|false|nan?|null|")
+
+
+def column_texts(chunks: Iterator[str], wanted: str | None, name: str, tabs: bool) -> Iterator[list[str]]:
+    """The cells of the text's column, in blocks. With `tabs`, only a header can show another delimiter."""
+    csv.field_size_limit(2**31 - 1)
+    first = next(chunks)
+    if declared := re.match(r'"?sep=(.)"?\n', first):  # Excel's way to name the delimiter
+        delimiter, first = declared[1], "\n" + first[declared.end() :]
+    else:
+        delimiter = _delimiter(first, wanted, tabs)
+    head = _first_rows(first, delimiter)
+    if not any(map(any, head)):
+        return
+    top, titles = _header(head, wanted)
+    if wanted and wanted.isdecimal() and 0 < int(wanted) <= len(titles):
+        place = int(wanted) - 1
+    elif len(titles) == 1 and not wanted:
+        place = 0
+    else:
+        columns = {title: _words_in(head[top:], place) for place, title in enumerate(titles)}
+        place = titles.index(choose_field(columns, wanted, name))
+
+    texts: list[str] = []
+    for line, row in islice(_rows(chain([first], chunks), delimiter, name), top, None):
+        if len(row) > len(titles) and any(row[len(titles) :]):
+            raise _bad_row(name, line, f"{len(row)} fields where {len(titles)} are expected")
+        # A blank line is a record only where records have one field. Files that were joined repeat their header.
+        if len(titles) == 1 or (row and not (top and row == titles)):
+            texts.append(row[place] if place < len(row) else "")
+        if len(texts) == BLOCK_ROWS:
+            yield texts
+            texts = []
+    yield texts
+    if top and not wanted and not is_called(titles[place], None):
+        notices.info("read the column of %s whose header is %r", name, titles[place])
+
+
+def has_column(head: str, wanted: str | None) -> bool:
+    """Whether a file with no telling name is a table that has the text's column, by name or by number."""
+    if wanted is None and "text" not in head.partition("\n")[0].lower():
+        return False
+    rows = _first_rows(head, _delimiter(head, wanted, tabs=False))
+    is_named, is_table, _ = _fit(rows, wanted)
+    if wanted is None:
+        return is_named and is_table and all(cell == cell.strip() and _is_title(cell) for cell in rows[0] if cell)
+    return is_named or (is_table and wanted.isdecimal())
+
+
+def _delimiter(head: str, wanted: str | None, tabs: bool) -> str:
+    # Sentences often have a comma each, and seldom a tab or a bar, so those come first among equals.
+    fits = {delimiter: _fit(_first_rows(head, delimiter), wanted) for delimiter in "\t|,;"}
+    if not any(is_table for _, is_table, _ in fits.values()) and not tabs:
+        fits = {delimiter: fits[delimiter] for delimiter in _DELIMITERS}  # one column, quoted as in CSV
+    return max((d for d, (is_named, _, _) in fits.items() if is_named or d == "\t" or not tabs), key=fits.__getitem__)
+
+
+def _fit(rows: list[Row], wanted: str | None) -> tuple[bool, bool, float]:
+    """Whether rows name the text's column, whether they have several columns, and the share that have as many."""
+    named = _named_header(rows, wanted)
+    widths = Counter(len(row) for row in rows[named or 0 :] if any(row)) or Counter([0])
+    width = widths.most_common(1)[0][0] if named is None else len(rows[named])
+    share = widths[width] / widths.total()
+    return named is not None, width > 1 and share >= 0.75, share
+
+
+def _header(rows: list[Row], wanted: str | None) -> tuple[int, Row]:
+    """The number of rows above the data, and the title of each column. With no header, they are 1, 2 and so on."""
+    is_number = wanted is not None and wanted.isdecimal()
+    if (top := _named_header(rows, None if is_number else wanted)) is not None:
+        return top + 1, rows[top]
+    usual = Counter(_reach(row) for row in rows if any(row)).most_common(1)[0][0]
+    top = next(place for place, row in enumerate(rows) if _reach(row) >= usual)  # below any title or blank
+    is_header = top < _TITLE_ROWS and all(_is_title(cell) for cell in rows[top] if cell)
+    if is_number:  # which says that there is no header, unless a word stands above a column of numbers
+        below = [row for row in rows[top + 1 :] if any(row)]
+        numeric = [place for place in range(_reach(rows[top])) if not _words_in(below, place)]
+        is_header &= any(
+            rows[top][place] and any("".join(row[place : place + 1]) for row in below) for place in numeric
+        )
+    if is_header:
+        return top + 1, rows[top]
+    width = Counter(len(row) for row in rows if row).most_common(1)[0][0]
+    return 0, [str(number) for number in range(1, width + 1)]
+
+
+def _named_header(rows: list[Row], wanted: str | None) -> int | None:
+    """The row that names the text's column. Only narrower rows stand above it, and no other has that name there."""
+    for top, row in enumerate(rows[:_TITLE_ROWS]):
+        for place, cell in enumerate(row):
+            if is_called(cell, wanted) and not cell.isdecimal():
+                is_first = all(_reach(above) < _reach(row) for above in rows[:top])
+                is_value = wanted is None and any(other != row and other[place : place + 1] == [cell] for other in rows)
+                is_data = is_value and not all(_is_title(cell) for cell in row if cell)
+                return top if is_first and not is_data else None
+    return None
+
+
+def _reach(row: Row) -> int:
+    """The width of a row, less its empty cells on the right."""
+    return max((place + 1 for place, cell in enumerate(row) if cell), default=0)
+
+
+def _is_title(cell: str) -> bool:
+    return len(cell.split()) <= 3 and cell[-1] not in ".!?" and not _NOT_WORDS.fullmatch(cell[:50])
+
+
+def _words_in(rows: list[Row], place: int) -> list[str]:
+    """A column's cells, less those that are numbers, dates or missing."""
+    return [row[place] for row in rows if place < len(row) and not _NOT_WORDS.fullmatch(row[place][:50])]
+
+
+def _first_rows(chunk: str, delimiter: str) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(InputError):  # reading it all will name the line
+        rows.extend(row for _, row in islice(_rows(iter([chunk]), delimiter, ""), SAMPLE_ROWS))
+    return rows
+
+
+def _rows(chunks: Iterator[str], delimiter: str, name: str) -> Iterator[tuple[int, Row]]:
+    """Each row, with the line on which it starts."""
+    first = next(chunks)
+    lines = (line for chunk in chain([first], chunks) for line in chunk.removesuffix("\n").split("\n"))
+    if delimiter not in ",;":
+        # A program that escapes quotes leaves none alone in the middle of a cell.
+        has_bare_quotes = re.search(rf'"(?<=[^"\n{re.escape(delimiter)}]")[^"\n{re.escape(delimiter)}]', first[:20_000])
+        yield from _line_rows(lines, delimiter, bool(has_bare_quotes))
+        return
+    reader, start = csv.reader((line + "\n" for line in lines), delimiter=delimiter, strict=True), 1
+    try:
+        for row in reader:
+            yield start, row
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise _bad_row(name, start, f"its quotes do not pair up ({error})") from None
+
+
+def _line_rows(lines: Iterable[str], delimiter: str, has_bare_quotes: bool) -> Iterator[tuple[int, Row]]:
+    """A row for each line: spreadsheets quote such tables, but most programs leave quotes as they stand in the text.
+
+    So a quote runs on into the next line only while the row has room for that line's cells, and counts only if it is
+    closed as a spreadsheet would close it.
+    """
+    width = quotes = cells = 0  # `width` is that of the first row with several cells
+    held: list[tuple[int, str]] = []  # the lines of a row with an open quote
+
+    def as_they_stand() -> list[tuple[int, Row]]:
+        return [(number, line.split(delimiter) if line else []) for number, line in held]
+
+    for number, line in enumerate(lines, 1):
+        if held and cells + line.count(delimiter) > width:
+            yield from as_they_stand()
+            held = []
+        if not width and delimiter in line:
+            width = line.count(delimiter) + 1
+        if not held:
+            if not (line.startswith('"') or delimiter + '"' in line):
+                yield number, line.split(delimiter) if line else []
+                continue
+            quotes, cells = 0, 1
+        held.append((number, line))
+        quotes, cells = quotes + line.count('"'), cells + line.count(delimiter)
+        if quotes % 2 == 0:
+            text, row = "\n".join(line for _, line in held), []
+            if len(held) > 1 or '""' in text or not has_bare_quotes:
+                with suppress(csv.Error):
+                    row = next(csv.reader([text], delimiter=delimiter, strict=True))
+            yield from [(held[0][0], row)] if len(row) >= max(min(width, cells), 1) else as_they_stand()
+            held = []
+    yield from as_they_stand()
+
+
+def _bad_row(name: str, line: int, cause: str) -> InputError:
+    return InputError(f'{name}, line {line}: {cause}; put quotes round each text, and write a quote within it as ""')

@@ -1,0 +1,101 @@
+"""What the start of a text shows of its words and lines: that it is raw prose, unsegmented, or hard-wrapped."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+
+from wordclust.runtime.errors import Flag, InputError
+from wordclust.text.formats.recognition import SAMPLE_CHARACTERS
+
+_WIDEST_MARGIN = 160  # characters; longer lines are paragraphs
+
+_STOP = r"[.!?।॥؟۔։።]"
+_CLOSED = r"""["'”’»)]*"""
+_ATTACHED_COMMA = re.compile(rf"""[^\s\d,.][,;،]{_CLOSED}(?=\s)(?<!/[,;])""")
+_ATTACHED_STOP = re.compile(rf"(?<![^\s\"“«(])([^\s\d./]{{2,40}}){_STOP}{_CLOSED}(?=( *\n| +\S))")
+_DETACHED = re.compile(r"(?<!\.) [,.،](?=\s)(?! \.)")
+_ENTITY = re.compile(r"&#?\w+;")
+_LINE_END = re.compile(rf"{_STOP}{_CLOSED}$")
+_AFTER_STOP = re.compile(rf"""{_STOP}{_CLOSED}\s+["'“‘«(—-]* ?([^\W\d_]?)""")
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_CHINESE_OR_JAPANESE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_FILLED_LINE = re.compile(r"\S.*")
+_PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
+
+
+def refuse_unsegmented(sample: str, name: str) -> None:
+    """Chinese, Japanese and Thai put no spaces between words, so each of their clauses would be one word."""
+    if sample.isascii() or (letters := len(_UNSPACED_SCRIPT.findall(sample))) < len(sample) / 3:
+        return
+    longest_words = 4 if _CHINESE_OR_JAPANESE.search(sample) else 12  # on average, in segmented text
+    if letters > longest_words * len(sample.split()):
+        raise InputError(
+            f"{name} is unsegmented text, as Chinese, Japanese and Thai are written: give ",
+            *(Flag("tokenize", "characters"), ", or a SentencePiece model as ", Flag("tokenizer")),
+            *(", or to read it as it stands ", Flag("tokenize", "whitespace")),
+        )
+
+
+def is_raw(sample: str) -> bool:
+    """Whether punctuation is common, and nearly always attached to a word.
+
+    A tokenizer detaches at least the commas. Text from which it removed them still has stops, in abbreviations, but
+    those are followed by a small letter or a name, and end few of its lines.
+    """
+    sample = _ENTITY.sub("", sample).replace("▁", " ") + "\n"  # SentencePiece's sign for a space
+    detached = len(_DETACHED.findall(sample))
+    attached = len(_ATTACHED_COMMA.findall(sample))
+    if detached > attached + sample.count("\n"):  # the common case, settled quickly
+        return False
+    ending_lines = 0
+    for word, after in _ATTACHED_STOP.findall(sample):
+        is_title = len(word) <= 4 and word[0].isupper()  # Mr. Smith
+        ending_lines += after[-1] == "\n"
+        attached += not (is_title or after[-1].islower() or after[-1] in "<\n" or after[-1].isdigit())
+    if attached > ending_lines / 10 or ending_lines > len(_FILLED_LINE.findall(sample)) / 3:
+        attached += ending_lines
+    return attached > max(1, 10 * detached) and attached > 0.015 * len(sample.split())
+
+
+def unwrap(chunks: Iterable[str]) -> Iterator[str]:
+    """One document with each paragraph on a line. Blank lines stand for those that were joined, to keep the count."""
+    chunks = iter(chunks)
+    rest = next(chunks, "")
+    if not is_wrapped(rest):
+        yield from chain([rest], chunks)
+        return
+    for chunk in chain(chunks, [""]):
+        # Finish the last paragraph or, failing that, the last sentence.
+        cut = chunk.find("\n\n") + 1 or chunk.find("\n", chunk.find(".\n")) + 1 or len(chunk)
+        if text := rest + chunk[:cut]:
+            yield _PARAGRAPH.sub(lambda found: found[0].replace("\n", " ") + "\n" * found[0].count("\n"), text)
+        rest = chunk[cut:]
+
+
+def is_wrapped(text: str) -> bool:
+    """Whether lines break in the middle of sentences, because they were full, rather than where messages end."""
+    lines = [line.rstrip() for line in text[:SAMPLE_CHARACTERS].split("\n")]
+    # Only a break with no stop before it is evidence either way. Each is its line's length and the next word.
+    breaks = [
+        (len(line), following.split(maxsplit=1)[0])
+        for line, following in pairwise(lines)
+        if line and following and not _LINE_END.search(line[-8:])
+    ]
+    if not breaks:
+        return False
+    width = sorted(length for length, _ in breaks)[len(breaks) * 9 // 10]
+    fullness = [(length + 1 + len(word)) / width for length, word in breaks]
+    sentence_starts = _AFTER_STOP.findall(text[:SAMPLE_CHARACTERS] + "\n")
+    is_cased = not text[:SAMPLE_CHARACTERS].isupper()
+    capitals = _share(is_cased and word.lstrip("\"'“‘«([")[:1].isupper() for _, word in breaks)
+    if capitals > 0.6 or len(sentence_starts) < len(breaks) / 20:
+        return False
+    # Where sentences start with capitals and these lines do not, a ragged margin is evidence enough.
+    letters = [first for first in sentence_starts if first]
+    runs_on = len(letters) >= 10 and _share(map(str.isupper, letters)) > capitals + 0.55 and width <= _WIDEST_MARGIN
+    return _share(share > (0.5 if runs_on else 0.85) for share in fullness) > 0.7
+
+
+def _share(tests: Iterable[bool]) -> float:
+    results = list(tests)
+    return sum(results) / len(results)

@@ -1,0 +1,116 @@
+"""What a `Tokenizer` does, for a batch and for one line: find words, fold their case, and cut them into subwords.
+
+Prose, speech and SentencePiece are imported only by the tokenizers that use them.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import groupby
+from typing import Any, Literal
+
+from wordclust.runtime.errors import Flag, InputError, missing_extra
+from wordclust.text.batch import END, START, UNKNOWN, UPPER_UNKNOWN, Batch
+from wordclust.text.lexicon import composed, split_whitespace
+from wordclust.text.settings import Tokenizer
+
+Given = Literal["text", "words", "tokens"]
+"""How far the input has come: `words` are a treebank's, a sentence a line; `tokens` are a model's own, and final."""
+
+_SPACE = "▁"
+
+
+def check_tokenizer(tokenizer: Tokenizer) -> None:
+    """Refuse, before any work, settings that cannot apply."""
+    if tokenizer.numbers is not None:
+        from wordclust.text.tokenizers.speech import spoken_words
+
+        if tokenizer.tokenize != "speech":
+            raise InputError(Flag("numbers"), " applies only to speech: give ", Flag("tokenize", "speech"), " too")
+        spoken_words(tokenizer.numbers)
+    if tokenizer.tokenizer is not None:
+        if tokenizer.tokenize == "characters":
+            raise InputError(Flag("tokenizer"), " and ", Flag("tokenize", "characters"), " conflict: give one of them")
+        _sentencepiece(tokenizer)
+
+
+def tokenize_text(text: str, tokenizer: Tokenizer, given: Given = "text") -> Batch:
+    """A row for each line of `text`."""
+    if given != "tokens" and (tokenizer.tokenize == "speech" or (tokenizer.tokenize == "prose" and given == "text")):
+        from wordclust.text.tokenizers.prose import split_text
+
+        batch = split_text(*_prose_or_speech(text, tokenizer), tokenizer.finds_sentences and given == "text")
+    else:
+        batch = split_whitespace(text)
+    if tokenizer.lowercase or tokenizer.uppercase:
+        batch = Batch(list(map(tokenizer.normalize if given == "tokens" else tokenizer.fold, batch.words)), batch.ids)
+    batch = batch.as_rows()
+    if given != "tokens" and (tokenizer.tokenizer or tokenizer.tokenize == "characters"):
+        return split_whitespace("\n".join([*_subwords(batch.sentences(), tokenizer), ""])).as_rows()
+    return batch
+
+
+def tokenize_line(line: str, tokenizer: Tokenizer) -> list[str]:
+    """The tokens of one row of `tokenize_text`, without the cost of a batch."""
+    if tokenizer.tokenize in ("prose", "speech"):
+        from wordclust.text.tokenizers.prose import split_line
+
+        words = split_line(*_prose_or_speech(line.replace("\n", " "), tokenizer), tokenizer.finds_sentences)
+    else:
+        words = (line if line.isascii() else composed(line)).split()
+    if tokenizer.lowercase or tokenizer.uppercase:
+        words = list(map(tokenizer.fold, words))
+    if "<" in line or END in words:
+        words = _as_row(words)
+    if tokenizer.tokenizer or tokenizer.tokenize == "characters":
+        return _as_row(composed(_subwords([" ".join(words)], tokenizer)[0]).split())
+    return words
+
+
+def _as_row(words: list[str]) -> list[str]:
+    """`Batch.as_rows`, for one."""
+    row: list[str] = []
+    for is_end, run in groupby((word for word in words if word != START), END.__eq__):
+        if not is_end:
+            row += [END, *(UNKNOWN if word == UPPER_UNKNOWN else word for word in run)]
+    return row[1:]
+
+
+def _prose_or_speech(text: str, tokenizer: Tokenizer) -> tuple[str, Callable[[str], str]]:
+    if tokenizer.tokenize == "prose":
+        from wordclust.text.tokenizers.prose import prose_words
+
+        return text, prose_words
+    from wordclust.text.tokenizers.speech import join_spoken, spoken_words
+
+    return join_spoken(text, tokenizer.numbers), spoken_words(tokenizer.numbers)
+
+
+def _subwords(rows: list[str], tokenizer: Tokenizer) -> list[str]:
+    """Each row of words as characters or pieces, parted by spaces. `</s>` and `<unk>` stay whole."""
+    if tokenizer.tokenizer:
+        processor = _sentencepiece(tokenizer)
+
+        def cut(sentence: str) -> str:
+            return f" {UNKNOWN} ".join([" ".join(processor.encode(part, str)) for part in sentence.split(UNKNOWN)])
+    else:
+
+        def cut(sentence: str) -> str:
+            return " ".join(sentence.replace(" ", _SPACE)).replace(" ".join(UNKNOWN), UNKNOWN)
+
+    return [f" {END} ".join(map(cut, row.split(f" {END} "))) for row in rows]
+
+
+@lru_cache(4)
+def _sentencepiece(tokenizer: Tokenizer) -> Any:
+    """`tokenizer` must be self-contained, or the cache would outlive its file."""
+    try:
+        from sentencepiece import SentencePieceProcessor
+    except ImportError:
+        raise missing_extra("a SentencePiece tokenizer", "sentencepiece") from None
+    processor = SentencePieceProcessor()
+    try:
+        processor.LoadFromSerializedProto(tokenizer.sentencepiece())
+    except (RuntimeError, ValueError):
+        remedy = "give the .model file that spm_train writes"
+        raise InputError("the file given as ", Flag("tokenizer"), f" is no SentencePiece model: {remedy}") from None
+    return processor
