@@ -58,7 +58,9 @@ def test_tokens_and_sentences_add_up_to_the_whole(cli, files):
     assert [word for word, _, _ in tokens[-3:]] == ["new", "c0w0", "</s>"]
     assert sentences[-1][1:3] + sentences[-1][4:] == ["3", "1", "new c0w0"]
     total = -whole["tokens"] * math.log10(whole["perplexity_with_unknown"])
-    assert sum(float(value) for _, value, _ in tokens) == pytest.approx(total) == sum(float(row[0]) for row in sentences)
+    assert (
+        sum(float(value) for _, value, _ in tokens) == pytest.approx(total) == sum(float(row[0]) for row in sentences)
+    )
     assert len(cli.json("eval model test.txt --per-sentence")["per_sentence"]) == whole["sentences"] == 81
     assert "perplexity with cache" in cli("eval model test.txt").out
 
@@ -110,7 +112,9 @@ def test_wrapped_tokens_have_the_line_where_their_paragraph_starts(cli):
 
 
 def test_a_file_with_no_unk_leads_with_known_words(cli):
-    Path("a.arpa").write_text("\\data\\\nngram 1=3\n\n\\1-grams:\n-99\t<s>\n-0.30103\t</s>\n-0.30103\tgate\n\n\\end\\\n")
+    Path("a.arpa").write_text(
+        "\\data\\\nngram 1=3\n\n\\1-grams:\n-99\t<s>\n-0.30103\t</s>\n-0.30103\tgate\n\n\\end\\\n"
+    )
     Path("a.txt").write_text("the old gate\n")
     result = cli("eval a.arpa a.txt")
     assert result.out.splitlines()[1].split()[-4:] == ["known", "words", "only", "2.00"]

@@ -25,7 +25,9 @@ def each_line(template):
 
 
 def each_word(template):
-    rows = ([template.format(word=word, n=n, tag=len(word) % 2) for n, word in enumerate(line.split(), 1)] for line in LINES)
+    rows = (
+        [template.format(word=word, n=n, tag=len(word) % 2) for n, word in enumerate(line.split(), 1)] for line in LINES
+    )
     return "".join("\n".join(sentence) + "\n\n" for sentence in rows)
 
 

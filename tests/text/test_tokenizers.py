@@ -34,7 +34,11 @@ def pieces():
         (None, "he did n't see Ann 's dog .", ["he didn't see Ann's dog"]),
         (None, "वह घर गया। हम रुके।", ["वह घर गया", "हम रुके"]),
         ("en", "On the 21st, 1,200 came", ["On the twenty first one thousand two hundred came"]),
-        ("en", "In 1984 and the 1990s, 3.5%", ["In nineteen eighty four and the nineteen nineties three point five percent"]),
+        (
+            "en",
+            "In 1984 and the 1990s, 3.5%",
+            ["In nineteen eighty four and the nineteen nineties three point five percent"],
+        ),
         ("en", "$1 & $3.50 or $5 million", ["one dollar and three dollars fifty cents or five million dollars"]),
         ("en", "an mp3, 007, ½", ["an mp three zero zero seven <unk>"]),
         ("de", "Der 3. Mai kostet 1.000 oder 2,5.", ["Der dritte Mai kostet eintausend oder zwei Komma fünf"]),
@@ -65,9 +69,9 @@ def test_characters(cli):
 
 def test_pieces_are_the_librarys(pieces):
     lines = [*RAW, "Zoë 漢"]
-    assert read(lines, tokenizer=Path("m.model")) == [" ".join(pieces.encode(line, str)) for line in lines]
+    assert read(lines, tokenizer=Path("m.model")) == [" ".join(pieces.encode(line, out_type=str)) for line in lines]
     spoken = read(["Ann didn't. 2"], tokenizer="m.model", tokenize="speech", lowercase=True)
-    assert spoken == [" ".join(pieces.encode("ann didn't", str)), "<unk>"]
+    assert spoken == [" ".join(pieces.encode("ann didn't", out_type=str)), "<unk>"]
 
 
 TOKENIZERS = [
@@ -102,7 +106,17 @@ def test_stored_files_keep_the_tokenizer(pieces, settings, signature):
 @pytest.mark.usefixtures("pieces")
 @pytest.mark.parametrize("settings", [settings for settings, _ in TOKENIZERS])
 def test_one_sentence_is_split_as_a_batch_is(settings):
-    parts = [*"aBΣİ.,?’»।1-$²   \n\t\r\u00a0\ufeff\u00ad", "e\u0301", "n't", "Mr.", " <s> ", "</s>", " <UNK> ", "<S>", ". "]
+    parts = [
+        *"aBΣİ.,?’»।1-$²   \n\t\r\u00a0\ufeff\u00ad",
+        "e\u0301",
+        "n't",
+        "Mr.",
+        " <s> ",
+        "</s>",
+        " <UNK> ",
+        "<S>",
+        ". ",
+    ]
     random = np.random.default_rng(0)
     sentences = ["".join(random.choice(parts, random.integers(12))) for _ in range(1500)]
     tokenizer = TextSettings(**settings).self_contained()
@@ -121,8 +135,11 @@ def test_counts_of_other_tokenizers_do_not_add_up(pieces):
 
 def test_options_replace_what_they_conflict_with(pieces):
     model = wordclust.train(RAW, tokenizer="m.model")
-    encoded = [" ".join(pieces.encode(RAW[0], str))]
-    assert wordclust.evaluate(model, encoded, tokenize="whitespace").perplexity == wordclust.evaluate(model, RAW[:1]).perplexity
+    encoded = [" ".join(pieces.encode(RAW[0], out_type=str))]
+    assert (
+        wordclust.evaluate(model, encoded, tokenize="whitespace").perplexity
+        == wordclust.evaluate(model, RAW[:1]).perplexity
+    )
     assert TextSettings(lowercase=True).passed_on({"uppercase": True}) == {"uppercase": True}
 
 

@@ -91,7 +91,7 @@ def _subwords(rows: list[str], tokenizer: Tokenizer) -> list[str]:
         processor = _sentencepiece(tokenizer)
 
         def cut(sentence: str) -> str:
-            return f" {UNKNOWN} ".join([" ".join(processor.encode(part, str)) for part in sentence.split(UNKNOWN)])
+            return f" {UNKNOWN} ".join([" ".join(processor.encode(part, out_type=str)) for part in sentence.split(UNKNOWN)])
     else:
 
         def cut(sentence: str) -> str:
