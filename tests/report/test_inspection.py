@@ -36,10 +36,10 @@ def test_a_worked_example():
     )
     assert found.lead > 0
     assert [tuple(vars(context).values()) for context in found.contexts] == [
-        ("before", ["on"], 3, 3 / 4, 3 / 3, 1 / 4),
-        ("before", ["<s>"], 1, 1 / 4, 0, 0),
-        ("after", ["</s>"], 3, 3 / 4, 3 / 3, 4 / 4),
-        ("after", ["was"], 1, 1 / 4, 0, 0),
+        ("before", ["on"], 3, 3 / 4, 3 / 3, 1 / 4, "AT", 2),
+        ("before", ["<s>"], 1, 1 / 4, 0, 0, "", 1),
+        ("after", ["</s>"], 3, 3 / 4, 3 / 3, 4 / 4, "", 1),
+        ("after", ["was"], 1, 1 / 4, 0, 0, "DID", 2),
     ]
     assert found.memberships[0].name == "DAY"
     assert sum(part.share for part in found.memberships) == pytest.approx(1)
@@ -49,6 +49,7 @@ def test_a_worked_example():
 def test_the_command(cli):
     shown = cli("inspect classes.tsv monday --corpus text.txt --top 1").out
     assert shown.startswith("monday is in class DAY: monday tuesday\nIt occurs 4 times.\nThe runner-up is class CITY")
+    assert "  [AT: on …] _  " in shown
     assert shown.endswith("In the text\n  we met on monday\n")
     assert cli.json("inspect classes.tsv monday --corpus text.txt")["runner_up"]["name"] == "CITY"
     assert "no word in common" in cli.error("inspect", "classes.tsv", "monday", "--corpus", _other_text())

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.metrics import count_class_bigrams
+from wordclust.classes.names import is_chosen
 from wordclust.counts.pairs import count_corpus
 from wordclust.report.terminal import align
 from wordclust.runtime.errors import printable
@@ -48,6 +48,8 @@ class Context:
     share: float  # of the word's tokens
     share_in_class: float | None  # of its classmates' tokens, if it has any
     share_in_runner_up: float | None
+    name: str  # of the class; empty for the start or end of a sentence
+    size: int  # its number of words
 
 
 @dataclass(frozen=True)
@@ -131,10 +133,7 @@ def _over_corpus(corpus: Corpus, classes: Clustering, word: str) -> Clustering:
     labels = classes.classify(words, guess=UNKNOWN not in classes)
     if word in words:
         labels[words.index(word)] = classes.guess(word)
-    class_bigrams = count_class_bigrams(counts.bigrams, labels)
-    return Clustering(
-        words, labels, classes.method, frequencies, class_bigrams, given_names=classes.names, bigrams=counts.bigrams
-    )
+    return Clustering(words, labels, classes.method, frequencies, given_names=classes.names, bigrams=counts.bigrams)
 
 
 def _runner_up(classes: Clustering, row: int) -> tuple[int | None, float]:
@@ -157,6 +156,7 @@ def _contexts(
         by_word, by_class = by_word.T, by_class.T
     # In both matrices the boundary is at 0, and everything else one place further on.
     spellings, groups = [START if side == "before" else END, *classes.words], np.append(0, classes.labels + 1)
+    names = ["", *classes.names]
     neighbours = by_word[[row + 1]].toarray()[0]
     own = np.bincount(groups, neighbours)
     classmates = by_class[[groups[row + 1]]].toarray()[0] - own
@@ -169,7 +169,8 @@ def _contexts(
         in_group = np.where(groups == group, neighbours, 0)
         words = [spellings[index] for index in _commonest(in_group, _CONTEXT_WORDS)]
         count = int(own[group])
-        yield Context(side, words, count, count / int(own.sum()), share(classmates, group), share(rivals, group))
+        shares = count / int(own.sum()), share(classmates, group), share(rivals, group)
+        yield Context(side, words, count, *shares, names[group], int(np.sum(groups == group)))
 
 
 def _commonest(counts: np.ndarray, most: int) -> list[int]:
@@ -231,7 +232,8 @@ def _words(word_class: WordClass) -> str:
 def _context_rows(contexts: list[Context]) -> list[list[str]]:
     rows = []
     for context in contexts:
-        words = " ".join(context.words)
+        name = f"{context.name}: " if context.name and is_chosen(context.name) else ""
+        words = name + " ".join(context.words) + (" …" if context.size > len(context.words) else "")
         shares = (context.share, context.share_in_class, context.share_in_runner_up)
         pattern = f"[{words}] _" if context.side == "before" else f"_ [{words}]"
         rows.append([pattern, f"{context.count:,}", *("" if share is None else f"{share:.0%}" for share in shares)])
