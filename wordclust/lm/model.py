@@ -13,7 +13,7 @@ from wordclust.lm.scoring import Scored, Scorer
 from wordclust.lm.settings import Effort, ExportSettings, SampleSettings, TopSettings, TrainSettings, is_arpa_name
 from wordclust.runtime.files import PathLike
 from wordclust.runtime.parallel import blocks
-from wordclust.text.batch import BOUNDARY, END, UNKNOWN, Batch
+from wordclust.text.batch import BOUNDARY, Batch
 from wordclust.text.corpus import Corpus, as_held_out
 from wordclust.text.reader import Text, sentence_batches
 from wordclust.text.settings import TextSettings
@@ -74,7 +74,7 @@ class Model:
         self.settings = TrainSettings.take(record.settings)
         self.mixture = Mixture(record.mixture)
         self._scorer = Scorer(record, self.vocabulary, self.text_settings, self.mixture)
-        self._rows: dict[str, bytes] = {}  # of the known words that `advance` has met
+        self._end = None if self.settings.cache else self.mixture.symbols[BOUNDARY].tobytes()  # that clears a state
         self._state_size = self.mixture.history_length * self.mixture.symbols[0].nbytes
 
     @property
@@ -152,12 +152,10 @@ class Model:
             >>> log10, state = model.advance(model.start(), "we")
             >>> log10, state = model.advance(state, "met")
         """
-        row, share = self._rows.get(word), 0.0
-        if row is None:
-            row, share = self._meet(word)
+        row, share = self._scorer.row(word)
         rows = state + row
         log10 = self._scorer.last_word(rows) + share
-        if row is self._rows.get(END) and not self.settings.cache:
+        if row == self._end:
             return log10, self.start()
         return log10, rows[len(row) :] if len(rows) > self._state_size else rows  # type: ignore[return-value]
 
@@ -249,17 +247,6 @@ class Model:
     def word_scores(self, scored: Scored) -> np.ndarray:
         """The log10 probability of each very word: one that the vocabulary lacks has only its share of `<unk>`'s."""
         return self._scorer.word_scores(scored)
-
-    def _meet(self, word: str) -> tuple[bytes, float]:
-        """A word's symbols as a state has them, and its log10 share of their probability."""
-        known = self.vocabulary.ids
-        spelling = word if word in known else self.text_settings.normalize(word)
-        if spelling in known:
-            return self._rows.setdefault(spelling, self.mixture.symbols[known[spelling]].tobytes()), 0.0
-        row = self.mixture.symbols[self.vocabulary.unknown].tobytes()
-        if self.record.guesses:
-            row = self._scorer.rows([spelling], np.array([self.vocabulary.unknown])).tobytes()
-        return row, 0.0 if spelling == UNKNOWN else self._scorer.log10_share
 
     def _context(self, context: Sentence) -> np.ndarray:
         batch = next(sentence_batches([context], self.text_settings))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from wordclust.lm.backoff.sentences import SentenceScorer
 
 _TASK = 512  # sentences for one thread at a time
+_REMEMBERED = 1 << 17  # words
 
 
 class Scored(NamedTuple):
@@ -59,35 +60,41 @@ class Scorer:
 
     def __init__(self, record: ModelRecord, vocabulary: Vocabulary, settings: TextSettings, mixture: Mixture) -> None:
         self._guesses, self._vocabulary, self._settings, self._mixture = record.guesses, vocabulary, settings, mixture
-        self._unknown, self.log10_share = vocabulary.unknown, math.log10(record.unknown_share)
+        self._unknown, self._log10_share = vocabulary.unknown, math.log10(record.unknown_share)
         self._has_bigrams = bool(mixture.ngrams[0].steps)
         self._split = sentence_splitter(settings)
         self._splits_at_spaces = settings.tokenize != "prose" and not settings.lowercase
         self._starts = {bos: mixture.symbols[[NOTHING, BOUNDARY if bos else NOTHING]] for bos in (False, True)}
+        # Sentences and single words come from n-best lists and beams, which meet the same words again and again.
+        self.row = lru_cache(_REMEMBERED)(partial(_row, record, vocabulary, settings, mixture.symbols))
 
     def stream(self, batches: Iterable[Batch], bos: bool = True) -> Iterator[Scored]:
         """Score a running text."""
         past = self._starts[bool(bos)]
         for batch in batches:
-            if len(batch.ids):
-                scored, text = self._score_batch(batch, past, bos)
-                yield scored
-                past = np.concatenate([past[:1], text[-self._mixture.history_length - 1 :]])
+            if not len(batch.ids):
+                continue
+            types = self._vocabulary.encode(batch.words)
+            rows = self.rows(batch.words, types)
+            rows[BOUNDARY] = self._starts[bool(bos)][-1]
+            text, ids = np.concatenate([past, rows.take(batch.ids, axis=0)]), types.take(batch.ids)
+            log10, seen_bigram = self._mixture.score_text(text, ids)
+            yield Scored(batch, ids, log10, seen_bigram if self._has_bigrams else None)
+            past = np.concatenate([past[:1], text[-self._mixture.history_length - 1 :]])
 
     def word_scores(self, scored: Scored) -> np.ndarray:
         """The log10 probability of each very word: one that the vocabulary lacks has only its share of `<unk>`'s."""
-        if not self.log10_share or not (unknown := scored.ids == self._unknown).any():
+        if not self._log10_share:
             return scored.log10
         spelled_out = np.array([word != UNKNOWN for word in scored.batch.words])[scored.batch.ids]
-        return np.where(unknown & spelled_out, scored.log10 + self.log10_share, scored.log10)
+        return np.where((scored.ids == self._unknown) & spelled_out, scored.log10 + self._log10_share, scored.log10)
 
     def sentence(self, text: str, bos: bool, eos: bool) -> Any:
         if (alone := self._alone) is None:
-            words = [END, *self._split(text)]
-            ids = np.arange(1, len(words) + 1)
-            ids[-1] = BOUNDARY
-            scored, _ = self._score_batch(Batch(words, ids), self._starts[bool(bos)], bos)
-            return sum(self.word_scores(scored).tolist()[: None if eos else -1], 0.0)
+            rows, shares = zip(*map(self.row, [*self._split(text), END]), strict=True)
+            symbols = _as_text(self._starts[bool(bos)], b"".join(rows))
+            log10, _ = self._mixture.score_text(symbols, symbols[2:, 0])
+            return sum(log10.tolist()[: None if eos else -1], sum(shares))
         if not text.isascii() and self._splits_at_spaces:
             text = with_plain_spaces(text)
         if not self._splits_at_spaces or "\0" in text or (">" in text and "s>" in text):
@@ -118,8 +125,8 @@ class Scorer:
 
     @cached_property
     def last_word(self) -> Callable[[bytes], float]:
-        """Scores the last of some `rows`, as bytes, after the others."""
-        return self._last_by_mixture if self._alone is None else self._alone.last_word
+        """Scores the last of some words' `row`s, after the others."""
+        return partial(_last_word, self._mixture) if self._alone is None else self._alone.last_word
 
     def rows(self, words: list[str], ids: np.ndarray) -> np.ndarray:
         """Each word's symbols, as a history has them."""
@@ -139,16 +146,7 @@ class Scorer:
             return None
         from wordclust.lm.backoff.sentences import SentenceScorer
 
-        return SentenceScorer(mixture.layout, slots, self._vocabulary.outcomes, self.log10_share)
-
-    def _score_batch(self, batch: Batch, past: np.ndarray, bos: bool) -> tuple[Scored, np.ndarray]:
-        """Also returns the text of symbols, from the `past` on."""
-        types = self._vocabulary.encode(batch.words)
-        rows = self.rows(batch.words, types)
-        rows[BOUNDARY] = self._starts[bool(bos)][-1]
-        text, ids = np.concatenate([past, rows.take(batch.ids, axis=0)]), types.take(batch.ids)
-        log10, seen_bigram = self._mixture.score_text(text, ids)
-        return Scored(batch, ids, log10, seen_bigram if self._has_bigrams else None), text
+        return SentenceScorer(mixture.layout, slots, self._vocabulary.outcomes, self._log10_share)
 
     def _totals(self, sentences: Iterable[Any], bos: bool, eos: bool) -> np.ndarray:
         totals = [np.zeros(0)]
@@ -157,7 +155,24 @@ class Scorer:
             totals.append(scored.by_sentence(log10 if eos else log10 * (scored.batch.ids != BOUNDARY)))
         return np.concatenate(totals)
 
-    def _last_by_mixture(self, rows: bytes) -> float:
-        nothing = self._starts[False][0]
-        text = np.frombuffer(bytearray(nothing.tobytes() + rows), np.int32).reshape(-1, len(nothing))
-        return math.log10(self._mixture.score(Contexts(text, np.array([len(text) - 1])), text[-1:, :1]).item())
+
+def _row(
+    record: ModelRecord, vocabulary: Vocabulary, settings: TextSettings, symbols: np.ndarray, word: str
+) -> tuple[bytes, float]:
+    """One word's symbols as a history has them, and its log10 share of their probability."""
+    word = word if word in vocabulary.ids else settings.normalize(word)
+    index = vocabulary.ids.get(word, vocabulary.unknown)
+    if index != vocabulary.unknown or word == UNKNOWN:
+        return symbols[index].tobytes(), 0.0
+    rows = symbols[index : index + 1].copy()
+    guess_classes(record.guesses, [word], rows, index)
+    return rows.tobytes(), math.log10(record.unknown_share)
+
+
+def _as_text(start: np.ndarray, rows: bytes) -> np.ndarray:
+    return np.frombuffer(bytearray(start.tobytes() + rows), np.int32).reshape(-1, start.shape[1])
+
+
+def _last_word(mixture: Mixture, rows: bytes) -> float:
+    text = _as_text(mixture.symbols[NOTHING:], rows)
+    return math.log10(mixture.score(Contexts(text, np.array([len(text) - 1])), text[-1:, :1]).item())

@@ -43,15 +43,22 @@ def hash_step(key: np.uint64, symbol: int | np.integer) -> np.uint64:
 
 
 @inlined
-def home_slot(slots: np.ndarray, key: np.uint64) -> np.uint64:
-    """Where the search for `key` starts. Pass it to `prefetch` some time before `find_slot`."""
+def _home_slot(slots: np.ndarray, key: np.uint64) -> np.uint64:
+    """Where the search for `key` starts."""
     return (key >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32)
+
+
+@inlined
+def fetch_slot(slots: np.ndarray, key: np.uint64) -> None:
+    """Start reading what `find_slot` will need. A search often runs on into the next line of the cache."""
+    prefetch(slots, _home_slot(slots, key))
+    prefetch(slots, _home_slot(slots, key) + np.uint64(3))
 
 
 @inlined
 def find_slot(slots: np.ndarray, key: np.uint64) -> np.uint64:
     """The slot that holds `key`, or else the free one in which it belongs. A table must never be full."""
-    slot = home_slot(slots, key)
+    slot = _home_slot(slots, key)
     while slots[slot].key != key and slots[slot].key:
         slot += np.uint64(1)
         if slot == np.uint64(len(slots)):
@@ -63,7 +70,7 @@ def find_slot(slots: np.ndarray, key: np.uint64) -> np.uint64:
 def _look_up(slots: np.ndarray, keys: np.ndarray, numbers: np.ndarray, found: np.ndarray) -> None:
     for i in range(len(keys)):
         if i + AHEAD < len(keys):
-            prefetch(slots, home_slot(slots, keys[i + AHEAD]))
+            fetch_slot(slots, keys[i + AHEAD])
         slot = slots[find_slot(slots, keys[i])]
         found[i] = slot.number if slot.key else ABSENT
         if len(numbers) and not slot.key:

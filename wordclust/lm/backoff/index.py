@@ -15,13 +15,14 @@ import numpy as np
 
 from wordclust.lm.backoff.layout import Layout
 from wordclust.lm.schema import NgramRecord
-from wordclust.runtime.hashing import AHEAD, SEED, find_slot, hash_step, home_slot
-from wordclust.runtime.jit import array_at, inlined, inner_kernel, prefetch
+from wordclust.runtime.hashing import AHEAD, SEED, fetch_slot, find_slot, hash_step
+from wordclust.runtime.jit import array_at, inlined, inner_kernel
 from wordclust.runtime.memory import memory_left, release_mapped_pages
 from wordclust.runtime.parallel import parallel_map
 
 SLOT = np.dtype([("key", np.uint64), ("value", np.float32), ("backoff", np.float32)])  # NaN for what it is not
 
+_FREE = np.array([(0, np.nan, np.nan)], SLOT).view("V16")
 _SMALL = 1 << 21  # slots, which take no time or memory worth saving
 _SLOTS_REPAID = 30  # building so many takes about the time that the index saves on one n-gram
 
@@ -85,7 +86,7 @@ def _fill_region(slots: np.ndarray, region: tuple[np.ndarray, int]) -> None:
     first, stop = (levels[length - 1][["entry_slots", "end_of_slots"]] if length else
                    levels[0][["context_slots", "entry_slots"]])  # fmt: skip
     own = slots[first:stop]
-    own.view(np.uint8).fill(0)
+    own.view("V16")[:] = _FREE  # far faster than field by field
     for depth, entries in ((length, True), (length + 1, False)):
         if 0 < depth <= len(levels):
             _insert(levels[:depth], entries, own, np.zeros(depth + 1, np.int64), np.empty(AHEAD, np.uint64))
@@ -107,8 +108,7 @@ def _insert(levels: np.ndarray, entries: bool, slots: np.ndarray, path: np.ndarr
         if item >= AHEAD:
             key = waiting[item % AHEAD]
             slot = slots[find_slot(slots, key)]
-            if not slot.key:
-                slot.key, slot.value, slot.backoff = key, np.nan, np.nan
+            slot.key = key
             if entries:
                 slot.value = array_at(level.values, np.float32)[item - AHEAD]
             else:
@@ -127,7 +127,7 @@ def _insert(levels: np.ndarray, entries: bool, slots: np.ndarray, path: np.ndarr
             path[length] = _owner(levels[length].children, path[length], path[length + 1])
         for length in range(depth):
             key = hash_step(key, array_at(levels[length].symbols, np.int32)[path[length]])
-        prefetch(slots, home_slot(slots, key))
+        fetch_slot(slots, key)
         waiting[item % AHEAD] = key
 
 
@@ -141,41 +141,13 @@ def _owner(address: int, row: int, item: int) -> int:
     return row
 
 
-@inner_kernel
-def probe(
-    levels: np.ndarray, slots: np.ndarray, entries: bool, gaps: bool, histories: np.ndarray, owners: np.ndarray,
-    depths: np.ndarray, keys: np.ndarray, going: np.ndarray, values: np.ndarray, backoffs: np.ndarray,
-) -> None:  # fmt: skip
-    """Extend each of `keys` by the symbols of its owner's history, and fill in what the slots on its way hold.
-
-    A chain of contexts ends at the first that is missing, and its owner's `depths` tells how many there were. A chain
-    of `entries` goes no deeper than that. It ends at a missing one too, unless the table may have `gaps`.
-    """
-    count = 0
-    for chain in range(len(keys)):
-        going[count] = chain
-        count += not entries or depths[owners[chain]] > 0
-    for length in range(len(levels)):
-        level, still = levels[length], 0
-        region = slots[level.context_slots : level.entry_slots]
-        if entries:
-            region = slots[level.entry_slots : level.end_of_slots]
-        for k in range(count):
-            chain = going[k]
-            keys[chain] = hash_step(keys[chain], histories[length, owners[chain]])
-            if k < AHEAD:
-                prefetch(region, home_slot(region, keys[chain]))
-        for k in range(count):
-            prefetch(region, home_slot(region, keys[going[min(k + AHEAD, count - 1)]]))
-            chain = going[k]
-            slot = region[find_slot(region, keys[chain])]
-            going[still] = chain
-            if entries:
-                found = slot.key != 0 and not np.isnan(slot.value)
-                if found:
-                    values[length, chain] = slot.value
-                still += (found | gaps) & (depths[owners[chain]] > length + 1)
-            elif slot.key and not np.isnan(slot.backoff):
-                values[length, chain], backoffs[length, chain], depths[chain] = slot.value, slot.backoff, length + 1
-                still += 1
-        count = still
+@inlined
+def probe(slots: np.ndarray, keys: np.ndarray, count: int, values: np.ndarray, backoffs: np.ndarray) -> None:
+    """Fill in what the slots of the first `count` keys hold."""
+    for k in range(count + AHEAD):
+        if k < count:
+            fetch_slot(slots, keys[k])
+        if k >= AHEAD:
+            earlier = np.uint64(k - AHEAD)
+            slot = slots[find_slot(slots, keys[earlier])]
+            values[earlier], backoffs[earlier] = slot.value, slot.backoff

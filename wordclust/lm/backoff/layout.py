@@ -69,6 +69,7 @@ class Layout:
                 for name, dtype in _ARRAYS.items():
                     row[name] = self.address(getattr(level, name), dtype)
         self.tables["first_level"] = np.cumsum(self.tables["depth"]) - self.tables["depth"]
+        self.depth = int(self.tables["depth"].max())
 
     def address(self, array: np.ndarray | None, dtype: type) -> int:
         if array is None:
@@ -84,11 +85,11 @@ def locate(layout: Layout, contexts: Contexts) -> np.ndarray:
     """(levels, contexts): which of each level's contexts each position has, or ABSENT."""
     size = len(contexts.positions)
     paths, searches = np.empty((len(layout.levels), size), np.int64), np.empty((SEARCH_ROWS, size), np.int64)
-    histories = np.empty((layout.tables["depth"].max(), size), np.int32)
+    histories = np.empty((layout.depth + 1, size), np.int32)
     for first, depth in layout.tables[["first_level", "depth"]].tolist():
         levels = layout.levels[first : first + depth]
         read_histories(levels, *contexts, histories)
-        search_contexts(levels, histories, paths[first:], searches)
+        search_contexts(levels, histories, size, paths[first:], searches)
     return paths
 
 
@@ -109,21 +110,30 @@ def find_in_rows(starts: np.ndarray, ids: np.ndarray, rows: np.ndarray, wanted: 
 
 @inner_kernel
 def read_histories(levels: np.ndarray, text: np.ndarray, positions: np.ndarray, histories: np.ndarray) -> None:
-    """Fill in the (levels, positions) symbols that one table reads. It never reads past the start of a sentence."""
+    """Fill in the symbols that each of one table's levels reads, but never past the start of a sentence.
+
+    `histories` is (levels, positions), with one more row to work in.
+    """
+    rows, distance = histories[len(histories) - 1, : len(positions)], 1
     for i in range(len(positions)):
-        row, distance = np.uint64(positions[i] - 1), 1
-        for length in range(len(levels)):
-            while distance < levels[length].distance:
-                row -= np.uint64(text[row, 0] > BOUNDARY)
-                distance += 1
-            histories[length, i] = text[row, np.uint64(levels[length].seen_as)]
+        rows[i] = positions[i] - 1
+    for length in range(len(levels)):
+        symbols, seen_as = histories[length], np.uint64(levels[length].seen_as)
+        while distance < levels[length].distance:
+            for i in range(len(rows)):
+                rows[i] -= text[np.uint32(rows[i]), 0] > BOUNDARY
+            distance += 1
+        for i in range(len(rows)):
+            symbols[i] = text[np.uint32(rows[i]), seen_as]
 
 
 @inner_kernel
-def search_contexts(levels: np.ndarray, histories: np.ndarray, paths: np.ndarray, searches: np.ndarray) -> None:
-    """Fill in the context that each of one table's levels has for each history, or ABSENT."""
+def search_contexts(
+    levels: np.ndarray, histories: np.ndarray, size: int, paths: np.ndarray, searches: np.ndarray
+) -> None:
+    """Fill in the context that each of one table's levels has for each of `size` histories, or ABSENT."""
     for length in range(len(levels)):
-        level, path = levels[length], paths[length]
+        level, path = levels[length], paths[length, :size]
         if length:
             for i in range(len(path)):
                 path[i] = paths[length - 1, i]

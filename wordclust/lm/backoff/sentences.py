@@ -14,8 +14,8 @@ import numpy as np
 from wordclust.lm.backoff.index import SLOT
 from wordclust.lm.backoff.layout import LEVEL, Layout
 from wordclust.lm.query import NOTHING
-from wordclust.runtime.hashing import NUMBERED, SEED, KeyTable, find_slot, hash_step, home_slot
-from wordclust.runtime.jit import array_at, entry_point, inlined, inner_kernel, kernel, prefetch, records_at
+from wordclust.runtime.hashing import NUMBERED, SEED, KeyTable, fetch_slot, find_slot, hash_step
+from wordclust.runtime.jit import array_at, entry_point, inlined, inner_kernel, kernel, records_at
 from wordclust.runtime.scanning import PADDING, TEXT_SPACES, read_word
 from wordclust.text.batch import BOUNDARY, UNKNOWN, UPPER_UNKNOWN
 
@@ -141,7 +141,7 @@ def _read_sentences(text: np.ndarray, position: int, words: np.ndarray, tokens: 
         size += 1
         while True:
             key, end = read_word(text, position, _SPACES)
-            prefetch(words, home_slot(words, key))
+            fetch_slot(words, key)
             tokens[np.uint64(size)].key, tokens[np.uint64(size)].kind = key, _WORD
             size += end > position
             position = end + 1
@@ -167,7 +167,7 @@ def _score_tokens(header: Any, tokens: np.ndarray, size: int) -> None:
         unigram, backoff = unigrams[2 * token.id + 2], unigrams[2 * before + 3]
         token.score = unigram * backoff if interpolated else unigram + backoff
         token.key = hash_step(hash_step(SEED, token.id), before)
-        prefetch(region, home_slot(region, token.key))
+        fetch_slot(region, token.key)
         tokens[np.uint64(count)].going = i
         count += token.kind != _START
     for length in range(1, header.depth + 1):
@@ -200,6 +200,6 @@ def _extend(tokens: np.ndarray, i: int, length: int, slots: np.ndarray, going: i
     """Add one more word of history to token i's key, and list it as going on. Returns how many are listed."""
     token = tokens[np.uint64(i)]
     token.key = hash_step(token.key, tokens[np.uint64(i - length - 1)].id)
-    prefetch(slots, home_slot(slots, token.key))
+    fetch_slot(slots, token.key)
     tokens[np.uint64(going)].going = i
     return going + 1

@@ -9,8 +9,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from wordclust.lm.mixture.mixture import Mixture
-from wordclust.lm.mixture.weights import LOWEST_SCORE, Weights
+from wordclust.lm.mixture.weights import Weights
 from wordclust.lm.schema import MixtureRecord, Network, WeightsRecord
+from wordclust.runtime.elementary import LOWEST_EXPONENT
 from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
 from wordclust.runtime.progress import progress
 
@@ -142,7 +143,7 @@ def fit_network(
 
 def _softmax(scores: np.ndarray) -> np.ndarray:
     """The scores are log weights with small adjustments, so clipping them is enough to keep them in range."""
-    return _normalized(np.exp(scores.clip(LOWEST_SCORE, -LOWEST_SCORE)))
+    return _normalized(np.exp(scores.clip(LOWEST_EXPONENT, -LOWEST_EXPONENT)))
 
 
 def _normalized(rows: np.ndarray) -> np.ndarray:

@@ -9,11 +9,12 @@ from functools import partial
 import numpy as np
 
 from wordclust.lm.schema import WeightsRecord
+from wordclust.runtime.elementary import vector_exp
 from wordclust.runtime.jit import inner_kernel, kernel
 
-LOWEST_SCORE = -30.0  # below the highest; it keeps every weight above 0
+_LANES = 32  # a loop whose length is a multiple of this runs wholly in vector instructions
 
-_vector_kernel = partial(kernel, fastmath={"reassoc", "contract"})
+_vector_kernel = partial(kernel, fastmath=True, _nrt=False)
 
 
 class Weights:
@@ -22,25 +23,24 @@ class Weights:
     def __init__(self, record: WeightsRecord | None, columns: list[str], features: list[str]) -> None:
         record = record or WeightsRecord(columns, np.ones(len(columns)))
         kept = _rows_of(columns, record.columns)
-        self._log_fixed = np.log(record.fixed[kept]).astype(np.float32)
         self._fixed = record.fixed[None, kept] / record.fixed[kept].sum()
         self._layers = None
         if (network := record.network) is not None:
             read = _rows_of(features, network.features)  # a feature that is left out stays at its mean
             first = network.first[read] / network.spread[read, None].astype(np.float64)
             bias = network.first[-1] - network.centre[read] @ first
-            self._layers = [np.array(layer, np.float32, order="C") for layer in (first, bias, network.second[:, kept])]
+            last = np.vstack([network.second[:, kept], np.log(record.fixed[kept])])
+            last = np.pad(last, ((0, 0), (0, -len(kept) % _LANES)), "edge")
+            self._layers = [np.array(layer, np.float32, order="C") for layer in (np.vstack([first, bias]), last)]
 
     def at(self, features: np.ndarray) -> np.ndarray:
         """The (contexts, columns) weights for (contexts, features). Fixed weights have one row for all."""
         if self._layers is None:
             return self._fixed
-        weights = np.empty((len(features), len(self._log_fixed)), np.float32)
-        first, bias, second = self._layers
-        _log_weights(features, first, bias, second, self._log_fixed, weights)
-        normalized = np.exp(weights, out=weights).astype(np.float64)
-        normalized /= normalized.sum(axis=1, keepdims=True)
-        return normalized
+        (first, last), weights = self._layers, np.empty((len(features), self._fixed.size))
+        room = np.empty((3, max(*first.shape, *last.shape) + 8), np.float32)
+        _weigh(features, first, last, room, np.empty(room.shape[1], np.uint32), weights)
+        return weights
 
     def mix(self, features: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The (contexts, targets) probabilities from (contexts, targets, columns)."""
@@ -63,28 +63,29 @@ def _rows_of(names: list[str], stored: list[str]) -> np.ndarray:
 
 
 @_vector_kernel
-def _log_weights(
-    features: np.ndarray, first: np.ndarray, bias: np.ndarray, second: np.ndarray, log_fixed: np.ndarray,
-    scores: np.ndarray,
-) -> None:  # fmt: skip
-    hidden, room = np.empty(len(bias), np.float32), max(len(first), len(second)) + 8
-    inputs, rows = np.empty(room, np.float32), np.empty(room, np.uint32)
-    for i in range(len(scores)):
-        _layer(features[i], first, bias, hidden, inputs, rows)
-        for unit in range(len(hidden)):
-            hidden[unit] = max(hidden[unit], np.float32(0))
-        _layer(hidden, second, log_fixed, scores[i], inputs, rows)
-        highest = scores[i, 0]
-        for column in range(len(log_fixed)):
-            highest = max(highest, scores[i, column])
-        for column in range(len(log_fixed)):
-            scores[i, column] = max(scores[i, column] - highest, np.float32(LOWEST_SCORE))
-
-
-@partial(_vector_kernel, _nrt=False)
-def _layer(
-    given: np.ndarray, matrix: np.ndarray, bias: np.ndarray, result: np.ndarray, inputs: np.ndarray, rows: np.ndarray
+def _weigh(
+    features: np.ndarray, first: np.ndarray, last: np.ndarray, room: np.ndarray, rows: np.ndarray, weights: np.ndarray
 ) -> None:
+    """The last row of each layer is its bias."""
+    hidden, scores, inputs = room[0, : first.shape[1]], room[1, : last.shape[1]], room[2]
+    for i in range(len(weights)):
+        _layer(features[i], first, hidden, inputs, rows)
+        for unit in range(len(hidden)):
+            hidden[unit] = hidden[unit] if hidden[unit] > 0 else np.float32(0)
+        _layer(hidden, last, scores, inputs, rows)
+        highest, total, own = scores[0], 0.0, weights[i]
+        for column in range(len(scores)):
+            highest = scores[column] if scores[column] > highest else highest
+        for column in range(len(scores)):
+            scores[column] = vector_exp(scores[column] - highest)
+        for column in range(len(own)):
+            total += scores[column]
+        for column in range(len(own)):
+            own[column] = scores[column] * (1 / total)
+
+
+@_vector_kernel
+def _layer(given: np.ndarray, matrix: np.ndarray, result: np.ndarray, inputs: np.ndarray, rows: np.ndarray) -> None:
     """bias + given · matrix. About half of what is given is 0, so the rest is gathered, and taken eight at a time."""
     count = 0
     for row in range(len(given)):
@@ -93,7 +94,7 @@ def _layer(
     for spare in range(count, count + 8):
         inputs[spare], rows[spare] = 0, 0
     for column in range(len(result)):
-        result[column] = bias[column]
+        result[column] = matrix[len(given), column]
     for k in range(0, count, 8):
         a, b, c, d = inputs[k], inputs[k + 1], inputs[k + 2], inputs[k + 3]
         e, f, g, h = inputs[k + 4], inputs[k + 5], inputs[k + 6], inputs[k + 7]

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from wordclust.runtime.elementary import vector_exp
 from wordclust.runtime.jit import kernel, prefetch
 
 WIDTH = 128  # a constant, so that the compiler unrolls each loop over a vector
@@ -172,19 +173,9 @@ def _softmax(
         highest = max(highest, own[k])
     total = 0.0
     for k in range(len(own)):
-        own[k] = _exp(own[k] - highest)
+        own[k] = vector_exp(own[k] - highest)
         total += own[k]
     return total
-
-
-@_vector_kernel
-def _exp(x: np.float32) -> np.float32:
-    """exp(x / 64) by its series, to the power of 64. Unlike the library's, it vectorizes. It is good to five digits."""
-    x = max(x, _real(-30)) / _real(64)
-    x = _real(1) + x * (_real(1) + x * (_real(1 / 2) + x * (_real(1 / 6) + x * (_real(1 / 24) + x * _real(1 / 120)))))
-    for _ in range(6):
-        x *= x
-    return x
 
 
 @_vector_kernel
