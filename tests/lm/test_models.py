@@ -11,6 +11,8 @@ from scipy.sparse import csr_array
 import wordclust
 from tests.samples import WEEKDAYS, grammar_text
 from wordclust import InputError
+from wordclust.lm import scoring
+from wordclust.lm.backoff import index
 from wordclust.lm.mixture import mixture
 from wordclust.lm.mixture import sample as sampling
 from wordclust.lm.mixture.components.soft import train_soft
@@ -97,6 +99,50 @@ def test_a_batch_a_sentence_and_word_by_word_agree(model, bos, eos):
         assert model.score(" ".join(words), bos=bos, eos=eos) == pytest.approx(sum(steps), abs=1e-5)
         assert model.score([words], bos=bos, eos=eos)[0] == pytest.approx(sum(steps), abs=1e-5)
         assert isinstance(hash(state), int)
+
+
+def test_with_no_room_for_the_index_the_scores_are_the_same(model, monkeypatch):
+    indexed = model.score_tokens(TEST)
+    monkeypatch.setattr(index, "_SMALL", -1)
+    monkeypatch.setattr(index, "memory_left", lambda: 0)
+    cramped = wordclust.Model(model.record)
+    assert cramped.score_tokens(TEST) == indexed
+    assert cramped.score(" ".join(TEST[0])) == pytest.approx(model.score(" ".join(TEST[0])))
+    assert cramped.mixture.expect() is None
+
+
+def test_a_large_index_waits_until_it_pays(text, monkeypatch):
+    monkeypatch.setattr(index, "_SMALL", 0)
+    model = wordclust.train(text, order=4)
+    model.predict("c0w0"), model.export("model.arpa")
+    assert model.mixture.expect(0) is None
+    wordclust.evaluate(model, text)
+    assert model.mixture.expect(0) is not None
+
+
+ODD_STRINGS = [
+    "", " ", "c0w0", " c0w0\tc1w0 \r\n", "c0w0\nc1w0", "c0w0\u00a0c1w0\x1cc2w0", "\ufeffc0w0 cafe\u0301",
+    "caf\xe9 \ud800", "<s> c0w0 c1w0 </s>", "c0w0 </s> c1w0", "<UNK> <unk> new c0w0", "c0w0\x01 a-word-of-many-letters",
+    "c0w0 c5w3 " * 900,
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("settings", [{"order": 1}, {"order": 5}, {"order": 3, "min_count": 9}, {"lowercase": True}])
+@pytest.mark.parametrize(("bos", "eos"), [(True, True), (False, False)])
+def test_a_word_ngram_scores_bytes_as_it_does_tokens(text, settings, bos, eos, monkeypatch):
+    """Strings go to a kernel of their own, and `score_tokens` through the mixture."""
+    monkeypatch.setattr(scoring, "_TASK", 3)
+    model = wordclust.train([*text, *[["caf\xe9", "a-word-of-many-letters"]] * 9], **settings)
+    strings = [*map(" ".join, text[:40] + TEST), *ODD_STRINGS]
+    expected = [sum(log10 for _, log10 in model.score_tokens(string, bos=bos, eos=eos)) for string in strings]
+    assert [model.score(string, bos=bos, eos=eos) for string in strings] == pytest.approx(expected)
+    for given in (strings, iter(strings), [*strings[:7], strings[7].split(), *strings[8:]]):
+        assert model.score(given, bos=bos, eos=eos) == pytest.approx(expected)
+    monkeypatch.setattr(scoring, "_TASK", 1000)
+    assert model.score([""] * 500 + strings[:70], bos=bos, eos=eos)[500:] == pytest.approx(expected[:70])
+    for faulty in ("a\0b", ["a\0b", "c"]):
+        with pytest.raises(InputError, match="NUL"):
+            model.score(faulty)
 
 
 def test_a_cache_runs_on_between_batches(model):

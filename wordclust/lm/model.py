@@ -237,8 +237,7 @@ class Model:
 
     def open_text(self, source: Source, given: Mapping[str, Any]) -> Text | Corpus:
         """Text to score, tokenized as the training text was. What describes a file is not inherited."""
-        inherited = {name: getattr(self.text_settings, name) for name in ("tokenize", "lines", "lowercase")}
-        return as_held_out(source, {**inherited, **given})
+        return as_held_out(source, self.text_settings.passed_on(given))
 
     def stream(self, batches: Iterable[Batch], bos: bool = True) -> Iterator[Scored]:
         """Score a running text."""

@@ -63,7 +63,7 @@ class Scorer:
         self._unknown, self._log10_share = vocabulary.unknown, math.log10(record.unknown_share)
         self._has_bigrams = bool(mixture.ngrams[0].steps)
         self._split = sentence_splitter(settings)
-        self._splits_at_spaces = settings.tokenize != "prose" and not settings.lowercase
+        self._splits_at_spaces = settings.splits_at_spaces
         self._starts = {bos: mixture.symbols[[NOTHING, BOUNDARY if bos else NOTHING]] for bos in (False, True)}
         # Sentences and single words come from n-best lists and beams, which meet the same words again and again.
         self.row = lru_cache(_REMEMBERED)(partial(_row, record, vocabulary, settings, mixture.symbols))
