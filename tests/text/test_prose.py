@@ -80,3 +80,8 @@ def test_a_line_ends_a_sentence_unless_the_text_is_wrapped():
     paragraph = "It was a dark night, and the rain fell on Paris. Nobody came to see us at all. " * 30
     Path("novel.txt").write_text(textwrap.fill(paragraph, 60))
     assert sentences("novel.txt") == sentences([{"text": textwrap.fill(paragraph, 70)}]) == sentences([paragraph])
+
+
+def test_tags_in_the_text_draw_a_warning(cli):
+    Path("a.txt").write_text("he/PRON left/VERB\n")
+    assert "word/TAG" in cli("count a.txt -o out").err

@@ -36,6 +36,7 @@ def each_word(template):
     [
         (each_line("spk1-utt{n} {line}"), "--text-format kaldi"),
         (each_line("{n}0 {line}"), "--text-format kaldi"),
+        ("  41 the gate\n   9 a door\n   1 a gate\n   1 the door\n", "--text-format kaldi"),
         (each_line("{line} (utt-{n})"), "an id or a time"),
         (each_line("03/04/21, 09:1{n} - Ann: {line}"), "an id or a time"),
         (each_line("Jan 12 06:25:4{n} {line}"), "an id or a time"),
@@ -59,6 +60,7 @@ def test_more_than_words_is_refused_until_the_user_insists(cli, content, cause):
         each_line("user7 {line}"),
         each_line("{line} at 09:1{n} for name{n}"),
         each_line("w{n} w2 w3"),
+        "10 downing street\n1040 form\n221 baker street\n3 bears\n50 cent\n",
         each_line("\t{line}"),
         each_line("{n} {line}\n{line}"),
         "call Ann\ncall Bo\n\ntext Ann\ncall Cy\n\ncall Di\ntext Bo\n",

@@ -21,7 +21,7 @@ from wordclust.text.sources.arguments import Files, Sentences, Settled, Source, 
 from wordclust.text.sources.catalogue import is_named, read_named
 from wordclust.text.sources.documents import Document, File, as_lines, find_files, refuse_nul
 from wordclust.text.sources.finding import refuse_splits
-from wordclust.text.tokenizers.detection import is_raw, refuse_unsegmented, unwrap
+from wordclust.text.tokenizers.detection import is_raw, is_tagged_inline, refuse_unsegmented, unwrap
 from wordclust.text.tokenizers.tokenize import Given, check_tokenizer, tokenize_line, tokenize_text
 
 R = TypeVar("R")
@@ -93,6 +93,8 @@ class Text(Settled):
             return replace(self, settings=settings)
         sample = self.sample()
         refuse_unsegmented(sample, self.name)
+        if is_tagged_inline(sample):
+            notices.warning("%s looks like word/TAG pairs, and each pair counts as one word", self.name)
         what = f"{self.name} ({len(self.paths):,} files)" if len(self.paths) > 1 else self.name
         if is_raw(sample):
             remedy = Flag("tokenize", "whitespace")

@@ -112,17 +112,25 @@ def _refuse_fields(head: str, lines: list[str], name: str) -> None:
     if is_even and any(" " in cell or cell.isdecimal() for row in rows for cell in row):
         raise InputError(f"{name} has columns parted by tabs: choose one, as with ", Flag("text_field", "1"), *override)
 
-    # An id has a digit, and is another on each line. Where the words have digits too, it is just one of them.
     rows = [words for line in lines if len(words := line.split()) > 1]
     inner = [word for words in rows for word in words[1:]]
-    if sum(map(str.isalpha, inner)) < len(inner) / 10:
+    if sum(map(str.isalpha, inner)) < len(inner) / 10:  # the words have digits too, so none stands out
         return
-    firsts = {words[0] for words in rows if _DIGIT.search(words[0])}
-    lasts = {words[-1] for words in rows if _DIGIT.search(words[-1]) and words[-1][0] + words[-1][-1] == "()"}
-    if len(lasts) > most or sum(bool(_TIME.match(line)) for line in lines) > most:
+    lasts = [words[-1] for words in rows if words[-1].startswith("(")]  # as in NIST's and Sphinx's transcripts
+    if _are_ids(lasts, most) or sum(bool(_TIME.match(line)) for line in lines) > most:
         raise InputError(f"{name} has an id or a time on each line, as in {lines[-1][:40]!r}: remove them", *override)
-    if len(firsts) > most:
+    if _are_ids([words[0] for words in rows], most):
         raise InputError(
-            f"{name} has an id or a number at the start of each line, such as {min(firsts)[:40]!r}: to drop it, give ",
+            f"{name} has an id or a count at the start of each line, such as {rows[0][0][:40]!r}: to drop it, give ",
             *(Flag("text_format", "kaldi"), *override),
         )
+
+
+def _are_ids(tokens: list[str], least: float) -> bool:
+    """Whether over `least` tokens have digits, and mostly differ. Short numbers are words, unless they run in order."""
+    tokens = [token for token in tokens if _DIGIT.search(token)]
+    numbers = [int(token) for token in tokens if token.isdecimal() and len(token) < 6]
+    if len(numbers) > least:
+        is_counting = numbers == sorted(set(numbers))
+        return is_counting or (numbers == sorted(numbers, reverse=True) and numbers[0] > numbers[-1])
+    return len(tokens) - len(numbers) > least and 2 * len(set(tokens)) > len(tokens)

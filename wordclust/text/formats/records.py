@@ -13,9 +13,7 @@ from wordclust.runtime.errors import Flag, InputError, missing_extra, notices, s
 SAMPLE_ROWS = 200  # that show which columns hold strings
 BLOCK_ROWS = 2000
 _DEEPEST_FIELD = 5
-_MOST_LACKING = (
-    0.1  # of the records; a few may be notes, as a stream of tweets has, but more are lost text
-)
+_MOST_LACKING = 0.1  # of the records; a few may be notes, as a stream of tweets has, but more are lost text
 _TEXT_FIELD = Flag("text_field")
 
 Keys = tuple[Any, ...]  # that lead from a record to its text; none if the record is the text

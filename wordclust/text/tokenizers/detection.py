@@ -36,6 +36,12 @@ def refuse_unsegmented(sample: str, name: str) -> None:
         )
 
 
+def is_tagged_inline(sample: str) -> bool:
+    """Whether nearly every token is `word/TAG` or `word_TAG`."""
+    tokens = sample[:5000].split()
+    return sum("/" in token[1:-1] or "_" in token[1:-1] for token in tokens) > 0.9 * len(tokens)
+
+
 def is_raw(sample: str) -> bool:
     """Whether punctuation is common, and nearly always attached to a word.
 
@@ -51,8 +57,9 @@ def is_raw(sample: str) -> bool:
     for word, after in _ATTACHED_STOP.findall(sample):
         is_title = len(word) <= 4 and word[0].isupper()  # Mr. Smith
         ending_lines += after[-1] == "\n"
-        attached += not (is_title or after[-1].islower() or after[-1] in "<\n" or after[-1].isdigit())
-    if attached > ending_lines / 10 or ending_lines > len(_FILLED_LINE.findall(sample)) / 3:
+        attached += not (is_title or after[-1].islower() or after[-1] in "<\n")
+    is_folded = sample.isascii() and not re.search("[A-Z][a-z]", sample)  # so `calif.` looks like any other word
+    if not is_folded or ending_lines > len(_FILLED_LINE.findall(sample)) / 3:
         attached += ending_lines
     return attached > max(1, 10 * detached) and attached > 0.015 * len(sample.split())
 

@@ -91,7 +91,8 @@ def _subwords(rows: list[str], tokenizer: Tokenizer) -> list[str]:
         processor = _sentencepiece(tokenizer)
 
         def cut(sentence: str) -> str:
-            return f" {UNKNOWN} ".join([" ".join(processor.encode(part, out_type=str)) for part in sentence.split(UNKNOWN)])
+            parts = (processor.encode(part, out_type=str) for part in sentence.split(UNKNOWN))
+            return f" {UNKNOWN} ".join(map(" ".join, parts))
     else:
 
         def cut(sentence: str) -> str:
