@@ -8,8 +8,8 @@ __version__ = "0.2.0"
 __all__ = [
     "Clustering", "Corpus", "Evaluation", "Files", "InputError", "Inspection", "Model", "Result", "Sentences",
     "WordVectors", "apply_classes", "cluster", "compare", "count", "draw_tree", "evaluate", "inspect_word",
-    "load_model", "plot_elbow", "plot_map", "plot_perplexity", "plot_variance", "read_classes", "read_corpus",
-    "read_vectors", "run", "score_classes", "train", "word_vectors",
+    "load_model", "mix", "plot_elbow", "plot_map", "plot_perplexity", "plot_variance", "read_classes",
+    "read_corpus", "read_vectors", "run", "score_classes", "train", "word_vectors",
 ]  # fmt: skip
 
 # Each name is imported on first use, so that a command pays only for the libraries that it needs.
@@ -18,7 +18,7 @@ _HOMES = {
     "api.classes": ("cluster", "read_classes", "apply_classes", "score_classes", "Clustering"),
     "api.plots": ("plot_perplexity", "plot_elbow", "plot_variance", "plot_map"),
     "api.words": ("draw_tree", "inspect_word"),
-    "api.models": ("train", "load_model", "evaluate"),
+    "api.models": ("train", "mix", "load_model", "evaluate"),
     "api.experiments": ("compare", "run", "Result"),
     "text.corpus": ("Corpus",),
     "text.sources.arguments": ("Files", "Sentences"),
@@ -32,7 +32,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from wordclust.api.classes import apply_classes, cluster, read_classes, score_classes
     from wordclust.api.experiments import Result, compare, run
-    from wordclust.api.models import evaluate, load_model, train
+    from wordclust.api.models import evaluate, load_model, mix, train
     from wordclust.api.plots import plot_elbow, plot_map, plot_perplexity, plot_variance
     from wordclust.api.text import count, read_corpus, read_vectors, word_vectors
     from wordclust.api.words import draw_tree, inspect_word

@@ -1,5 +1,6 @@
 """What `train` does with real, awkward input: repeats, leaks, junk, backgrounds, vocabularies and SRILM classes."""
 
+import gzip
 import random
 import re
 from collections import Counter
@@ -14,13 +15,6 @@ from wordclust import InputError
 from wordclust.lm.settings import TrainSettings
 from wordclust.lm.train import ensemble
 from wordclust.lm.train.pipeline import fit_model, prepare
-
-
-@pytest.fixture(scope="module")
-def news():
-    """Real text: 20,000 tokens to train on, and held-out text from other articles."""
-    sentences = [[word for word in words if word != "<unk>"] for words in wordclust.read_corpus("ptb:valid")]
-    return sentences[:950], sentences[1200:1700], sentences[2000:2600]
 
 
 @pytest.fixture(scope="module")
@@ -211,10 +205,41 @@ def test_a_lexicon_fixes_the_vocabulary():
     model = wordclust.train(["a b c", "a b", "b a c"], vocab="lexicon", lowercase=True)
     assert sorted(model.words) == ["</s>", "<unk>", "a", "b", "zed"]
     assert 0 < model.explain("a", "zed").probability < model.explain("a", "<unk>").probability
-    with pytest.raises(InputError, match="check its case"):
+    with pytest.raises(InputError, match="upper case, so give uppercase=True"):
         wordclust.train(["a b c", "a b"], vocab="lexicon")
     with pytest.raises(InputError, match="lists no words"):
         wordclust.train(["a b c", "a b"], vocab=["<s>"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<eps> 0\n<UNK> 1\na 2\nb 3\nzed 4\n#0 5\n<s> 6\n</s> 7\n",
+        "<blk> 0\n<sos/eos> 1\n<UNK> 2\na 3\nb 4\nzed 5\n#0 6\n#1 7\n",
+        "a b zed <UNK>\n",
+        "\\data\\\nngram 1=6\n\n\\1-grams:\n-1 <s>\n-1 </s>\n-1 <UNK>\n-1 a\n-1 b\n-1 zed\n\n\\end\\\n",
+    ],
+    ids=["kaldi", "icefall", "one line", "arpa"],
+)
+def test_a_decoders_symbols_are_no_words_and_its_unk_keeps_its_spelling(cli, content):
+    Path("words").write_text(content)
+    Path("text.txt").write_text("a b c\na b\nb a c\n")
+    cli("train text.txt --vocab words -o out.arpa")
+    unigrams = Path("out.arpa").read_text().split("\\1-grams:")[1].split("\\2-grams:")[0]
+    assert {line.split()[1] for line in unigrams.strip().split("\n")} == {"<s>", "</s>", "<UNK>", "a", "b", "zed"}
+
+
+def test_a_word_like_a_disambiguation_symbol_stays_in_a_plain_list():
+    assert wordclust.train(["the #1 hit", "a hit"], vocab=["#1", "hit"]).vocabulary.ids.keys() >= {"#1", "hit"}
+
+
+def test_train_writes_an_arpa_file_under_such_a_name(cli, files):
+    cli("train train.txt --order 3 --ensemble --effort fast -o two.model")
+    cli("export two.model --ngrams 900 --effort fast -o two.arpa")
+    assert cli.json("train train.txt --order 3 --ensemble --effort fast --ngrams 900 -o one.ARPA.gz")["entries"] <= 900
+    assert gzip.decompress(Path("one.ARPA.gz").read_bytes()) == Path("two.arpa").read_bytes()
+    assert ".arpa" in cli.error("train train.txt --ngrams 900 -o x.model")
+    assert "cache" in cli.error("train train.txt --cache -o x.arpa")
 
 
 def test_srilm_members_are_honoured_though_the_text_lacks_them():

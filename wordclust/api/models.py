@@ -1,31 +1,35 @@
-"""Training, loading and evaluating language models."""
+"""Training, mixing and evaluating language models."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
+
 from wordclust.api.keywords import takes
-from wordclust.api.signatures import TokenKeywords, TrainKeywords
+from wordclust.api.signatures import MixKeywords, TokenKeywords, TrainKeywords
 from wordclust.classes.settings import ReadSettings
 from wordclust.lm.evaluation import Evaluation, summarize
 from wordclust.lm.model import Model, load_model
-from wordclust.lm.settings import MemorySettings, TrainSettings
+from wordclust.lm.settings import DistillSettings, MemorySettings, TrainSettings
 from wordclust.lm.train.backgrounds import list_backgrounds, read_background
-from wordclust.runtime.errors import Flag, notices
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.files import PathLike
 from wordclust.runtime.settings import Seeded
+from wordclust.text.batch import END, UNKNOWN
 from wordclust.text.corpus import Corpus, as_corpus, as_held_out
 from wordclust.text.paths import without_held_out
 from wordclust.text.settings import TextSettings, TokenSettings
 from wordclust.text.sources.arguments import Source, as_source, named_part
-from wordclust.text.vocabulary import require_words
+from wordclust.text.vocabulary import Vocabulary, require_words
 
 if TYPE_CHECKING:
     from wordclust.api.classes import Classes
     from wordclust.classes.clustering import Clustering
     from wordclust.lm.backoff.estimate import Resources
 
-__all__ = ["evaluate", "load_model", "train"]
+__all__ = ["evaluate", "load_model", "mix", "train"]
 
 
 @takes(TextSettings, TrainSettings, MemorySettings, ReadSettings, Seeded)
@@ -76,13 +80,75 @@ def train(
 
             text, backgrounds = once(text), [once(each) if isinstance(each, Corpus) else each for each in backgrounds]
         members = _member_words(sets, text)
-        listed = None if vocab is None else read_word_list(vocab, text.settings)
+        listed, spelling = (None, None) if vocab is None else read_word_list(vocab, text.settings)
         training = prepare(text, wanted, backgrounds, vocab=listed, members=members, resources=resources)
         held_out = None
         if valid is not None and is_mixture:
             held_out = as_corpus(as_held_out(valid, vars(text.settings)), {})
             check_held_out(held_out.batches(), training.vocabulary, held_out.name)
-        return train_model(training, held_out, sets, wanted, seed)
+        model = train_model(training, held_out, sets, wanted, seed)
+    spellings = [each.record.unknown_spelling for each in backgrounds if isinstance(each, Model)]
+    model.record.unknown_spelling = spelling or next(iter(spellings), UNKNOWN)
+    return model
+
+
+@takes(DistillSettings, TokenSettings)
+def mix(
+    models: Model | PathLike | Iterable[Model | PathLike],
+    weights: Sequence[float] | None = None,
+    *,
+    valid: Source = None,
+    vocab: PathLike | Iterable[str] | None = None,
+    **settings: Unpack[MixKeywords],
+) -> Model:
+    """Interpolate models or ARPA files, add words to one, or cut one down to a vocabulary. It needs no training text.
+
+    Parameters:
+        models: each a `Model`, a model file or an ARPA file.
+        weights: one for each model. They are equal by default.
+        valid: text to fit the weights on, in place of `weights`.
+        vocab: the words of the result, as a list or a file with one at the start of each line. A word that no model
+            has becomes as likely as the average word.
+        settings: `ngrams` for a back-off n-gram of that size, and how to read `valid`.
+
+    Returns:
+        The mixture itself or, if `ngrams` or `vocab` leave something out, the back-off n-gram nearest to it.
+
+    Example:
+        >>> wordclust.mix([wordclust.train("weekdays"), wordclust.train("weekdays:valid")], [0.7, 0.3])
+        <Model: interpolated 2-gram, ... words>
+    """
+    from wordclust.lm.distill.export import distill
+    from wordclust.lm.train.mix import interpolate, reader_of
+    from wordclust.lm.train.vocabulary import read_word_list
+
+    sources = [models] if isinstance(models, Model | str | os.PathLike) else list(models)
+    if not sources:
+        raise InputError("there is nothing to mix: give one model or more")
+    if weights is not None and valid is not None:
+        raise InputError(Flag("weights"), " and ", Flag("valid"), " both set the weights: give one of them")
+    wanted, reading = DistillSettings.take(settings), TokenSettings.select(settings)
+    check_reading_options(reading, valid)
+    loaded = [source if isinstance(source, Model) else load_model(source) for source in sources]
+    reader = reader_of(loaded)
+    listed = None if vocab is None else read_word_list(vocab, reader.text_settings)
+    held_out = None if valid is None else as_corpus(reader.open_text(as_source(valid), reading), {})
+    record = interpolate(loaded, weights, held_out, listed.words if listed else ())
+    keep = None
+    if listed:
+        record.unknown_spelling = listed.unknown_spelling or record.unknown_spelling
+        kept = {END, UNKNOWN, *listed.words}
+        keep = np.array([word in kept for word in Vocabulary(record.words, record.counts).outcomes])
+    if wanted.ngrams is not None or (keep is not None and not keep.all()):
+        record = distill(record, wanted, keep)
+    return Model(record)
+
+
+def check_reading_options(reading: Mapping[str, Any], valid: Source) -> None:
+    """For `mix` and `export`, which read no text but `valid`."""
+    if reading and valid is None:
+        message = (" says how to read ", Flag("valid"), ", and does not change the file's words: leave it out")
+        raise InputError(Flag(next(iter(reading))), *message)
 
 
 @takes(TokenSettings)

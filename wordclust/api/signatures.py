@@ -116,6 +116,13 @@ class TrainKeywords(ReadKeywords, total=False):
     seed: int
 
 
+class MixKeywords(TokenKeywords, total=False):
+    ngrams: int | None
+    effort: Effort
+    memory: str | None
+    seed: int
+
+
 class CompareKeywords(ThreadKeywords, total=False):
     """Those of `cluster` and of a model. Given a list, `compare` tries each value."""
 

@@ -27,7 +27,9 @@ _LEAST_WORDS = 100  # fewer are no evidence
 _MOST_CELLS = 400_000  # rare words times classes
 _PRIOR_TOKENS = 20  # smooths each class's contexts towards those of the whole text
 _STANDARD_ERRORS = 2.5
-_ABOVE_OTHER_TEXT, _ABOVE_NOTHING = 0.35, 0.15  # values of b, less those errors
+# Bounds on b, less those errors. In English, German and conversation, classes from any text without the held-out part
+# stay below the first, and classes from the training text alone below the second.
+_ABOVE_OTHER_TEXT, _ABOVE_NOTHING = 0.35, 0.15
 _FEW_CLASSES = 30  # tag sets are this small, and cover a text's vocabulary as its own classes do
 
 
@@ -50,6 +52,7 @@ def _saw_any(classes: Clustering, training: Counts, held_out: list[Counts]) -> b
     held_only = [_folded(text.vocabulary.words[1:]) - trained for text in held_out]
     of_these_texts = len(listed.difference(trained, *held_only)) <= len(listed) / 10
     for words in held_only:
+        # A few held-out words are evidence if the file has next to no others. A general word list has most of any.
         if of_these_texts and len(words) >= 3 and len(words & listed) >= 0.9 * len(words):
             return True
         if len(words) >= _LEAST_WORDS and words <= listed:  # no other text has every one of so many rare words

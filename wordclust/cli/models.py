@@ -1,4 +1,4 @@
-"""train, predict, sample and export."""
+"""train, mix, predict, sample and export."""
 
 from argparse import Namespace
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from wordclust.cli.output import answer, deliver_lines, finish, output_path, paths
 from wordclust.lm.evaluation import summarize
 from wordclust.lm.model import Model, load_model
-from wordclust.lm.settings import ExportSettings, SampleSettings, TopSettings
+from wordclust.lm.settings import ExportSettings, SampleSettings, TopSettings, is_arpa_name
 from wordclust.runtime.errors import InputError
 from wordclust.text.settings import TokenSettings
 
@@ -16,6 +16,13 @@ def train_command(arguments: Namespace) -> None:
 
     sources = (arguments.corpus, arguments.valid, arguments.classes, arguments.background, arguments.vocab)
     output = output_path(arguments, *map(paths, sources)) or "/dev/stdout"
+    settings, to_arpa = dict(arguments.settings), is_arpa_name(output)
+    if settings.pop("ngrams", None) and not to_arpa:
+        raise InputError("--ngrams is the size of an ARPA file: give an -o that ends in .arpa, or leave it out")
+    if to_arpa and settings.get("cache"):
+        raise InputError("an ARPA file cannot hold a cache: leave out --cache, or give another -o")
+    if to_arpa and not settings.get("ensemble"):
+        settings.pop("effort", None)  # it is the export's alone
     model = train(
         paths(arguments.corpus),
         paths(arguments.valid),
@@ -23,9 +30,8 @@ def train_command(arguments: Namespace) -> None:
         background=[paths(name) for name in arguments.background or ()],
         vocab=arguments.vocab,
         scheduler=arguments.scheduler,
-        **arguments.settings,
+        **settings,
     )
-    model.save(output)
     vocabulary = model.vocabulary
     tokens = int(vocabulary.counts.sum())
     facts = {
@@ -37,7 +43,33 @@ def train_command(arguments: Namespace) -> None:
     summary = "{model}, from {tokens:,} tokens and {words:,} word types".format(**facts)
     if vocabulary.pooled:
         summary += f", {vocabulary.pooled / tokens:.1%} pooled"
-    finish(arguments, facts, summary, [output])
+    _write(arguments, model, output, facts, summary)
+
+
+def mix_command(arguments: Namespace) -> None:
+    from wordclust.api.models import mix
+
+    output = output_path(arguments, arguments.models, arguments.valid, arguments.vocab) or "/dev/stdout"
+    try:
+        weights = None if arguments.weights is None else [float(part) for part in arguments.weights.split(",")]
+    except ValueError:
+        raise InputError(f"--weights must be numbers such as 0.7,0.3, not {arguments.weights!r}") from None
+    model = mix(arguments.models, weights, valid=paths(arguments.valid), vocab=arguments.vocab, **arguments.settings)
+    facts = {"model": model.description, "words": len(model.vocabulary.words) - 1}
+    _write(arguments, model, output, facts, "{model}, with {words:,} word types".format(**facts))
+
+
+def _write(arguments: Namespace, model: Model, output: str, facts: dict[str, Any], summary: str) -> None:
+    """As an ARPA file if the name says so, and otherwise as a model file."""
+    if not is_arpa_name(output):
+        model.save(output)
+        finish(arguments, facts, summary, [output])
+        return
+    from wordclust.lm.distill.export import export
+
+    exported = export(model.record, output, ExportSettings.take(arguments.settings))
+    summary += f", {'exactly in' if exported.exact else 'approximated by'} {exported.entries:,} entries"
+    finish(arguments, facts | {"entries": exported.entries, "exact": exported.exact}, summary, exported.written)
 
 
 def predict_command(arguments: Namespace) -> None:
@@ -63,15 +95,14 @@ def sample_command(arguments: Namespace) -> None:
 
 
 def export_command(arguments: Namespace) -> None:
+    from wordclust.api.models import check_reading_options
     from wordclust.lm.distill.export import export
     from wordclust.text.corpus import as_corpus
 
     output = output_path(arguments, arguments.model, paths(arguments.valid)) or "/dev/stdout"
     settings, model = ExportSettings.take(arguments.settings), load_model(arguments.model)
     reading = TokenSettings.select(arguments.settings)
-    if reading and not arguments.valid:
-        option = "--" + next(iter(reading)).replace("_", "-")
-        raise InputError(f"{option} says how to read --valid, and does not change the file's words: leave it out")
+    check_reading_options(reading, arguments.valid)
     valid = as_corpus(model.open_text(paths(arguments.valid), reading), {}) if arguments.valid else None
 
     def perplexity(scorer: Model) -> float:
@@ -81,11 +112,11 @@ def export_command(arguments: Namespace) -> None:
     facts: dict[str, Any] = {"model": model.description}
     if valid is not None:
         facts["perplexity_before"] = perplexity(model)
-    exported = export(model, output, settings)
+    exported = export(model.record, output, settings)
     facts |= {"entries": exported.entries, "exact": exported.exact}
     summary = f"only the {settings.part} part of the {model.description}" if settings.part else model.description
     summary += f", {'exactly in' if exported.exact else 'approximated by'} {exported.entries:,} entries"
     if valid is not None:
-        facts["perplexity_after"] = perplexity(exported.model)
+        facts["perplexity_after"] = perplexity(Model(exported.record))
         summary += "; perplexity {perplexity_before:.2f} before and {perplexity_after:.2f} after".format(**facts)
     finish(arguments, facts, summary, exported.written)

@@ -83,7 +83,7 @@ def make_parser(command: Command) -> argparse.ArgumentParser:
     for option in _options(command).values():
         if option.section not in sections:
             sections[option.section] = parser.add_argument_group(option.section) if option.section else parser
-        if command.name in ("eval", "export") and option.name == "tokenize":
+        if command.name in ("eval", "export", "mix") and option.name == "tokenize":
             option = option._replace(default=None, help=f"{option.help} (default: the model's)")
         _add_option(sections[option.section], option, command.sweeps and option.name != "threads")
     return parser

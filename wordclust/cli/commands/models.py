@@ -1,10 +1,18 @@
-"""The arguments, settings and help of train, eval, predict, sample and export."""
+"""The arguments, settings and help of train, mix, eval, predict, sample and export."""
 
 from wordclust.classes.settings import ReadSettings
-from wordclust.cli.commands.common import CORPUS, MODEL, SCHEDULER, TEXT, TO_FILE, VALID, Argument, Command
-from wordclust.lm.settings import ExportSettings, MemorySettings, SampleSettings, TopSettings, TrainSettings
-from wordclust.runtime.settings import Seeded
+from wordclust.cli.commands.common import BACKGROUND, CORPUS, MODEL, SCHEDULER, TEXT, TO_FILE, VALID, Argument, Command
+from wordclust.lm.settings import (
+    DistillSettings,
+    ExportSettings,
+    SampleSettings,
+    TopSettings,
+    TrainSettings,
+)
 from wordclust.text.settings import TextSettings, TokenSettings
+
+_VOCAB = Argument("--vocab", "FILE", "a fixed vocabulary: the first field of each line, as in a pronouncing lexicon")
+_OUTPUT = Argument("-o --output", "MODEL", "the model file to write; NAME.arpa is an ARPA file", {"required": True})
 
 COMMANDS = [
     Command(
@@ -15,22 +23,33 @@ COMMANDS = [
             CORPUS,
             VALID,
             Argument("--classes", "FILE", "smooth with these classes; may be repeated", {"action": "append"}),
-            Argument(
-                "--background",
-                "SOURCE",
-                "more text, a model file or an ARPA file to interpolate with; may be repeated",
-                {"action": "append"},
-            ),
-            Argument(
-                "--vocab", "FILE", "a fixed vocabulary: the first field of each line, as in a pronouncing lexicon"
-            ),
+            BACKGROUND,
+            _VOCAB,
             SCHEDULER,
-            Argument("-o --output", "MODEL", "the model file to write", {"required": True}),
+            _OUTPUT,
         ],
-        [TrainSettings, MemorySettings, Seeded, TextSettings, ReadSettings],
+        [DistillSettings, TrainSettings, TextSettings, ReadSettings],
         [
             "train news.txt --order 3 --classes news.tsv -o news.model",
             "train news.txt --order 5 --ensemble -o best.model",
+            "train news.txt --order 3 --ensemble -o news.arpa",
+        ],
+    ),
+    Command(
+        "mix",
+        "models",
+        "interpolate models or ARPA files, add words to one, or cut one down to a vocabulary",
+        [
+            MODEL._replace(flags="models", options={"nargs": "+"}),
+            Argument("--weights", "LIST", "a weight for each model, such as 0.7,0.3 (default: equal ones)"),
+            Argument("--valid", "TEXT", "text to fit the weights on"),
+            _VOCAB,
+            _OUTPUT,
+        ],
+        [DistillSettings, TokenSettings],
+        [
+            "mix plain.model general.arpa --weights 0.7,0.3 -o mixed.arpa",
+            "mix general.arpa --vocab lexicon.txt -o limited.arpa",
         ],
     ),
     Command(

@@ -64,7 +64,7 @@ def as_text(background: Corpus | Model) -> Corpus:
     return as_corpus(Sentences(lines), {"tokenize": "whitespace"})
 
 
-def has_seen(model: Model, held_out: Corpus, training: Corpus) -> bool:
+def has_seen(model: Model, held_out: Corpus, training: Corpus | None = None) -> bool:
     """Whether `model` was trained on `held_out`.
 
     New text has bigrams that a model does not list: by the model's own estimate, about as many as text sampled from it
@@ -76,9 +76,10 @@ def has_seen(model: Model, held_out: Corpus, training: Corpus) -> bool:
         ~np.concatenate(list(_listed(model, batches)))
         for batches in (_sample(model, _TRIAL_TOKENS), held_out.batches())
     )
-    # A line that `training` has too is popular, so any model of this source may know it.
+    # A line that recurs, here or in `training`, is popular, so any model of this source may know it.
     lines = lines_of(held_out)
-    found = found[np.repeat(lines.counts_in(lines_of(training)) == 0, np.diff(lines.edges))]
+    counts = lines.counts if training is None else lines.counts + lines.counts_in(lines_of(training))
+    found = found[np.repeat(counts == 1, np.diff(lines.edges))]
     return bool(found.sum() + 3 < sampled.mean() * len(found) / 10)  # the 3 keeps a few tokens from being evidence
 
 

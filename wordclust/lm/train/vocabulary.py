@@ -4,32 +4,50 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from wordclust.runtime.errors import InputError, notices
+from wordclust.lm.files.model_file import is_model_file
+from wordclust.lm.model import load_model
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.files import PathLike, read_lines
-from wordclust.text.batch import END, START, UNKNOWN
+from wordclust.text.batch import END, START, UNKNOWN, UPPER_UNKNOWN
 from wordclust.text.corpus import Corpus, as_corpus
-from wordclust.text.settings import TextSettings
+from wordclust.text.settings import UNCUT, TextSettings
 from wordclust.text.vocabulary import Vocabulary
 
-_MARKERS = {START, END, UNKNOWN, UNKNOWN.upper(), "<eps>"}
+# What Kaldi, icefall, ESPnet and wav2vec2 list beside their words.
+_SYMBOLS = {START, END, UNKNOWN, "<eps>", "<blk>", "<blank>", "<pad>", "<sos/eos>"}
+_DISAMBIGUATION = re.compile(r"#\d+")  # Kaldi's, which start at #0
 _VARIANT = re.compile(r"(?<=\S)\(\d+\)$")  # read(2) is a lexicon's second pronunciation of read
 
 
-def read_word_list(source: PathLike | Iterable[str], settings: TextSettings) -> list[str]:
-    """The words of a file that has one at the start of each line, or of a list, spelled as the text's are."""
-    if isinstance(source, str | os.PathLike):
-        lines = (line.split(maxsplit=1) for line in read_lines(source) if not line.startswith(";;;"))
-        source = [_VARIANT.sub("", fields[0]) for fields in lines if fields]
-    words = list(source)
-    if spaced := [word for word in words if not isinstance(word, str) or len(word.split()) != 1]:
+class WordList(NamedTuple):
+    words: list[str]
+    unknown_spelling: str | None  # if it lists <unk> or <UNK>
+
+
+def read_word_list(source: PathLike | Iterable[str], settings: TextSettings) -> WordList:
+    """The words of a file or a list, spelled as the text's are, and without the symbols that are no words."""
+    entries = _entries(source) if isinstance(source, str | os.PathLike) else list(source)
+    if spaced := [word for word in entries if not isinstance(word, str) or len(word.split()) != 1]:
         raise InputError(f"a vocabulary is a list of single words, and {spaced[0]!r:.40} is not one")
-    words = [word for word in dict.fromkeys(map(settings.normalize, words)) if word not in _MARKERS]
+    if "#0" in entries:
+        entries = [entry for entry in entries if not _DISAMBIGUATION.fullmatch(entry)]
+    words = list(dict.fromkeys(settings.normalize(entry) for entry in entries if entry.lower() not in _SYMBOLS))
     if not words:
         raise InputError("the vocabulary lists no words: give one at the start of each line")
-    return words
+    return WordList(words, next((spelling for spelling in (UNKNOWN, UPPER_UNKNOWN) if spelling in entries), None))
+
+
+def _entries(path: PathLike) -> list[str]:
+    """A model's words; or all the words of a file of one line, as lmplz takes it; or else the first of each line."""
+    if is_model_file(path):
+        record = load_model(path).record
+        return [record.unknown_spelling, *(word for word in record.words if word != UNKNOWN)]
+    rows = [fields for line in read_lines(path) if not line.startswith(";;;") and (fields := line.split())]
+    return rows[0] if len(rows) == 1 else [_VARIANT.sub("", fields[0]) for fields in rows]
 
 
 def model_vocabulary(corpora: Sequence[Corpus], listed: Sequence[str], fixed: bool) -> Vocabulary:
@@ -39,20 +57,30 @@ def model_vocabulary(corpora: Sequence[Corpus], listed: Sequence[str], fixed: bo
     kept = dict.fromkeys(listed)
     counts = Counter[str]()
     for corpus in corpora:
-        uncut = as_corpus(corpus, {"min_count": 1, "max_words": None}).vocabulary
+        uncut = as_corpus(corpus, UNCUT).vocabulary
         counts.update(dict(zip(uncut.words, uncut.counts.tolist(), strict=True)))
         if not fixed:
             kept |= dict.fromkeys(corpus.vocabulary.words)
     ends, literal = counts.pop(END), counts.pop(UNKNOWN, 0)
-    totals = {word: counts.get(word, 0) for word in kept if word not in _MARKERS or word in counts}
+    totals = {word: counts.get(word, 0) for word in kept if word not in (START, END, UNKNOWN)}
     pooled = counts.total() - sum(totals.values())
     if fixed and not any(totals.values()):
-        raise InputError(f"the vocabulary has no word of {corpora[0].name}: check its case, or give --lowercase")
+        raise InputError(f"the vocabulary has no word of {corpora[0].name}: ", *_case_advice(counts, listed))
     if fixed and 2 * pooled > counts.total():
-        notices.warning(
-            "the vocabulary lacks %.0f%% of the text's tokens: check its case", 100 * pooled / counts.total()
-        )
+        advice = "".join(map(str, _case_advice(counts, listed)))
+        notices.warning("the vocabulary lacks %.0f%% of the text's tokens: %s", 100 * pooled / counts.total(), advice)
     if pooled + literal:
         totals[UNKNOWN] = pooled + literal
     words = sorted(totals, key=lambda word: -totals[word])
     return Vocabulary([END, *words], np.array([ends, *map(totals.get, words)], np.int64), pooled)
+
+
+def _case_advice(words: Iterable[str], listed: Sequence[str]) -> tuple[str | Flag, ...]:
+    """The end of a message, for a text whose `words` are not those `listed`. A decoder needs the list's own case."""
+    spellings, wanted = list(words), set(listed)
+    as_is, lower, upper = (sum(fold(word) in wanted for word in spellings) for fold in (str, str.lower, str.upper))
+    if max(lower, upper) <= as_is:
+        return ("check that it has a word at the start of each line, in the text's language and tokens",)
+    if upper > lower:
+        return ("its words are in upper case, so give ", Flag("uppercase", True))
+    return ("its words are in lower case, so give ", Flag("lowercase", True))
