@@ -35,7 +35,7 @@ $(BIN)/python:
 	@touch $@
 
 .venv/has-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[corpora,dask,parquet,dev]'
+	$(INSTALL) --editable '.[corpora,dask,parquet,speech,sentencepiece,dev]'
 	@touch $@ .venv/has-corpora
 
 # KenLM's module is built from source, so only CI and those who ask install it.

@@ -72,8 +72,9 @@ def train(
     sets = _read_classes(classes, settings)
     valid = as_source(named_part(corpus, "valid")) if valid is None else valid
     with _resources(MemorySettings.take(settings).limit, scheduler) as resources:
-        text = as_corpus(without_held_out(corpus, settings, valid), settings)
-        backgrounds = [read_background(source, vars(text.settings), valid) for source in list_backgrounds(background)]
+        sources = list_backgrounds(background)
+        text = as_corpus(without_held_out(corpus, settings, valid, beside=sources), settings)
+        backgrounds = [read_background(source, vars(text.settings), valid) for source in sources]
         is_mixture = bool(sets or backgrounds or wanted.ensemble or wanted.cache)
         if is_mixture:  # a plain model counts its text as it is, as lmplz does
             from wordclust.lm.train.held_out import once

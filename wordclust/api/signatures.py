@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 from wordclust.classes.settings import ReadFormat
 from wordclust.methods.settings import Covariance, Distance, Effort, Seeding
 from wordclust.report.settings import Linkage
-from wordclust.text.settings import Tagset, Tokenize
+from wordclust.text.settings import Tagset, TextFormat, Tokenize
 from wordclust.vectors.settings import ContextKind, Weighting
 
 
@@ -33,10 +33,14 @@ class ThreadKeywords(TypedDict, total=False):
 
 class TokenKeywords(ThreadKeywords, total=False):
     tokenize: Tokenize
+    numbers: str | None
+    tokenizer: str | None
     lines: bool
     lowercase: bool
+    uppercase: bool
     encoding: str
     text_field: str | None
+    text_format: TextFormat | None
 
 
 class TextKeywords(TokenKeywords, total=False):
@@ -127,10 +131,14 @@ class CompareKeywords(ThreadKeywords, total=False):
     """Those of `cluster` and of a model. Given a list, `compare` tries each value."""
 
     tokenize: Sweep[Tokenize]
+    numbers: Sweep[str | None]
+    tokenizer: Sweep[str | None]
     lines: Sweep[bool]
     lowercase: Sweep[bool]
+    uppercase: Sweep[bool]
     encoding: Sweep[str]
     text_field: Sweep[str | None]
+    text_format: Sweep[TextFormat | None]
     min_count: Sweep[int]
     max_words: Sweep[int | None]
     share: Sweep[float]

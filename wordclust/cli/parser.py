@@ -14,7 +14,7 @@ from wordclust.runtime.settings import Option, Threaded, options_of
 _WORDS = ("word", "words", "context")  # arguments that are text, not paths
 _SECTIONS = ("", "classes", "language model", "vectors", "reading text")
 _METAVARS = {int: "N", float: "X", str: "NAME"}
-_OWN_METAVARS = {"word": "WORD", "memory": "SIZE"}
+_OWN_METAVARS = {"word": "WORD", "memory": "SIZE", "numbers": "LANGUAGE", "tokenizer": "FILE"}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -26,12 +26,11 @@ from wordclust.text.corpus import Corpus, as_corpus, as_held_out
 from wordclust.text.held_out.copies import NATURAL_SHARE, recurring_share, unsorted, without_copies, without_leak
 from wordclust.text.held_out.split import hold_out, sample
 from wordclust.text.paths import without_held_out
-from wordclust.text.settings import CUTOFFS, TextSettings
+from wordclust.text.settings import CUTOFFS, OF_FILES, TextSettings
 from wordclust.text.sources.arguments import Source, file_names
 from wordclust.text.tagged import count_tags
 from wordclust.text.vocabulary import require_words
 
-_OF_FILES = ("encoding", "text_field", "text_format")  # settings that say how files hold the text
 _LEAST_LEFT = 0.1  # of a training text, once its copies of held-out text are gone
 
 
@@ -113,7 +112,7 @@ class Dataset:
 
     def digest(self, part: str) -> str:
         """Depends on the tokens and the settings, not on the files that held them."""
-        settings = {name: value for name, value in vars(self.train.settings).items() if name not in _OF_FILES}
+        settings = {name: value for name, value in vars(self.train.settings).items() if name not in OF_FILES}
         return f"{self.facts[part].sha256} {settings}"
 
 
@@ -141,7 +140,8 @@ class DatasetReader:
 
     def _split(self, given: dict[str, Any]) -> Split:
         sources = self._config.sources
-        read = as_corpus(without_held_out(sources["train"], given, sources.get("valid"), sources.get("test")), given)
+        others = (sources.get("valid"), sources.get("test"))
+        read = as_corpus(without_held_out(sources["train"], given, *others, beside=self._config.backgrounds), given)
         require_words(read.vocabulary, read.name)
         settings = vars(read.settings)
         tagged = count_tags(sources["tagged"], settings, self._config.tags) if "tagged" in sources else None

@@ -84,7 +84,7 @@ def _side_by_side(models: Sequence[Model], vocabulary: Vocabulary, is_new: np.nd
     parts: list[schema.PartRecord] = [schema.NgramsRecord([table], class_only=not is_new.any())]
     for number, model in enumerate(models, 1):
         ids, mixture = model.vocabulary.encode(vocabulary.outcomes), model.mixture.without_cache().record
-        parts.append(schema.BackgroundRecord(f"model {number}", mixture, ids, vocabulary.unknown, backs_off=False))
+        parts.append(schema.BackgroundRecord(f"model {number}", mixture, ids, vocabulary.unknown, peer=True))
     return schema.ModelRecord(
         vocabulary.words,
         vocabulary.counts,
