@@ -119,7 +119,6 @@ def mix(
         >>> wordclust.mix([wordclust.train("weekdays"), wordclust.train("weekdays:valid")], [0.7, 0.3])
         <Model: interpolated 2-gram, ... words>
     """
-    from wordclust.lm.distill.export import distill
     from wordclust.lm.train.mix import interpolate, reader_of
     from wordclust.lm.train.vocabulary import read_word_list
 
@@ -141,6 +140,8 @@ def mix(
         kept = {END, UNKNOWN, *listed.words}
         keep = np.array([word in kept for word in Vocabulary(record.words, record.counts).outcomes])
     if wanted.ngrams is not None or (keep is not None and not keep.all()):
+        from wordclust.lm.distill.export import distill
+
         record = distill(record, wanted, keep)
     return Model(record)
 
