@@ -56,6 +56,13 @@ def test_bit_strings_stay_distinct():
         "\ufeffa 1\r\n\r\nb  1\r\nc\t2",
         "word\tclass\na\t0\nb\t0\nc\t1\n",
         "a\tNOUN\nb\tNOUN\nc\tVERB\n",
+        "a\tproper noun\nb\tproper noun\nc\tregular verb\n",
+        "a 0 0.6\n 1 0.2\nb 0 0.4\nc 1 0.8\n",
+        "a\t0\n \t0\nb\t0\nc\t1\n",
+        "0\ta\t3\n0\t\t3\n0\tb\t2\n1\tc\t1\n",
+        "  a 0\n  b 0\n  c 1\n",
+        "## made by hand\nA 0.5 a\nA 0.5 b\n##B 1 d\nB 1 c\n",
+        "## made by hand\nA a\nA b\nB c\n",
     ],
 )
 def test_files_from_tools_and_people(content):
@@ -71,6 +78,9 @@ def test_files_from_tools_and_people(content):
         ("1\ta\n2\tb\n", "swap"),
         ('"a"\t1\n"b"\t2\n', "quotes"),
         ("a\t1\nb\t2\nc\t２\n", "line 3"),
+        ("a\t1\nb\t2\nc\t2.0\n", "line 3"),
+        ("My classes\na\t1\nb\t2\n", "line 1"),
+        ("0\ta\t3\tA\n0\tb\t2\tB\n1\tc\t1\n", "both 'A' and 'B'"),
     ],
 )
 def test_broken_files(content, cause):
@@ -101,6 +111,8 @@ def test_apply_keeps_lines(cli):
     [
         ("00\twe\t2\n01\t\xa0\t4\n01\tmet\t2\n1\t\ufeff\t3\n", [["we"], ["\xa0", "met"], ["\ufeff"]]),
         ("10\xa0000\t2\nwe\t3\n", [["10\xa0000"], ["we"]]),
+        ("##\t2\n##ing\t3\n", [["##"], ["##ing"]]),
+        ("TIME 0.5 10:30\nTIME 0.5 11:00\n", [["10:30", "11:00"]]),
         ("10 000\t2\nwe\t3\n", [["10 000"], ["we"]]),
         ("0\tcafe\u0301\t1\n0\twe\t9\n1\tcaf\xe9\t5\n", [["we"], ["caf\xe9"]]),
         ("a\t2\n\ufeffwe\t2\nwe\t3\n", [["a"], ["we"]]),
@@ -153,6 +165,14 @@ def test_apply_refuses_classes_that_share_no_word(cli):
     read("a\t4\n<unk>\t7\n")
     Path("text.txt").write_text("x <unk>\ny\n")
     assert "no word in common" in cli.error("apply classes text.txt -o applied")
+
+
+def test_a_listed_unk_is_not_lacking(cli):
+    read("a\t4\n<unk>\t7\n")
+    Path("text.txt").write_text("a <unk>\n")
+    assert "lacks" not in cli("apply classes text.txt").err
+    Path("text.txt").write_text("a <unk> x\n")
+    assert "lacks 1 of the text's 3 tokens" in cli("apply classes text.txt").err
 
 
 def test_apply_gives_a_row_for_each_line():

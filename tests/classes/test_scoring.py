@@ -1,10 +1,12 @@
 from pathlib import Path
 
 import pytest
+from scipy.optimize import linear_sum_assignment
 from sklearn import metrics
 
 import wordclust
 from tests.samples import write_sentences
+from wordclust.classes.comparison import token_agreement
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +26,40 @@ def test_agreement(text, classes):
     assert scores["adjusted_rand"] == pytest.approx(metrics.adjusted_rand_score(classes.labels, other.labels))
     expected = metrics.normalized_mutual_info_score(classes.labels, other.labels)
     assert scores["normalized_mutual_information"] == pytest.approx(expected)
+
+
+def test_agreement_by_tokens_is_that_of_the_best_matching(text, classes):
+    other = wordclust.cluster(text, 9, method="random")
+    tokens = [[found[word] for sentence in text for word in sentence] for found in (classes, other)]
+    table = metrics.cluster.contingency_matrix(*tokens)
+    best = table[linear_sum_assignment(table, maximize=True)].sum() / table.sum()
+    for scores in (
+        wordclust.score_classes(classes, against=dict(other)),
+        wordclust.score_classes(dict(classes), against=other),
+        wordclust.score_classes(dict(classes), text, against=dict(other)),
+    ):
+        assert scores["token_agreement"] == pytest.approx(best) == token_agreement(classes, other)
+        assert scores["token_normalized_mutual_information"] == pytest.approx(metrics.v_measure_score(*tokens))
+
+
+def test_what_changed_is_listed(cli):
+    """DAY splits, 1 and 2 merge, and `the` moves, though it has most of the tokens of both its classes."""
+    before = {"DAY": "mon tue sat sun", "1": "red blue", "2": "big", "3": "the a an", "4": "his her its"}
+    after = {"DAY": "mon tue", "7": "sat sun", "0": "red blue big", "5": "a an", "6": "the his her its"}
+    for name, classes in (("old", before), ("new", after)):
+        Path(name).write_text("".join(f"{word}\t{c}\n" for c, words in classes.items() for word in words.split()))
+    Path("text.txt").write_text("mon tue sat sun red blue big a an his her its\n" * 10 + "the\n" * 80)
+    scores = cli.json("score new text.txt --against old")
+    assert [[(part["to"], part["words"]) for part in split] for split in scores["splits"]] == [
+        [("DAY", ["mon", "tue"]), ("7", ["sat", "sun"])]
+    ]
+    assert [[part["from"] for part in merge] for merge in scores["merges"]] == [["1", "2"]]
+    assert scores["moved"] == [{"word": "the", "count": 80, "from": "3", "to": "6"}]
+    assert (scores["token_agreement"], scores["word_agreement"]) == pytest.approx((120 / 200, 9 / 13))
+    shown = " ".join(cli("score new text.txt --against old").out.split())
+    assert "Split DAY -> DAY mon tue -> 7 sat sun Merged 1 -> 0 red blue 2 -> big" in shown
+    assert shown.endswith("the 3 -> 6 80")
+    assert "--corpus" in cli("score new --against old").err
 
 
 def test_tags_in_every_form(text, classes):

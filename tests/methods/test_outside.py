@@ -1,4 +1,4 @@
-"""What users bring: vectors, methods, and classes to start from."""
+"""What users bring: vectors and methods."""
 
 from pathlib import Path
 
@@ -47,21 +47,6 @@ def test_an_estimator_is_given_k_and_left_as_it_was(text, estimator):
 def test_a_method_that_does_not_fit(text, method, cause):
     with pytest.raises(InputError, match=cause):
         wordclust.cluster(text, 4, method=method)
-
-
-@pytest.mark.parametrize("k", [None, 2, 5, 7])
-def test_init_keeps_the_words_that_the_text_lacks(text, k):
-    wordclust.cluster(text, 6).save("start.paths")
-    start = wordclust.read_classes("start.paths")
-    classes = wordclust.cluster(["c0w0 c1w0 new c0w0"], k, init=start)
-    assert (set(classes), classes.k, len(set(classes.paths))) == ({*start, "new"}, k or 6, k or 6)
-    if k is None:
-        assert all(classes.bits(word) == start.bits(word) for word in start)
-
-
-def test_init_names_the_most_classes_that_it_can_make():
-    with pytest.raises(wordclust.InputError, match="k is 9, and these classes and this text can make only 4"):
-        wordclust.cluster(["a x", "x a"], 9, init={"a": 0, "b": 1, "c": 2})
 
 
 @pytest.mark.parametrize("method", [kmeans, em])

@@ -2,9 +2,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
 
 import wordclust
 from wordclust.classes.memberships import Contexts, neighbours_of
+from wordclust.classes.spelling.features import feature_keys
 from wordclust.classes.spelling.guesser import Guesser
 from wordclust.methods.rare import place_by_spelling
 from wordclust.runtime import store
@@ -66,6 +68,24 @@ def test_only_words_seen_at_most_100_times_move(inflected, times, moves):
     assert placed[words.index("zzztion")] == (0 if moves else 1)
 
 
+def test_a_users_own_method_gets_spelling(inflected):
+    assert purity(wordclust.cluster(inflected, 6, method=KMeans(), spelling=False)) < 0.87
+    assert purity(wordclust.cluster(inflected, 6, method=KMeans())) > 0.97
+
+
+def test_no_class_swallows_the_others():
+    """Twelve cases, each seen once after its own cue or, more often, after any. One class starts with a third."""
+    random, endings = np.random.default_rng(0), "ssa sta lle lla lta ksi tta han nen iin den ine".split()
+    kinds = random.integers(12, size=6000)
+    cues = np.where(random.random(6000) < 0.2, kinds, random.integers(12, size=6000))
+    words = ["".join(random.choice(list("aeikmoprtuv"), 6)) + endings[kind] for kind in kinds]
+    counts = wordclust.count([[f"cue{cue}", word] for cue, word in zip(cues, words, strict=True)])
+    start = dict(zip(words, np.where(random.random(6000) < 0.3, 0, cues), strict=True))
+    labels = np.array([start.get(word, 12) for word in counts.vocabulary.words[1:]])
+    placed = place_by_spelling(counts.bigrams, counts.vocabulary.words[1:], counts.vocabulary.counts[1:], labels)
+    assert np.bincount(placed).max() < len(placed) / 4
+
+
 def test_the_random_control_stays_random(inflected):
     assert purity(wordclust.cluster(inflected, 6, method="random")) < 0.4
 
@@ -86,6 +106,26 @@ def test_an_ending_is_known_in_any_case():
     stems = [first + second for first in "BCDFG" for second in "aeou"]
     read = wordclust.read_classes({stem + ending: ending for stem in stems for ending in ("ing", "ers", "ful")})
     assert [read.names[read.guess(word)] for word in ("ZING", "ZERS", "ZFUL")] == ["ing", "ers", "ful"]
+
+
+def test_a_beginning_tells_a_class():
+    stems = [first + second + "ta" for first in "bcdfg" for second in "aeou"]
+    read = wordclust.read_classes({start + stem: start for stem in stems for start in ("mu", "ba", "ki")})
+    assert [read.names[read.guess(word)] for word in ("muzita", "bazita", "kizita")] == ["mu", "ba", "ki"]
+
+
+def test_a_capital_tells_a_class():
+    words = [first + second + "n" for first in "bcdfg" for second in "aeou"]
+    read = wordclust.read_classes(dict.fromkeys(words, "noun") | dict.fromkeys(map(str.title, words), "name"))
+    assert [read.names[read.guess(word)] for word in ("zin", "Zin")] == ["noun", "name"]
+
+
+def test_the_keys_that_models_store_never_change():
+    assert feature_keys(["Été-2b", "汉"]).tolist() == [
+        [754096507, 552440489, 3743672102, 3857089853, 2959358038, 3663575328,
+         1059069326, 2995449276, 2504328934, 2932829439, 1668455539, 64409234],
+        [863716892, 242536315, 777636758, 347884854, 0, 0, 0, 0, 2176673590, 0, 0, 0],
+    ]  # fmt: skip
 
 
 def test_words_that_a_file_lacks_teach_the_guesser_nothing():

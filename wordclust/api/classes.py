@@ -1,5 +1,6 @@
 """Finding, reading, applying and scoring classes."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
@@ -7,15 +8,17 @@ from typing import Any, Unpack
 from wordclust.api.keywords import takes
 from wordclust.api.signatures import ApplyKeywords, ClusterKeywords, ReadKeywords, ScoreKeywords
 from wordclust.classes.apply import rewrite
+from wordclust.classes.assignment import Assignment
 from wordclust.classes.clustering import Classes as Classes
 from wordclust.classes.clustering import Clustering, as_clustering
-from wordclust.classes.comparison import agreement, tag_accuracy
+from wordclust.classes.comparison import changes, tag_accuracy
+from wordclust.classes.files.read import read_pins
 from wordclust.classes.settings import ApplySettings, ReadSettings
 from wordclust.counts.sources import as_counts
 from wordclust.methods.custom import is_custom_method
 from wordclust.methods.driver import cluster_vectors, find_classes
 from wordclust.methods.settings import ClusterSettings
-from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.parallel import thread_count
 from wordclust.text.corpus import as_held_out
 from wordclust.text.settings import TaggedSettings, TextSettings
@@ -31,6 +34,7 @@ def cluster(
     k: int | None = None,
     *,
     init: Classes | None = None,
+    pin: Classes | None = None,
     vectors: Vectors | None = None,
     scheduler: str | None = None,
     **settings: Unpack[ClusterKeywords],
@@ -44,6 +48,8 @@ def cluster(
         corpus: text, or counts. With `vectors` it may be left out.
         k: the number of classes.
         init: classes for exchange to start from. Their words are all kept, and the text's new words join them.
+            A class that carries on keeps its name or number.
+        pin: a file of words and names, or such a dict. These words stay in classes of these names.
         vectors: a word2vec or GloVe file, or `WordVectors`, to cluster in place of the text's own. The default method
             is then k-means.
         scheduler: the address of a Dask cluster to count on.
@@ -63,23 +69,31 @@ def cluster(
         custom = given.pop("method")
     if custom is not None or vectors is not None:
         if init is not None:
-            raise InputError("--init starts exchange, which uses no vectors: leave out --vectors and --method")
+            remedy = ("leave out ", Flag("vectors"), " and ", Flag("method"))
+            raise InputError(Flag("init"), " starts exchange, which uses no vectors: ", *remedy)
         given.setdefault("method", "kmeans")
     wanted = ClusterSettings.take(given | {"k": k})
     _warn_of_unused(given, wanted, outside_vectors=vectors is not None)
 
     start = None if init is None else as_classes(init, settings)
+    pins = None if pin is None else _as_pins(pin, settings)
     outside = None if vectors is None else as_vectors(vectors)
     if corpus is None:
         if outside is None:
-            raise InputError("there is nothing to cluster: give a corpus, or --vectors FILE")
-        return cluster_vectors(outside, wanted, custom)
+            raise InputError("there is nothing to cluster: give a corpus, or ", Flag("vectors"))
+        return cluster_vectors(outside, wanted, custom, pins)
     counts = as_counts(corpus, settings, wanted.needed_window if outside is None else 1, scheduler)
     if start is None:
-        return find_classes(counts, wanted, custom=custom, outside=outside)
+        return find_classes(counts, wanted, custom=custom, outside=outside, pins=pins)
     from wordclust.methods.continuing import continue_from
 
-    return continue_from(start, counts, wanted)
+    return continue_from(start, counts, wanted, pins)
+
+
+def _as_pins(pin: Classes, settings: Mapping[str, Any]) -> Assignment | None:
+    if isinstance(pin, str | os.PathLike):
+        return read_pins(pin, ReadSettings.take(settings).class_encoding)
+    return None if pin == {} else as_classes(pin, settings)
 
 
 def _warn_of_unused(given: Mapping[str, Any], wanted: ClusterSettings, outside_vectors: bool) -> None:
@@ -156,7 +170,8 @@ def score_classes(
     Parameters:
         classes: a `Clustering`, a class file or a dict.
         corpus: text on which to measure `ami` and `coverage`.
-        against: other classes, for `adjusted_rand` and `normalized_mutual_information`.
+        against: earlier classes, for `token_agreement`, `word_agreement`, `adjusted_rand` and more, and for lists of
+            the `matches`, `splits`, `merges` and `moved` words. Tokens are those of `corpus`, or else of either.
         tagged: tagged text, or sentences of (word, tag) pairs, for `many_to_one` and `v_measure`.
         settings: how to read the files and the text, such as `class_format` and `lowercase`.
 
@@ -170,15 +185,15 @@ def score_classes(
     """
     corpus = as_source(corpus)
     if corpus is None and against is None and tagged is None:
-        raise InputError("there is nothing to score against: give a corpus, --against CLASSES or --tagged TEXT")
+        raise InputError("there is nothing to score against: give a corpus, ", Flag("against"), " or ", Flag("tagged"))
     read = as_classes(classes, settings)
     scores: dict[str, Any] = {"k": read.k, "words": len(read)}
-    if corpus is not None:
-        counts = as_counts(corpus, read.text_settings(settings))
+    counts = None if corpus is None else as_counts(corpus, read.text_settings(settings))
+    if counts is not None:
         frequencies, covered = counts.vocabulary.counts[1:], read.positions(counts.vocabulary.words[1:]) >= 0
         scores |= {"ami": read.on(counts).ami, "coverage": float(frequencies[covered].sum() / frequencies.sum())}
     if against is not None:
-        scores |= agreement(read, as_classes(against, settings))
+        scores |= changes(as_classes(against, settings), read, counts)
     if tagged is not None:
         scores |= tag_accuracy(read, count_tags(tagged, read.text_settings(settings), TaggedSettings.take(settings)))
     return scores

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wordclust.classes.assignment import Assignment
-from wordclust.classes.assignment import Expansion as Expansion
 from wordclust.classes.files.read import read_file, read_mapping
 from wordclust.classes.files.write import class_lines, write_classes
 from wordclust.classes.metrics import count_class_bigrams, mutual_information, one_hot
@@ -64,28 +63,24 @@ class Clustering(Assignment):
         return None if self.class_bigrams is None else mutual_information(self.class_bigrams)
 
     @property
-    def named_by_bits(self) -> bool:
-        return self.given_paths is not None
-
-    @property
     def has_tree(self) -> bool:
         """Whether there is a tree, or the text to make one from."""
         return not (self.given_tree is None and self.given_paths is None and self.class_bigrams is None)
 
     @cached_property
     def tree(self) -> Tree:
-        """The tree of the method or of the bit strings, or else the one that merges by least loss of information."""
+        """The tree of the method or of the bit strings, or else one made from contexts and shapes."""
         if self.given_tree is not None:
             return self.given_tree
         if self.class_bigrams is None:
             if self.given_paths:
                 return tree_from_bits(self.given_paths)
             raise InputError(f"{self.method} holds no bit strings, so its tree needs the text: give ", Flag("corpus"))
-        from wordclust.classes.tree.merge import merge_tree
-        from wordclust.classes.tree.tree import measured
+        from wordclust.classes.tree.profiles import measured, profile_tree
 
-        bigrams = self.class_bigrams
-        return measured(tree_from_bits(self.paths), bigrams) if self.given_paths else merge_tree(bigrams)
+        if self.given_paths:
+            return measured(tree_from_bits(self.given_paths), self, self.class_bigrams)
+        return profile_tree(self, self.class_bigrams)
 
     @cached_property
     def paths(self) -> list[str]:

@@ -35,6 +35,27 @@ def many_to_one(table: csr_array) -> float:
     return float(table.max(axis=1).sum() / table.sum())
 
 
+def one_to_one(table: csr_array) -> float:
+    """The share of the table that is right when each row is given a column of its own."""
+    cells = table.tocoo()
+    return float(cells.data[best_matches(table)[cells.row] == cells.col].sum() / table.sum())
+
+
+def best_matches(table: csr_array | np.ndarray) -> np.ndarray:
+    """A different column for each row, so that their cells add up to the most. A row that would get 0 has -1."""
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    # Every row must be matched, so each has a spare column. Adding 1 to all its choices alike changes no match.
+    (rows, columns), cells = table.shape, csr_array(table).tocoo()
+    found, spares = cells.data > 0, np.arange(rows)
+    places = np.append(cells.row[found], spares), np.append(cells.col[found], columns + spares)
+    graph = csr_array(
+        (np.append(cells.data[found] + 1, np.ones(rows)), tuple(side.astype(np.int32) for side in places))
+    )
+    matches = min_weight_full_bipartite_matching(graph, maximize=True)[1]
+    return np.where(matches < columns, matches, -1)
+
+
 def v_measure(table: csr_array) -> float:
     """The harmonic mean of homogeneity and completeness, which is the normalized mutual information."""
     spread = entropy(table.sum(axis=0)) + entropy(table.sum(axis=1))

@@ -24,12 +24,9 @@ def as_token(name: str) -> str:
     return name.replace(" ", "_")
 
 
-def number_the_rest(names: Sequence[str | None], retired: Iterable[str] = ()) -> list[str]:
-    """`names` with a number for each None: its own place if that is free, or else the next past the last place.
-
-    The numbers in `retired` belonged to classes that are gone, and are not given out again.
-    """
-    taken = {*names, *retired}
+def number_the_rest(names: Sequence[str | None]) -> list[str]:
+    """`names` with a number for each None: its own place if that is free, or else the next past the last place."""
+    taken = set(names)
     spare = (name for name in map(str, count(len(names))) if name not in taken)
     return [name or (next(spare) if str(label) in taken else str(label)) for label, name in enumerate(names)]
 

@@ -1,12 +1,16 @@
 """cluster, apply and score."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from typing import Any
 
 from wordclust.api.classes import apply_classes, cluster, score_classes
-from wordclust.classes.files.write import check_cats
+from wordclust.classes.files.write import check_cats, written_names
+from wordclust.classes.names import is_number
 from wordclust.classes.settings import WriteSettings
 from wordclust.cli.output import answer, deliver_lines, emit, finish, output_path, paths
+from wordclust.report.terminal import align
+from wordclust.runtime.errors import Flag, notices
 from wordclust.text.batch import UNKNOWN
 
 _SCORES = {
@@ -15,21 +19,26 @@ _SCORES = {
     "ami": ("AMI (bits)", "{:.4f}"),
     "coverage": ("corpus tokens with a class", "{:.1%}"),
     "shared_words": ("words in both files", "{:,}"),
+    "token_agreement": ("tokens in matching classes", "{:.1%}"),
+    "token_normalized_mutual_information": ("normalized mutual information of tokens", "{:.4f}"),
+    "word_agreement": ("words in matching classes", "{:.1%}"),
     "adjusted_rand": ("adjusted Rand index", "{:.4f}"),
     "normalized_mutual_information": ("normalized mutual information", "{:.4f}"),
+    "moved_words": ("words that moved", "{:,}"),
     "tagged_tokens": ("tagged tokens", "{:,}"),
     "tagged_coverage": ("tagged tokens with a class", "{:.1%}"),
     "many_to_one": ("many-to-one accuracy", "{:.1%}"),
     "v_measure": ("V-measure", "{:.4f}"),
 }
+_MOST_SHOWN = 10  # splits, and merges
 
 
 def cluster_command(arguments: Namespace) -> None:
-    output = output_path(arguments, arguments.corpus, arguments.init, arguments.vectors)
+    output = output_path(arguments, arguments.corpus, arguments.init, arguments.pin, arguments.vectors)
     format = WriteSettings(format=arguments.settings.pop("format", None)).format_of(output)
     if output and format == "mkcls":
         check_cats(output)
-    inputs = {"init": arguments.init, "vectors": arguments.vectors, "scheduler": arguments.scheduler}
+    inputs = {name: getattr(arguments, name) for name in ("init", "pin", "vectors", "scheduler")}
     classes = cluster(paths(arguments.corpus), **inputs, **arguments.settings)
     facts: dict[str, Any] = {"method": classes.method, "k": classes.k, "words": len(classes), "ami": classes.ami}
     summary = "{words:,} words in {k:,} classes by {method}".format(**facts)
@@ -39,7 +48,8 @@ def cluster_command(arguments: Namespace) -> None:
         share = classes.counts[classes.words.index(UNKNOWN)] / classes.counts.sum()
         summary += f", {share:.1%} of tokens are {UNKNOWN}"
     if output is None and arguments.json:
-        facts["classes"] = dict(zip(classes.words, classes.labels.tolist(), strict=True))
+        names = [int(name) if is_number(name) else name for name in written_names(classes)]
+        facts["classes"] = dict(zip(classes.words, map(names.__getitem__, classes.labels.tolist()), strict=True))
     elif output is None:
         emit("".join(classes.lines(format)))
     finish(arguments, facts, summary, classes.save(output, format) if output else [])
@@ -57,4 +67,35 @@ def score_command(arguments: Namespace) -> None:
     scores = score_classes(
         arguments.classes, corpus, against=arguments.against, tagged=arguments.tagged, **arguments.settings
     )
-    answer(arguments, scores, [[_SCORES[key][0], _SCORES[key][1].format(value)] for key, value in scores.items()])
+    rows = [[_SCORES[key][0], _SCORES[key][1].format(value)] for key, value in scores.items() if key in _SCORES]
+    answer(arguments, scores, rows)
+    if arguments.against and not arguments.json:
+        emit(_changes(scores))
+    if arguments.against and "token_agreement" not in scores:
+        notices.info("neither file has counts: give %s to weigh their agreement by tokens", Flag("corpus"))
+
+
+def _changes(scores: dict[str, Any]) -> Iterator[str]:
+    """A section for each kind of change that there is."""
+    for title, groups in (("Split", scores["splits"]), ("Merged", scores["merges"])):
+        if groups:
+            yield f"\n{title}" + (f" (the first {_MOST_SHOWN} of {len(groups):,})\n" if groups[_MOST_SHOWN:] else "\n")
+            rows = [row for group in groups[:_MOST_SHOWN] for row in _parts(group, title == "Split")]
+            yield from (f"  {line}" for line in align(rows, left=4))
+    if moved := scores["moved"]:
+        yield "\nMoved, commonest first\n"
+        counts = ["" if word["count"] is None else f"{word['count']:,}" for word in moved]
+        rows = [
+            [word["word"], word["from"], "->", word["to"], count] for word, count in zip(moved, counts, strict=True)
+        ]
+        yield from (f"  {line}" for line in align(rows, left=4))
+
+
+def _parts(group: list[dict[str, Any]], split: bool) -> Iterator[list[str]]:
+    """A row for each part of a split or merge. The class that they share is named once."""
+    for number, part in enumerate(group):
+        more = f" … ({part['size']:,} words)" if part["size"] > len(part["words"]) else ""
+        before, after = part["from"], part["to"]
+        if number:
+            before, after = ("", after) if split else (before, "")
+        yield [before, "->", after, " ".join(part["words"]) + more]

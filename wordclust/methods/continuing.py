@@ -1,64 +1,96 @@
-"""Exchange from existing classes. It takes in the text's new words, and keeps the words that the text lacks."""
+"""Exchange from existing classes. It takes in the text's new words, and keeps the words that the text lacks.
+
+A class that carries on keeps its label, its name or number and, if all carry on, its bit string.
+"""
 
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import block_diag, csr_array
 
+from wordclust.classes.assignment import Assignment
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.metrics import contingency
+from wordclust.classes.files.write import written_names
+from wordclust.classes.metrics import best_matches, contingency
+from wordclust.classes.names import number_the_rest
 from wordclust.classes.spelling.guesser import fit_guesser
 from wordclust.counts.pairs import Counts
-from wordclust.methods.driver import as_clustering, check_size, with_spelling
+from wordclust.methods.driver import as_cut, check_size, over_text, with_spelling
 from wordclust.methods.exchange import improve
+from wordclust.methods.pins import as_spelled, corrected, pin_labels
 from wordclust.methods.settings import ClusterSettings
-from wordclust.runtime.errors import InputError
-from wordclust.text.vocabulary import Vocabulary
+from wordclust.runtime.errors import Flag, InputError
 
 
-def continue_from(start: Clustering, counts: Counts, settings: ClusterSettings) -> Clustering:
+def continue_from(
+    start: Clustering, counts: Counts, settings: ClusterSettings, pins: Assignment | None = None
+) -> Clustering:
     """Classes for the words of both `start` and the text. New words first go where they fit best."""
     if settings.method != "exchange":
-        raise InputError(f"--init starts exchange, not {settings.method}: leave out --method")
+        raise InputError(Flag("init"), f" starts exchange, not {settings.method}: leave out ", Flag("method"))
     words, frequencies = counts.vocabulary.words[1:], counts.vocabulary.counts[1:]
-    places = start.cover(words, frequencies)
-    listed, absent = places >= 0, np.setdiff1d(np.arange(len(start)), places)
+    start.cover(words, frequencies)
+    pins = pins and as_spelled(pins, words, counts.settings)
+    old = corrected(start, pins, counts) if pins else start
+    places = old.positions(words)
+    listed, absent = places >= 0, np.setdiff1d(np.arange(len(old)), places)
 
     # Exchange sees only the classes that have a word in the text. The others stay as they are, if k leaves room.
     labels = np.full(len(words), -1)
-    active, labels[listed] = np.unique(start.labels[places[listed]], return_inverse=True)
-    idle = np.setdiff1d(np.arange(start.k), active)
-    k = settings.k or start.k
-    kept = idle if k >= start.k else idle[: max(k - len(active), 0)]
-    if k - len(kept) > len(words):
-        most = len(kept) + len(words)
-        raise InputError(f"k is {k:,}, and these classes and this text can make only {most:,}: choose a smaller -k")
-    searched = check_size(len(words), ClusterSettings(k=k - len(kept)))
-    partition = with_spelling(improve(counts.bigrams, labels, searched, settings), counts, settings, exchanged=True)
+    active, labels[listed] = np.unique(old.labels[places[listed]], return_inverse=True)
+    held = np.unique(old.labels[old.positions(pins.words if pins else [])])
+    kept, searched = _share_out(np.unique(old.labels), active, held, len(words), settings)
+    pinned = pin_labels(pins, words) >= 0 if pins else np.zeros(len(words), bool)
+    for label in np.setdiff1d(np.flatnonzero(np.isin(active, held)), labels[pinned]):
+        pinned[np.argmax(labels == label)] = True  # its commonest word stands in for pinned words that the text lacks
+    partition = with_spelling(
+        improve(counts.bigrams, labels, searched, settings, pinned), counts, settings, True, pinned
+    )
 
-    # The words that the text lacks follow their old class to its successor.
-    successors = np.full(start.k, -1)
-    successors[kept] = searched + np.arange(len(kept))
-    if searched == len(active) and settings.effort != "best":
-        successors[active] = np.arange(searched)
-    else:
-        successors[active] = contingency(labels[listed], partition.labels[listed], frequencies[listed]).argmax(axis=1)
-    labels = np.concatenate([partition.labels, successors[start.labels[absent]]])
-    words = [*words, *(start.words[i] for i in absent.tolist())]
+    # An old class carries on as the new one that it shares most tokens with, or that has its pinned words.
+    weights = np.where(pinned, frequencies.sum(), frequencies)
+    shared = contingency(labels[listed], partition.labels[listed], weights[listed])
+    found = int(partition.labels.max()) + 1
+    heirs = np.full(old.k, -1)
+    heirs[active], heirs[kept] = best_matches(shared), found + np.arange(len(kept))
+
+    # The words that the text lacks follow their class, or most of its tokens. If it is gone, spelling places them.
+    successors = heirs.copy()
+    successors[active] = np.where(heirs[active] >= 0, heirs[active], shared.argmax(axis=1))
+    labels = np.concatenate([partition.labels, successors[old.labels[absent]]])
+    extra = [old.words[i] for i in absent.tolist()]
     if len(homeless := np.flatnonzero(labels < 0)):
-        labels[homeless] = fit_guesser(words, labels).guess([words[i] for i in homeless.tolist()])
+        every = [*words, *extra]
+        labels[homeless] = fit_guesser(every, labels).guess([every[i] for i in homeless.tolist()])
 
-    # A text that has not seen every class cannot say how they relate, so the old tree is kept where it can be.
-    tree = None
-    if len(idle) and (start.named_by_bits or start.given_tree) and np.array_equal(np.sort(successors), np.arange(k)):
-        tree = start.tree.renumbered(successors)
-    return as_clustering(replace(partition, labels=labels, tree=tree), _extended(counts, words), "exchange")
+    order, names = _inherit(heirs, found + len(kept), written_names(old))
+    same_classes = len(order) == start.k == old.k and bool((heirs >= 0).all())
+    paths = start.paths if same_classes and (start.given_paths or start.given_tree) else None
+    classes = over_text(replace(partition, labels=np.argsort(order)[labels]), counts, "exchange", extra)
+    classes = replace(classes, given_names=names, given_paths=paths if paths and all(paths) else None)
+    return as_cut(classes, settings, pins)
 
 
-def _extended(counts: Counts, words: list[str]) -> Counts:
-    """`counts` over `words`, which start with its own. The others have a count of 0."""
-    old = counts.vocabulary
-    added = len(words) + 1 - len(old.words)
-    vocabulary = Vocabulary([old.words[0], *words], np.pad(old.counts, (0, added)), old.pooled)
-    bigrams = block_diag([counts.bigrams, csr_array((added, added), dtype=np.int64)], "csr")
-    return replace(counts, vocabulary=vocabulary, pairs=[bigrams])
+def _share_out(
+    labels: np.ndarray, active: np.ndarray, held: np.ndarray, words: int, settings: ClusterSettings
+) -> tuple[np.ndarray, int]:
+    """The classes without a word in the text that are kept, and how many more to search for. Pins hold the `held`."""
+    k, idle = settings.k or len(labels), np.setdiff1d(labels, active)
+    kept = np.intersect1d(idle, held)
+    room = max(k - len(active) - len(kept), 0)
+    kept = np.union1d(kept, np.setdiff1d(idle, held)[:room])
+    if k < (least := len(kept) + max(len(np.intersect1d(active, held)), 1)):
+        raise InputError(f"k is {k:,}, and the pins need {least:,} classes: choose a larger ", Flag("k"))
+    if k > (most := len(kept) + words):
+        cause = f"k is {k:,}, and these classes and this text can make only {most:,}"
+        raise InputError(f"{cause}: choose a smaller ", Flag("k"))
+    return kept, check_size(words, ClusterSettings(k=k - len(kept)))
+
+
+def _inherit(heirs: np.ndarray, k: int, old_names: list[str]) -> tuple[np.ndarray, list[str]]:
+    """The k new classes in the order of the old ones that they are `heirs` of, and their names."""
+    others = iter(np.setdiff1d(np.arange(k), heirs).tolist())  # which fill the gaps first
+    slots = [
+        (heir, name) if heir >= 0 else (next(others, -1), None) for heir, name in zip(heirs, old_names, strict=True)
+    ]
+    slots = [slot for slot in slots if slot[0] >= 0] + [(label, None) for label in others]
+    return np.array([label for label, _ in slots]), number_the_rest([name for _, name in slots])

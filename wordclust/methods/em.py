@@ -18,6 +18,7 @@ from wordclust.classes.metrics import one_hot
 from wordclust.methods import kmeans
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
+from wordclust.runtime.errors import Flag
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.runtime.progress import progress
@@ -38,7 +39,9 @@ def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) 
     dims = points.shape[1]
     matrices = {"full": k, "tied": 4}.get(settings.covariance, 0)
     task = f"EM with {settings.covariance} covariance in {dims:,} dimensions"
-    require_memory(16 * matrices * dims**2, task, "choose --covariance diagonal, or fewer --dims")
+    require_memory(
+        16 * matrices * dims**2, task, "choose ", Flag("covariance", "diagonal"), ", or fewer ", Flag("dims")
+    )
     sample, masses = kmeans.thin_out(points, weights, k, np.random.default_rng(settings.seed))
     labels = np.unique(kmeans.fit(sample, masses, k, settings).labels, return_inverse=True)[1]
     floor = max(_FLOOR * distortion(sample, masses, labels) / dims, 1e-8)

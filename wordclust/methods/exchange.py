@@ -38,16 +38,19 @@ def fit(bigrams: csr_array, k: int, settings: ClusterSettings) -> Partition:
     return improve(bigrams, np.minimum(np.arange(words), k + surplus - 1), k, settings)
 
 
-def improve(bigrams: csr_array, labels: np.ndarray, k: int, settings: ClusterSettings) -> Partition:
+def improve(
+    bigrams: csr_array, labels: np.ndarray, k: int, settings: ClusterSettings, pinned: np.ndarray | None = None
+) -> Partition:
     """Search from `labels`, which use every class from 0 up and are -1 for words that have none yet.
 
     With fewer or more than k classes, they are split or merged. With k, each class keeps its number, up to best effort.
+    Words in the mask `pinned` never move, and at most k classes may have any: those never merge with one another.
     """
     effort = EFFORTS[settings.effort]
     if settings.effort == "normal" and bigrams.sum() > _LONG_TEXT:
         effort = effort._replace(tolerance=_LONG_TEXT_TOLERANCE)
     with thread_pool() as pool, progress(None, "exchange", unit=" sweeps") as bar:
-        search = _Search(bigrams, settings.seed, pool, bar)
+        search = _Search(bigrams, np.zeros(len(labels), bool) if pinned is None else pinned, settings.seed, pool, bar)
         search.start(labels)
         search.resize(k)
         search.converge(EFFORTS["normal"].tolerance if effort.rounds else effort.tolerance)
@@ -86,12 +89,14 @@ def _start(neighbours: moves.Neighbours, labels: np.ndarray, pool: Executor, los
 class _Search:
     """The state of one search, and the steps that change it."""
 
-    def __init__(self, bigrams: csr_array, seed: int, pool: Executor, bar: Any) -> None:
+    def __init__(self, bigrams: csr_array, pinned: np.ndarray, seed: int, pool: Executor, bar: Any) -> None:
         self.neighbours = moves.Neighbours.of(bigrams)
         self.counts = bigrams.sum(axis=1)
         self.random = np.random.default_rng(seed)
         # Common words go first, since they shape the classes; the seed shuffles words of like frequency.
         self.order = np.argsort(-self.counts[1:] * self.random.uniform(1, 1.2, len(self.counts) - 1), kind="stable") + 1
+        self.pinned = np.flatnonzero(pinned) + 1
+        self.order = self.order[~pinned[self.order - 1]]
         self.history: list[float] = []  # at k classes, after each sweep
         self.pool, self.bar = pool, bar
 
@@ -129,12 +134,15 @@ class _Search:
             self._merge(max(k, self.k // 2 if self.k > 3 * k else k))
 
     def _split(self, k: int) -> None:
-        """Found new classes on words drawn by frequency. Each class keeps its commonest word."""
+        """Found new classes on words drawn by frequency. Each class keeps its pinned words, or else its commonest."""
         labels = self.state.labels.copy()
-        spare = np.delete(np.arange(len(labels)), np.unique(labels, return_index=True)[1])
+        classes, commonest = np.unique(labels, return_index=True)
+        keepers = commonest[~np.isin(classes, labels[self.pinned])]
+        spare = np.delete(np.arange(len(labels)), np.append(keepers, self.pinned))
         # The smallest of these keys are a draw without replacement, in proportion to the counts.
         keys = self.random.exponential(size=len(spare)) / self.counts[spare]
-        labels[spare[np.argsort(keys, kind="stable")[: k - self.k]]] = np.arange(self.k + 1, k + 1)
+        founders = spare[np.argsort(keys, kind="stable")[: k - self.k]]
+        labels[founders] = self.k + 1 + np.arange(len(founders))
         self.start(labels[1:] - 1)
 
     def _merge(self, k: int) -> None:
@@ -144,6 +152,8 @@ class _Search:
         del self.state
         while (excess := bigrams.shape[0] - 1 - k) > 0:
             into = np.arange(bigrams.shape[0])
+            free = np.setdiff1d(into[1:], labels[self.pinned])  # a class with pins only takes others in
+            candidates = np.intersect1d(candidates, free) if np.isin(candidates, free).any() else free
             classes = moves.Neighbours.of(bigrams)
             partners, gains = moves.propose(classes, moves.start(classes, into, k + excess), candidates, self.pool)
             # Take the cheapest merges in which no class appears twice.

@@ -6,6 +6,7 @@ import numpy as np
 
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
+from wordclust.runtime.errors import Flag
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.progress import progress
 from wordclust.vectors.geometry import Points, class_means, dense, nearest, squared_norms
@@ -17,7 +18,9 @@ _MANY_POINTS, _SAMPLE = 60_000, 25_000  # with more points than the first, the s
 
 
 def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) -> Partition:
-    require_memory(16 * k * points.shape[1], f"k-means with {k:,} centres", "choose a smaller -k or --dims")
+    require_memory(
+        16 * k * points.shape[1], f"k-means with {k:,} centres", "choose a smaller ", Flag("k"), " or ", Flag("dims")
+    )
     random = np.random.default_rng(settings.seed)
     seed = plus_plus_centres if settings.seeding == "k-means++" else random_centres
     sample, masses = thin_out(points, weights, k, random)

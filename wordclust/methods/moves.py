@@ -14,6 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from wordclust.classes.spelling.regression import argmax
+from wordclust.runtime.errors import Flag
 from wordclust.runtime.jit import inner_kernel, kernel
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import thread_count
@@ -57,7 +59,7 @@ class State(NamedTuple):
 
 def start(neighbours: Neighbours, labels: np.ndarray, k: int) -> State:
     """The state in which item i is in class `labels[i]`, from 1 to k."""
-    require_memory(40 * k**2, f"exchange among {k:,} classes", "choose a smaller -k")
+    require_memory(40 * k**2, f"exchange among {k:,} classes", "choose a smaller ", Flag("k"))
     rows = np.zeros((2, 3, k + 2, (k + _LANES) // _LANES * _LANES), np.float32)
     rows[:, _COUNT], rows[:, _LOG] = _NEARLY_ZERO, math.log(_NEARLY_ZERO)
     state = State(labels.astype(np.int32), np.zeros((k + 1, k + 1), np.int64), np.zeros(k + 1, np.int64), rows)
@@ -209,7 +211,6 @@ def _propose(
     classes = len(sizes)
     tallies, seen = np.zeros((2, classes), np.int64), np.zeros((2, classes + 1), np.int64)
     scores = np.full(rows.shape[3], -np.inf, np.float32)
-    bits = scores.view(np.int32)
     for position in range(len(items)):
         item = items[position]
         own = labels[item]
@@ -252,21 +253,8 @@ def _propose(
                 tallies[side, seen[side, i]] = 0
 
         scores[0] = scores[own] = -np.inf
-        best = _argmax(bits)
+        best = argmax(scores)
         targets[position], gains[position] = best, scores[best] - stay
-
-
-@inner_kernel
-def _argmax(bits: np.ndarray) -> Index:
-    """Of floats seen as integers, whose maximum vectorizes."""
-    top = np.int32(-0x80000000)
-    for c in range(len(bits)):
-        top = max(top, np.int32(bits[c] ^ ((bits[c] >> 31) & 0x7FFFFFFF)))
-    wanted = np.int32(top ^ ((top >> 31) & 0x7FFFFFFF))
-    best = np.int32(len(bits))
-    for c in range(len(bits)):
-        best = min(best, np.int32(c if bits[c] == wanted else 0x7FFFFFFF))
-    return best
 
 
 @kernel

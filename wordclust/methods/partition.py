@@ -16,6 +16,13 @@ class Partition:
     history: list[float] = field(default_factory=list)
     memberships: csr_array | None = None  # (rows, classes)
 
+    def relabelled(self, labels: np.ndarray, same_classes: bool) -> "Partition":
+        """With other labels. The tree stays if they stand for the `same_classes`, and none is left empty."""
+        if np.array_equal(labels, self.labels):
+            return self
+        keep = same_classes and np.array_equal(np.unique(labels), np.unique(self.labels))
+        return replace(self, labels=labels, tree=self.tree if keep else None, memberships=None)
+
     def in_order(self) -> "Partition":
         """The same classes, numbered from 0 in the order of their first rows."""
         _, firsts, labels = np.unique(self.labels, return_index=True, return_inverse=True)

@@ -1,11 +1,8 @@
 """Placing rare words by their spelling as well as their contexts.
 
 A word seen once has two neighbours, which say little. So a regression learns from all the words how spelling predicts
-class, and each rare word moves to the class c with the highest
-
-    log P(its contexts | c) + 2 log P(c | its spelling).
-
-The better the words are placed, the better the regression gets, so the two take turns.
+class, and each rare word moves to the class that its contexts and its spelling favour together. The better the words
+are placed, the better the regression gets, so the two take turns.
 """
 
 import math
@@ -18,46 +15,50 @@ from wordclust.classes.memberships import Contexts, neighbours_of
 from wordclust.classes.spelling.features import spelling_of
 from wordclust.classes.spelling.regression import Regression
 from wordclust.methods.exchange import resettle
-from wordclust.runtime.parallel import parallel_map
+from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.runtime.progress import progress
 
 _RARE = 100  # words seen more often than this stay where they are
 _DISTINCT = 500  # commonest words that are contexts of their own
-_TRUST = 2.0  # the weight of spelling against contexts
-_FEWEST_ROUNDS, _MOST_ROUNDS = 2, 12
-_WORK = 80_000_000  # words times classes, in all rounds together
-_FIRST_LESSONS = 50_000  # most words that are learnt from before any moves
+_FIRST_LESSONS = 10_000  # words that are learnt from before any moves; more only entrench the classes that they have
 _LEAST_CERTAINTY = 4.0  # that spelling says something, in standard errors
+_FEWEST_ROUNDS, _MOST_ROUNDS = 1, 6
+_WORK = 16_000_000  # words times classes, in all rounds together
+_BLOCK_CELLS = 1 << 16  # of evidence, which then stays in cache
 
 
 def place_by_spelling(
     bigrams: csr_array, words: Sequence[str], counts: np.ndarray, labels: np.ndarray,
-    seed: int = 0, exchange_common: bool = False,
+    seed: int = 0, exchange_common: bool = False, pinned: np.ndarray | None = None,
 ) -> np.ndarray:  # fmt: skip
     """`labels`, improved. Each class keeps its number, and none is left empty.
 
-    `bigrams` has the boundary at 0, and `words`, `counts` and `labels` start with the word after it. Where spelling
-    says nothing of the classes, as with arbitrary ids, no word moves. With `exchange_common`, the common words
-    follow the rare ones by exchange; otherwise they stay.
+    `bigrams` has the boundary at 0, and `words`, `counts`, `labels` and the mask `pinned` start with the word after it.
+    Where spelling says nothing of the classes, as with arbitrary ids, no word moves. With `exchange_common`, the common
+    words follow the rare ones by exchange; otherwise they stay.
     """
     used, dense_labels = np.unique(labels, return_inverse=True)
     regression = Regression(spelling_of(tuple(words)), dense_labels)
     random = np.random.default_rng(seed)
-    if not _informative(regression.learn_labels(random.permutation(len(labels))[:_FIRST_LESSONS])):
+    if not _informative(regression.learn(random.permutation(len(labels))[:_FIRST_LESSONS])):
         return labels
 
+    free = np.ones(len(labels), bool) if pinned is None else ~pinned
     by_count = np.argsort(-counts, kind="stable")
     neighbours = neighbours_of(bigrams)
-    rounds = min(max(_WORK // (len(labels) * len(used)), _FEWEST_ROUNDS), _MOST_ROUNDS)
+    rounds = np.clip(_WORK // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS)
     for done in progress(range(rounds), "spelling"):
-        if exchange_common and done % 3 == 2:
-            regression.labels[:] = resettle(bigrams, regression.labels, np.arange(0), np.flatnonzero(counts > _RARE))
-        movable = counts <= _RARE
+        if exchange_common and done and done % 2 == 0:
+            common = np.flatnonzero(free & (counts > _RARE))
+            regression.labels[:] = resettle(bigrams, regression.labels, np.arange(0), common)
+        movable = free & (counts <= _RARE)
         movable[by_count[np.unique(regression.labels[by_count], return_index=True)[1]]] = False  # a class's commonest
+        order = random.permutation(np.flatnonzero(movable))
+        parts = [order[part] for part in blocks(len(order), 1 + _BLOCK_CELLS // regression.width)]
         contexts = Contexts(neighbours, regression.labels, _DISTINCT, regression.width)
-        parts = regression.blocks(random.permutation(np.flatnonzero(movable)))
+        regression.start_round()
         for part, evidence in zip(parts, parallel_map(contexts.log_likelihoods, parts), strict=True):
-            regression.learn(part, evidence, _TRUST)
+            regression.move(part, evidence)
     return used[regression.labels].astype(labels.dtype)
 
 

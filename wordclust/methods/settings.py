@@ -17,9 +17,10 @@ class Method(NamedTuple):
     module: str  # in this package, with a function `fit`
     on_vectors: bool  # fit(points, weights, k, settings) if so, else fit(bigrams, k, settings)
     settings: tuple[str, ...]  # those that it reads, besides the vectors'
+    makes_tree: bool = False  # from the vectors alone
 
 
-_LINKAGE = Method("linkage", True, ("spelling", "distance", "exact"))
+_LINKAGE = Method("linkage", True, ("spelling", "distance", "exact"), makes_tree=True)
 METHODS = {
     "exchange": Method("exchange", False, ("effort", "spelling", "seed")),
     "brown": Method("brown", False, ("spelling",)),
@@ -29,7 +30,7 @@ METHODS = {
     "average": _LINKAGE,
     "complete": _LINKAGE,
     "single": _LINKAGE,
-    "divisive": Method("divisive", True, ("spelling", "distance", "seeding", "restarts", "seed")),
+    "divisive": Method("divisive", True, ("spelling", "distance", "seeding", "restarts", "seed"), makes_tree=True),
     "random": Method("random", False, ("seed",)),
 }
 
@@ -40,6 +41,7 @@ class ClusterSettings(VectorSettings, Seeded):
 
     method: Literal[*METHODS] = setting("exchange", "clustering method")  # type: ignore[valid-type]
     k: int | None = setting(None, "number of word classes (default: 1.2 times the root of the word types)", 1)
+    cut: int | None = setting(None, "find k classes, and give the cut of their tree into this many", 1)
     effort: Effort = setting("normal", "how long exchange searches")
     spelling: bool = setting(True, "place rare words by their spelling as well as their contexts")
     refine: bool = setting(False, "improve the method's classes by exchange")
@@ -56,7 +58,14 @@ class ClusterSettings(VectorSettings, Seeded):
     def relevant(self) -> dict[str, Any]:
         """The settings that bear on this method's result."""
         method = METHODS[self.method]
-        names = ("method", "k", "refine", *method.settings, *(METHODS["exchange"].settings if self.refine else ()))
+        names = (
+            "method",
+            "k",
+            "cut",
+            "refine",
+            *method.settings,
+            *(METHODS["exchange"].settings if self.refine else ()),
+        )
         return {name: getattr(self, name) for name in names} | (super().relevant() if method.on_vectors else {})
 
 

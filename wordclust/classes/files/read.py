@@ -9,9 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from importlib import import_module
 from itertools import pairwise, product, takewhile
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -60,6 +58,17 @@ def read_file(path: PathLike, settings: ReadSettings) -> Assignment:
     if kind == "soft":
         return replace(classes, memberships=_memberships(path, columns["shares"], classes.names))
     return classes
+
+
+def read_pins(path: PathLike, encoding: str) -> Assignment | None:
+    """A file of `word TAB name` lines, or None if it is empty. A space may stand for the tab."""
+    lines = _Lines(path, encoding)
+    rows = [_part_fields(line, "\t" if "\t" in line else " ").split("\t") for line in lines.texts]
+    for row, fields in enumerate(rows):
+        if len(fields) != 2:
+            raise lines.error(row, "is not a word, a tab and the name of its class")
+    columns = _each_word_once(lines, {"word": [word for word, _ in rows], "name": [name for _, name in rows]})
+    return _from_columns(columns, str(path)) if rows else None
 
 
 def read_mapping(mapping: Mapping[str, Hashable]) -> Assignment:
@@ -265,11 +274,3 @@ def _memberships(path: PathLike, fields: list[str], classes: list[str]) -> csr_a
     if not set(names) <= labels.keys() or not np.allclose(totals, 1, atol=0.01):
         raise InputError(f"{path}: each word's memberships must name listed classes and add up to 1")
     return csr_array((values / totals[list(rows)], (rows, [labels[n] for n in names])), (len(fields), len(labels)))
-
-
-def read_class_file(path: PathLike, settings: ReadSettings) -> "Any":
-    return import_module("wordclust.classes.clustering").as_clustering(path, settings)
-
-
-def from_mapping(mapping: Mapping[str, Hashable]) -> "Any":
-    return import_module("wordclust.classes.clustering").as_clustering(mapping, ReadSettings())

@@ -9,12 +9,13 @@ from wordclust.classes.spelling.features import describe, feature_keys, find_key
 from wordclust.classes.spelling.regression import Regression
 from wordclust.runtime.parallel import blocks
 
-_MOST_PASSES = 4
-_WORK = 100_000_000  # words times classes, in all passes together
+_MOST_PASSES = 3
+_WORK = 5_000_000  # words times classes. Within it, small vocabularies get more than one pass.
+_MOST_WORK = 100_000_000  # beyond this, a sample of the words teaches
 
 
 class Guesser(msgspec.Struct):
-    """The weights of `classes.regression`, rounded to a byte each, so that they take at most 4 MB."""
+    """The weights of a `Regression`, rounded to a byte each, so that they take at most 4 MB."""
 
     keys: np.ndarray  # (features,) uint32, sorted
     weights: np.ndarray  # (features + 1, k) int8; the last row, of zeros, stands for every other feature
@@ -40,10 +41,10 @@ def fit_guesser(words: Sequence[str], labels: np.ndarray) -> Guesser:
     spelling = spelling_of(tuple(words))
     regression, random = Regression(spelling, labels), np.random.default_rng(0)
     taught = np.flatnonzero(labels >= 0)
-    lessons = np.concatenate([random.permutation(taught) for _ in range(_MOST_PASSES)])
-    regression.learn_labels(lessons[: _WORK // regression.k])
+    for _ in range(np.clip(_WORK // (len(labels) * regression.k), 1, _MOST_PASSES)):
+        regression.learn(random.permutation(taught)[: _MOST_WORK // regression.k])
 
-    weights = regression.weights[:, : regression.k]
+    weights = regression.weights[:-1, : regression.k]
     order = np.argsort(spelling.keys[: len(weights)])
     unit = float(np.abs(weights).max(initial=1e-6)) / 127
     rounded = np.vstack([np.rint(weights / unit).astype(np.int8)[order], np.zeros(regression.k, np.int8)])

@@ -1,23 +1,38 @@
 """Logistic regression from spelling to class: P(c | word) ∝ exp Σ weights[f, c] over the word's features f.
 
 It learns one word at a time, by gradient steps that shrink as a feature recurs. Each word type counts once, so the rare
-words, which need it, are the ones that teach it.
+words, which need it, are the ones that teach it. Given the evidence of a word's contexts, it also moves the word to the
+class with the highest
+
+    log P(its contexts | c) + 2 log P(c | its spelling) - log P(c).
+
+Spelling is heard twice, since a rare word's few contexts are noisy. That would count the prior P(c) twice as well, and
+the largest class would swallow the others, so it is taken off once.
 """
 
 import math
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from wordclust.classes.spelling.features import Spelling
-from wordclust.runtime.jit import kernel
-from wordclust.runtime.parallel import blocks
+from wordclust.runtime.jit import inlined, kernel
 
 _MOST_WEIGHTS = 4_000_000  # the more classes, the fewer features; this bounds time, memory and model files
-_RATE, _PATIENCE = 0.5, 10.0  # a feature's nth step has the size _RATE / √(n + _PATIENCE)
+_PATIENCE = 20  # a feature's nth step has the size 1 / √(n + _PATIENCE)
+_EXTRA_WORDS = 0.5  # of an average class, added to each for its prior, or rare words would fill the class of `the`
 _LANES = 16  # rows are padded to a multiple of this, which spares the vector loops a scalar tail
-_BLOCK_CELLS = 1 << 16
-_IMPOSSIBLE = -1e30  # a log-probability
+_IMPOSSIBLE = -1e30  # a logit
+
+
+class _State(NamedTuple):
+    features: np.ndarray  # (words, columns) rows of `weights`
+    weights: np.ndarray  # (features + 1, width); the last row, of zeros, stands for every other feature
+    steps: np.ndarray  # (features,) that each has made
+    labels: np.ndarray  # (words,)
+    credits: np.ndarray  # (words,) what each one's last step added to the logit of its own class
+    sizes: np.ndarray  # (k,) words, with the extra ones
 
 
 class Regression:
@@ -26,47 +41,81 @@ class Regression:
     def __init__(self, spelling: Spelling, labels: np.ndarray) -> None:
         self.labels, self.k = labels.astype(np.int32), int(labels.max()) + 1
         self.width = -(-self.k // _LANES) * _LANES
-        self.weights = np.zeros((min(len(spelling.keys), _MOST_WEIGHTS // self.width), self.width), np.float32)
-        self._features = spelling.features
-        self._steps = np.zeros(len(self.weights), np.float32)  # that each feature has made
-        self._credits = np.zeros(len(labels), np.float32)  # what each word's last step added to its own class's logit
+        kept = min(len(spelling.keys), _MOST_WEIGHTS // self.width)
+        self.weights = np.zeros((kept + 1, self.width), np.float32)
+        features = np.minimum(spelling.features, kept).astype(np.uint32)
+        steps, credits = np.zeros(kept, np.float32), np.zeros(len(labels), np.float32)
+        self._state = _State(features, self.weights, steps, self.labels, credits, np.ones(self.k, np.float32))
 
-    def blocks(self, words: np.ndarray) -> list[np.ndarray]:
-        """`words` in pieces whose evidence stays in cache."""
-        return [words[part] for part in blocks(len(words), 1 + _BLOCK_CELLS // self.width)]
-
-    def learn(self, words: np.ndarray, evidence: np.ndarray, trust: float) -> np.ndarray:
-        """Give each of `words` its likeliest class, and learn from it. Returns its logits from before that step.
-
-        A word's score in each class is its row of the (words, width) `evidence`, plus `trust` times its logit.
-        """
-        logits = np.zeros_like(evidence)
-        logits[:, self.k :] = _IMPOSSIBLE
-        state = (self.weights, self._steps, self._credits, self.labels)
-        _learn(self._features, *state, words, evidence, np.float32(trust), logits)
-        return logits
-
-    def learn_labels(self, words: np.ndarray) -> np.ndarray:
+    def learn(self, words: np.ndarray) -> np.ndarray:
         """Learn the classes that `words` have. Returns how much likelier each was than the previous word's, in nats."""
-        leads = [np.zeros(0, np.float32)]
-        for block in self.blocks(words):
-            rows, labels = np.arange(len(block)), self.labels[block]
-            evidence = np.full((len(block), self.width), _IMPOSSIBLE, np.float32)
-            evidence[rows, labels] = 0
-            logits = self.learn(block, evidence, 0)
-            leads.append(logits[rows, labels] - logits[rows, np.roll(labels, 1)])
-        return np.concatenate(leads)
+        leads = np.empty(len(words), np.float32)
+        _learn(*self._state, words, np.empty((0, self.width), np.float32), leads)
+        return leads
+
+    def start_round(self) -> None:
+        """Get ready to `move` words. Steps start large again, since what was learnt is of classes that have changed."""
+        self._state.steps[:] = 0
+        self._state.sizes[:] = np.bincount(self.labels) + _EXTRA_WORDS * len(self.labels) / self.k
+
+    def move(self, words: np.ndarray, evidence: np.ndarray) -> None:
+        """Give each of `words` its best class, and learn from it. `evidence` is (words, width) log P(contexts | c)."""
+        _learn(*self._state, words, evidence, np.empty(0, np.float32))
+
+
+@kernel
+def _learn(
+    features: np.ndarray, weights: np.ndarray, steps: np.ndarray, labels: np.ndarray, credits: np.ndarray,
+    sizes: np.ndarray, words: np.ndarray, evidence: np.ndarray, leads: np.ndarray,
+) -> None:  # fmt: skip
+    """One step for each of `words`: towards its posterior if there is `evidence`, or else towards its label."""
+    k, width = len(sizes), weights.shape[1]
+    logits, scores, priors = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
+    predicted, target = np.empty(width, np.float32), np.empty(width, np.float32)
+    for c in range(width):
+        priors[c] = math.log(sizes[c]) if c < k else 0
+    for row in range(len(words)):
+        word = words[row]
+        old = labels[word]
+        for c in range(width):
+            logits[c] = np.float32(0 if c < k else _IMPOSSIBLE)
+        for column in range(0, features.shape[1], 3):  # three rows at a time save loads and stores
+            first, second, third = features[word, column], features[word, column + 1], features[word, column + 2]
+            for c in range(width):
+                logits[c] += weights[first, c] + weights[second, c] + weights[third, c]
+        _softmax(logits, predicted)
+
+        if len(evidence):
+            for c in range(width):
+                scores[c] = evidence[row, c] + np.float32(2) * logits[c] - priors[c]
+            scores[old] -= 2 * credits[word]  # a word is no witness for itself
+            labels[word] = new = _softmax(scores, target)
+            # The priors follow each move. Were they fixed for a round, a small class would overshoot.
+            sizes[old] -= 1
+            sizes[new] += 1
+            priors[old], priors[new] = math.log(sizes[old]), math.log(sizes[new])
+        else:
+            leads[row] = logits[old] - logits[labels[words[row - 1]]]
+            for c in range(width):
+                target[c] = c == old
+
+        for c in range(width):
+            target[c] -= predicted[c]  # which is the gradient
+        credits[word] = 0
+        for column in range(features.shape[1]):
+            feature = features[word, column]
+            if feature < len(steps):
+                steps[feature] += 1
+                rate = np.float32(1 / math.sqrt(steps[feature] + _PATIENCE))
+                credits[word] += rate * target[labels[word]]
+                for c in range(width):
+                    weights[feature, c] += rate * target[c]
 
 
 @partial(kernel, fastmath=True, _nrt=False)  # fastmath lets the sum vectorize
-def _softmax(scores: np.ndarray, bits: np.ndarray, shares: np.ndarray) -> int:
-    """Fill `shares`, and return the first best place. `bits` is `scores` as integers, whose maximum vectorizes."""
-    top, best = np.int32(-0x80000000), np.int32(len(bits))
-    for c in range(len(bits)):
-        top = max(top, np.int32(bits[c] ^ ((bits[c] >> 31) & 0x7FFFFFFF)))
-    wanted = np.int32(top ^ ((top >> 31) & 0x7FFFFFFF))
-    for c in range(len(bits)):
-        best = min(best, np.int32(c if bits[c] == wanted else 0x7FFFFFFF))
+def _softmax(scores: np.ndarray, shares: np.ndarray) -> int:
+    """Fill `shares`, and return the best place."""
+    best = argmax(scores)
     peak, total = scores[best], np.float32(0)
     for c in range(len(scores)):
         # exp(x) ≈ (1 + x / 64)^64 is close enough for a gradient, and it vectorizes. Far below the peak it is 0.
@@ -78,41 +127,17 @@ def _softmax(scores: np.ndarray, bits: np.ndarray, shares: np.ndarray) -> int:
         total += share
     for c in range(len(scores)):
         shares[c] *= np.float32(1) / total
+    return best
+
+
+@inlined
+def argmax(scores: np.ndarray) -> int:
+    """The first place of the largest float32. They are compared as integers, whose maximum vectorizes."""
+    top, best = np.int32(-0x80000000), np.int32(len(scores))
+    for c in range(len(scores)):
+        bits = np.float32(scores[c]).view(np.int32)
+        top = max(top, np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF)))
+    wanted = np.int32(top ^ ((top >> 31) & 0x7FFFFFFF))
+    for c in range(len(scores)):
+        best = min(best, np.int32(c if np.float32(scores[c]).view(np.int32) == wanted else 0x7FFFFFFF))
     return int(best)
-
-
-@kernel
-def _learn(
-    features: np.ndarray, weights: np.ndarray, steps: np.ndarray, credits: np.ndarray, labels: np.ndarray,
-    words: np.ndarray, evidence: np.ndarray, trust: np.float32, logits: np.ndarray,
-) -> None:  # fmt: skip
-    width = weights.shape[1]
-    scores, predicted, gradient = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
-    bits = scores.view(np.int32)
-    for row in range(len(words)):
-        word = words[row]
-        for column in range(features.shape[1]):
-            feature = features[word, column]
-            if feature < len(weights):
-                for c in range(width):
-                    logits[row, c] += weights[feature, c]
-        for c in range(width):
-            scores[c] = logits[row, c]
-        _softmax(scores, bits, predicted)
-
-        for c in range(width):
-            scores[c] = evidence[row, c] + trust * logits[row, c]
-        scores[labels[word]] -= trust * credits[word]  # a word is no witness for itself
-        labels[word] = _softmax(scores, bits, gradient)
-
-        for c in range(width):
-            gradient[c] -= predicted[c]
-        credits[word] = 0
-        for column in range(features.shape[1]):
-            feature = features[word, column]
-            if feature < len(weights):
-                steps[feature] += 1
-                rate = np.float32(_RATE / math.sqrt(steps[feature] + _PATIENCE))
-                credits[word] += rate * gradient[labels[word]]
-                for c in range(width):
-                    weights[feature, c] += rate * gradient[c]

@@ -13,12 +13,17 @@ COMMANDS = [
         [
             COUNTED._replace(options={"nargs": "*"}),
             Argument("--init", "CLASSES", "start from this class file, and take in new words"),
+            Argument("--pin", "FILE", "lines of word<TAB>name: these words stay in classes of these names"),
             Argument("--vectors", "FILE", "cluster these word2vec or GloVe vectors (default method: kmeans)"),
             TO_FILE,
             SCHEDULER,
         ],
         [ClusterSettings, WriteSettings, TextSettings, ReadSettings],
-        ["cluster news.txt -k 200 -o news.tsv", "cluster news.txt -k 1000 --format paths -o news.paths"],
+        [
+            "cluster news.txt -k 200 -o news.tsv",
+            "cluster news.txt more.txt --init news.tsv --pin pins.tsv -o new.tsv",
+            "cluster news.txt -k 1000 --format paths -o news.paths",
+        ],
     ),
     Command(
         "apply",
@@ -36,7 +41,7 @@ COMMANDS = [
             CLASSES,
             Argument("text", "CORPUS", "text on which to measure AMI", {"nargs": "*", "default": []}),
             Argument("--corpus", "CORPUS", "the same, as an option", {"nargs": "+"}),
-            Argument("--against", "CLASSES", "another class file, to measure agreement with"),
+            Argument("--against", "CLASSES", "an earlier class file: measure agreement, and list what changed"),
             Argument("--tagged", "TEXT", "word/TAG lines, CoNLL-U or nltk:NAME", {"nargs": "+"}),
         ],
         [TaggedSettings, TextSettings, ReadSettings],

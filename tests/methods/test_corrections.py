@@ -1,0 +1,138 @@
+"""Names, pins, and classes to start from."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+
+import wordclust
+from tests.samples import grammar_text
+from wordclust import InputError
+from wordclust.methods.settings import METHODS
+
+# Against the text: two words of one true class are parted, and two of different ones joined. One word is absent.
+PINS = {"c0w0": "A", "c0w1": "B", "c1w0": "C", "c2w3": "C", "absent": "C", "gone": "D"}
+
+
+def called(classes, words=None):
+    return {word: classes.names[classes[word]] for word in words or classes}
+
+
+@pytest.fixture(scope="module")
+def named(text):
+    """Six classes: one has a name, and the others numbers with gaps."""
+    found = wordclust.cluster(text, 6)
+    return {word: "my nouns" if label == 2 else str(7 * label + 3) for word, label in found.items()}
+
+
+@pytest.mark.parametrize("format", ["tsv", "paths", "srilm", "soft"])
+def test_names_survive_saving(text, named, format):
+    wordclust.read_classes(named, text).save("saved", format)
+    again = called(wordclust.read_classes("saved"))
+    expected = {word: name.replace(" ", "_") for word, name in named.items()} if format in ("srilm", "soft") else named
+    assert {word: name.removeprefix("CLASS-") for word, name in again.items()} == expected
+
+
+def test_a_numbered_class_has_its_number_as_its_label():
+    assert dict(wordclust.read_classes({"a": 0, "b": "DAY", "c": 2})) == {"a": 0, "b": 1, "c": 2}
+
+
+def test_cuts_and_apply_show_names():
+    Path("classes").write_text("00\tmon\t1\tweek day\n010\tmay\t1\tMONTH\n011\tnow\t1\n1\twe\t1\n")
+    classes = wordclust.read_classes("classes")
+    assert (classes.cut(3).names, classes.cut(2).names) == (["week day", "MONTH", "2"], ["week day+MONTH", "1"])
+    assert list(wordclust.apply_classes(classes, ["we may mon"])) == ["3 MONTH week_day"]
+
+
+@pytest.mark.parametrize("settings", [{}, {"k": 9}, {"effort": "best"}])
+def test_init_keeps_names_and_numbers(named, settings):
+    start = wordclust.read_classes(named)
+    classes = wordclust.cluster(grammar_text(600, seed=3), init=start, **settings)
+    assert classes.names[:6] == start.names
+    assert len(set(classes.names)) == classes.k == settings.get("k", 6)
+    assert np.mean([called(classes, [word])[word] == name for word, name in named.items()]) > 0.7
+
+
+@pytest.mark.parametrize("k", [None, 2, 5, 7])
+def test_init_keeps_the_words_that_the_text_lacks(text, k):
+    wordclust.cluster(text, 6).save("start.paths")
+    start = wordclust.read_classes("start.paths")
+    classes = wordclust.cluster(["c0w0 c1w0 new c0w0"], k, init=start)
+    assert (set(classes), classes.k, len(set(classes.paths))) == ({*start, "new"}, k or 6, k or 6)
+    if k is None:
+        assert all(classes.bits(word) == start.bits(word) for word in start)
+
+
+def test_init_names_the_most_classes_that_it_can_make():
+    with pytest.raises(InputError, match="k is 9, and these classes and this text can make only 4"):
+        wordclust.cluster(["a x", "x a"], 9, init={"a": 0, "b": 1, "c": 2})
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        *({"method": method} for method in [*METHODS, KMeans()]),
+        {"method": "kmeans", "refine": True},
+        {"effort": "best"},
+        {"cut": 4},
+        {"method": "ward", "cut": 5},
+    ],
+)
+def test_pins_hold(text, settings):
+    classes = wordclust.cluster(text, 8, pin=PINS, **settings)
+    assert called(classes, PINS) == PINS
+    assert len(set(classes.names)) == len(set(classes.paths)) == len(set(classes.values())) == classes.k
+    assert classes.k == settings.get("cut", 8)
+
+
+@pytest.mark.parametrize("k", [None, 4, 12])
+def test_pins_hold_under_init(text, named, k):
+    classes = wordclust.cluster(text, k, init=named, pin=PINS)
+    assert called(classes, PINS) == PINS
+    assert len(set(classes.names)) == len(set(classes.values())) == (k or classes.k)
+
+
+def test_other_words_join_pinned_ones(text):
+    plain, pinned = wordclust.cluster(text, 6), wordclust.cluster(text, 6, pin={"c0w0": "A"})
+    assert pinned.members[pinned.names.index("A")] == plain.members[plain["c0w0"]]
+
+
+def test_pins_name_a_class_and_move_a_word(text, named):
+    """As the explorer writes them: a new name for one class, and the number of another."""
+    first, second, *_ = (word for word, name in named.items() if name == "3")
+    classes = called(wordclust.cluster(text, init=named, pin={first: "FIRST", second: "10"}))
+    assert classes == {word: "FIRST" if name == "3" else name for word, name in named.items()} | {second: "10"}
+
+
+def test_spelling_moves_no_pinned_word():
+    stems = [a + b + c for a in "bcdfgh" for b in "aeiou" for c in "klmnp"]
+    text = [f"the {stem}tion" for stem in stems] + [f"they {stem}ify" for stem in stems]
+    pins = {"baktion": "N", "bakify": "V", "hupify": "N"}
+    assert called(wordclust.cluster(text, 4, pin=pins), pins) == pins
+
+
+def test_pins_hold_among_vectors(cli):
+    Path("glove.txt").write_text("red 1 0\npink 0.9 0.1\ndog 0 1\ncat 0.1 0.9\nfox 0.2 0.8\nsky -1 0\n")
+    Path("pins").write_text("dog\ttame\r\nfox wild\n")
+    out = cli("cluster --vectors glove.txt -k 3 --pin pins").out
+    assert {"dog\ttame", "fox\twild", "red\t0", "pink\t0"} <= set(out.splitlines())
+
+
+def test_pins_are_cased_as_the_text_is():
+    classes = wordclust.cluster(["On Monday", "on Friday"], 2, pin={"Monday": "DAY"}, lowercase=True)
+    assert called(classes) == {"on": "0", "monday": "DAY", "friday": "DAY"}
+
+
+@pytest.mark.parametrize(
+    ("pins", "options", "cause"),
+    [
+        ("c0w0\tA\nc0w0\tB\n", "", "two classes"),
+        ("c0w0\tA\nc0w1\n", "", "line 2"),
+        ("c0w0\tA\nc0w1\tB\nc0w2\tC\n", "-k 2", "allow 3 to"),
+        ("c0w0\tA\nc0w1\tB\nc0w2\tC\n", "-k 5 --cut 2", "name 3 classes"),
+    ],
+)
+def test_pins_that_cannot_hold(cli, files, pins, options, cause):
+    Path("pins").write_text(pins)
+    assert cause in cli.error(f"cluster train.txt --pin pins {options}")

@@ -1,0 +1,81 @@
+"""Pins: words that a user has put in named classes, and that no step may move.
+
+A method first finds classes as it would without them. Each name then takes the class that has most of its words'
+tokens, and its other words join them there. Every later step leaves those words alone.
+"""
+
+import numpy as np
+
+from wordclust.classes.assignment import Assignment
+from wordclust.classes.files.write import written_names
+from wordclust.classes.metrics import best_matches, contingency
+from wordclust.counts.pairs import Counts
+from wordclust.runtime.errors import InputError, notices
+from wordclust.text.settings import TextSettings
+
+
+def as_spelled(pins: Assignment, words: list[str], settings: TextSettings) -> Assignment:
+    """`pins` with their words cased as a text's `words` are, and a notice of those that the text lacks."""
+    known, labels = set(words), dict[str, int]()
+    for word, label in zip(pins.words, pins.labels.tolist(), strict=True):
+        spelled = word if word in known else settings.normalize(word)
+        if labels.setdefault(spelled, label) != label:
+            raise InputError(f"{pins.method} pins {spelled!r:.40} to two classes, once case is folded: keep one line")
+    if absent := [word for word in labels if word not in known]:
+        notices.warning("the text lacks %d of the %d pinned words, such as %r", len(absent), len(labels), absent[0])
+    return Assignment(list(labels), np.array(list(labels.values())), pins.method, given_names=pins.names)
+
+
+def pin_labels(pins: Assignment, words: list[str]) -> np.ndarray:
+    """The label among `pins` of each of `words`, or -1 for a word that is free."""
+    places = pins.positions(words)
+    return np.where(places >= 0, pins.labels[places], -1)
+
+
+def impose(labels: np.ndarray, pins: np.ndarray, weights: np.ndarray, k: int) -> tuple[np.ndarray, ...]:
+    """Put the pinned words in one of the k classes for each name. `pins` is from `pin_labels`.
+
+    Where names compete for a class, the losers take over the lightest classes that are left. Returns the new labels,
+    the free words of those classes, which need a new place, and the free words of every class that has changed.
+    """
+    held = pins >= 0
+    names = np.unique(pins[held], return_inverse=True)[1]
+    homes = best_matches(contingency(names, labels[held], weights[held]))
+    lightest = np.argsort(np.bincount(labels[~held], weights[~held], k), kind="stable")
+    taken_over = lightest[~np.isin(lightest, homes)][: np.count_nonzero(homes < 0)]
+    homes[homes < 0] = taken_over
+    new = labels.copy()
+    new[held] = homes[names]
+    changed = np.union1d(labels[new != labels], new[new != labels])
+    return new, np.flatnonzero(~held & np.isin(new, taken_over)), np.flatnonzero(~held & np.isin(new, changed))
+
+
+def corrected(start: Assignment, pins: Assignment, counts: Counts) -> Assignment:
+    """Existing classes with the pinned words moved or added. A class that this leaves empty keeps its label.
+
+    A name or number that `start` has means that class. A new name goes to the class that has most of its words, unless
+    that has a name of its own and most of it is not pinned. Failing that, it is a new class.
+    """
+    words = [
+        *start.words,
+        *(word for word, place in zip(pins.words, start.positions(pins.words), strict=True) if place < 0),
+    ]
+    weights = np.append(counts.vocabulary.counts, 0)[[counts.vocabulary.ids.get(word, -1) for word in start.words]] + 1
+    names, wanted = written_names(start), pin_labels(pins, words)
+    known = {name: label for own in (start.names, names) for label, name in reversed(list(enumerate(own)))}
+    homes = np.array([known.get(name, -1) for name in pins.names])
+
+    held = np.flatnonzero(wanted[: len(start)] >= 0)
+    table = np.zeros((pins.k, start.k))
+    np.add.at(table, (wanted[held], start.labels[held]), weights[held])
+    named = np.array([name is not None for name in start.chosen_names])
+    table[named & (2 * table <= np.bincount(start.labels, weights, start.k))] = 0
+    table[homes >= 0], table[:, homes[homes >= 0]] = 0, 0
+    for pin, label in enumerate(best_matches(table).tolist()):
+        if label >= 0:
+            homes[pin], names[label] = label, pins.names[pin]
+        elif homes[pin] < 0:
+            homes[pin] = len(names)
+            names.append(pins.names[pin])
+    labels = np.where(wanted >= 0, homes[wanted], np.resize(start.labels, len(words)))
+    return Assignment(words, labels, start.method, given_names=names)
