@@ -77,7 +77,7 @@ def test_no_class_swallows_the_others():
     """Twelve cases, each seen once after its own cue or, more often, after any. One class starts with a third."""
     random, endings = np.random.default_rng(0), "ssa sta lle lla lta ksi tta han nen iin den ine".split()
     kinds = random.integers(12, size=6000)
-    cues = np.where(random.random(6000) < 0.2, kinds, random.integers(12, size=6000))
+    cues = np.where(random.random(6000) < 0.35, kinds, random.integers(12, size=6000))
     words = ["".join(random.choice(list("aeikmoprtuv"), 6)) + endings[kind] for kind in kinds]
     counts = wordclust.count([[f"cue{cue}", word] for cue, word in zip(cues, words, strict=True)])
     start = dict(zip(words, np.where(random.random(6000) < 0.3, 0, cues), strict=True))

@@ -19,7 +19,8 @@ from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.runtime.progress import progress
 
 _RARE = 100  # words seen more often than this stay where they are
-_DISTINCT = 500  # commonest words that are contexts of their own
+# The commonest words are contexts of their own. With rare ones among them, smoothing would make small classes alike.
+_MOST_DISTINCT, _LEAST_DISTINCT_COUNT = 500, 10
 _FIRST_LESSONS = 10_000  # words that are learnt from before any moves; more only entrench the classes that they have
 _LEAST_CERTAINTY = 4.0  # that spelling says something, in standard errors
 _FEWEST_ROUNDS, _MOST_ROUNDS = 1, 6
@@ -46,6 +47,7 @@ def place_by_spelling(
     free = np.ones(len(labels), bool) if pinned is None else ~pinned
     by_count = np.argsort(-counts, kind="stable")
     neighbours = neighbours_of(bigrams)
+    distinct = min(int(np.count_nonzero(counts >= _LEAST_DISTINCT_COUNT)), _MOST_DISTINCT)
     rounds = np.clip(_WORK // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS)
     for done in progress(range(rounds), "spelling"):
         if exchange_common and done and done % 2 == 0:
@@ -55,7 +57,7 @@ def place_by_spelling(
         movable[by_count[np.unique(regression.labels[by_count], return_index=True)[1]]] = False  # a class's commonest
         order = random.permutation(np.flatnonzero(movable))
         parts = [order[part] for part in blocks(len(order), 1 + _BLOCK_CELLS // regression.width)]
-        contexts = Contexts(neighbours, regression.labels, _DISTINCT, regression.width)
+        contexts = Contexts(neighbours, regression.labels, distinct, regression.width)
         regression.start_round()
         for part, evidence in zip(parts, parallel_map(contexts.log_likelihoods, parts), strict=True):
             regression.move(part, evidence)
