@@ -104,6 +104,18 @@ def test_brackets_in_a_folders_name_are_no_glob(text, monkeypatch, no_pictures, 
     assert wordclust.run(f"{output}/config.toml").corpus["test"].sha256 == first.corpus["test"].sha256
 
 
+def test_a_tokenizer_is_found_from_the_configs_folder(text, no_pictures):
+    import sentencepiece
+
+    corpus = write_sentences("p/a.txt", text)
+    sentencepiece.SentencePieceTrainer.train(input=str(corpus), model_prefix="p/pieces", vocab_size=17, minloglevel=2)
+    Path("p/a.toml").write_text('[corpus]\ntrain = "a.txt"\ntokenizer = "pieces.model"\n[[run]]\nk = 3')
+    first = wordclust.run("p/a.toml", "out")
+    assert first.config["corpus"]["tokenizer"] == str(Path("../p/pieces.model"))
+    assert first.corpus["train"].types < 17
+    assert wordclust.run("out/config.toml").signature == first.signature
+
+
 def test_a_path_on_another_drive_stays_absolute(monkeypatch):
     def across_drives(*_):
         raise ValueError("path is on mount 'D:', start on mount 'C:'")

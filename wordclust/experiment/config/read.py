@@ -45,6 +45,7 @@ KEYS = {
         "classes",
         "vectors",
         "corpus",
+        "compact_above",
         *options_of(ClusterSettings, ModelSettings, ShareSettings, ReadSettings),
     ],
 }

@@ -150,6 +150,7 @@ def _unused(smoothing: str | None, ensemble: bool, classes: Search | GivenClasse
         "add": smoothing == "add-k",
         "soft": classes is not None and classes.is_soft,
         "effort": ensemble,
+        "compact_above": ensemble,
         "spelling": ensemble or classes is not None,
     }
     return {name for name, does in matters.items() if not does}
