@@ -1,4 +1,4 @@
-"""What a decoder gains from an exported file: in place of lmplz's, in rescoring, and adapted to a domain."""
+"""What a decoder gains from wordclust's ARPA file, measured on text: in n-best lists, and adapted to a domain."""
 
 import random
 import re
@@ -18,32 +18,17 @@ _RIVALS = 20  # wrong sentences in an n-best list
 def run(bench: Bench) -> None:
     if not bench.has("lmplz", "query"):
         return
-    present = [name for name in ("brown", "sotu", "french") if kenlm_tools.link_corpus(bench, name)]
-    header = ["order 3", "entries", "lmplz", "wordclust", "gain", "seconds to train", "to export"]
-    table(header, _at_default_size(bench, present))
+    present = [name for name in ("brown", "sotu") if kenlm_tools.link_corpus(bench, name)]
     table(["n-best lists", "lists", "lmplz", "wordclust", "fewer errors"], _rescoring(bench, present))
     if kenlm_tools.link_corpus(bench, "talk") and bench.corpus("written", ""):
         table(["talk, order 3", "background", "perplexity", "seconds"], _adaptation(bench), left=2)
 
 
-def _perplexity(bench: Bench, arpa: str, text: str) -> float:
-    return kenlm_tools.perplexities(bench.once(kenlm_tools.query(arpa, text)).output)[0]
-
-
-def _at_default_size(bench: Bench, present: list[str]) -> Iterator[list[str]]:
-    for name in present:
-        bench.once(kenlm_tools.lmplz(f"{name}.train", 3, f"{name}.theirs"))
-        train = bench.once(f"{WORDCLUST} train {name}.train --valid {name}.valid --order 3 --ensemble -o model")
-        export = bench.once(f"{WORDCLUST} export model -o {name}.ours")
-        theirs, ours = (_perplexity(bench, f"{name}.{whose}", f"{name}.test") for whose in ("theirs", "ours"))
-        figures = (f"{theirs:.1f}", f"{ours:.1f}", f"{1 - ours / theirs:.1%}")
-        size = kenlm_tools.entries(bench.scratch / f"{name}.ours")
-        yield [name, f"{size:,}", *figures, f"{train.seconds:.0f}", f"{export.seconds:.0f}"]
-
-
 def _rescoring(bench: Bench, present: list[str]) -> Iterator[list[str]]:
     """How often each file puts a test sentence above all its rivals, which each have one similar-sounding word."""
-    for name in (name for name in present if name != "french"):
+    for name in present:
+        bench.once(kenlm_tools.lmplz(f"{name}.train", 3, "theirs.arpa"))
+        bench.once(f"{WORDCLUST} train {name}.train --order 3 --ensemble -o ours.arpa")
         known = set((bench.scratch / f"{name}.train").read_text("utf-8").split())
         similar, chance, lists = _similar_words(known), random.Random(0), []
         for words in map(str.split, (bench.scratch / f"{name}.test").read_text("utf-8").splitlines()):
@@ -53,7 +38,7 @@ def _rescoring(bench: Bench, present: list[str]) -> Iterator[list[str]]:
                 lists.append([words, *([*words[:place], word, *words[place + 1 :]] for place, word in swaps)])
         right = []
         for whose in ("theirs", "ours"):
-            score = kenlm.Model(str(bench.scratch / f"{name}.{whose}")).score
+            score = kenlm.Model(str(bench.scratch / f"{whose}.arpa")).score
             scores = ([score(" ".join(words)) for words in candidates] for candidates in lists)
             right.append(sum(true > max(rivals) for true, *rivals in scores) / len(lists))
         yield [
@@ -90,5 +75,5 @@ def _adaptation(bench: Bench) -> Iterator[list[str]]:
         perplexity = wordclust.evaluate(bench.scratch / "model", bench.scratch / "talk.test").perplexity
         yield [model, background, f"{perplexity:.1f}", f"{cost.seconds:.1f}"]
     cost = bench.once(f"{WORDCLUST} export model -o adapted.arpa")
-    perplexity = _perplexity(bench, "adapted.arpa", "talk.test")
+    perplexity = kenlm_tools.perplexities(bench.once(kenlm_tools.query("adapted.arpa", "talk.test")).output)[0]
     yield ["the last, exported", "`written`", f"{perplexity:.1f}", f"{cost.seconds:.1f}"]
