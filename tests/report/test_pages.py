@@ -127,9 +127,8 @@ def test_several_corpora_with_seeds_and_tags(two_corpora):
 def test_summaries_and_means_open_the_explorer(two_corpora):
     result, page = two_corpora
     for heading, column, corpus in (("small", 3, "small"), ("valid", 0, "big")):
-        page.click(
-            f".sortable:has(th:has-text('seeds')):has(th:has-text('{heading}')) >> nth=0 >> tr:has-text('random') td >> nth={column}"
-        )
+        table = page.locator(".sortable", has_text="seeds").filter(has=page.locator("th", has_text=heading)).first
+        table.locator("tr", has_text="random").locator("td").nth(column).click()
         row = result.row(page.inner_text("#run option:checked"))
         assert (row.method, row.corpus) == ("random", corpus)
 
