@@ -134,12 +134,13 @@ def test_edits_that_cannot_be_kept_are_not_lost_in_silence(page):
 
 
 def test_an_earlier_pin_file_is_added_to(page):
-    Path("wrong.tsv").write_text("rome\tCITY\nparis CITY\n")
-    page.set_input_files("#pin-file", "wrong.tsv")
-    page.wait_for_selector("#status:has-text('wrong.tsv: line 2')")
+    for text, fault in (("rome\tCITY\nparis CITY\n", "line 2"), ("CITY\trome\n", "its first column")):
+        Path("wrong.tsv").write_text(text)
+        page.set_input_files("#pin-file", "wrong.tsv")
+        page.wait_for_selector(f"#status:has-text('wrong.tsv: {fault}')")
     Path("old.tsv").write_bytes("\ufeffrome\tCITY\r\nparis\tCITY\t\r\n\r\nlima\tCITY\r\nin\tINSIDE\r\n".encode())
     page.set_input_files("#pin-file", "old.tsv")
-    page.wait_for_selector("#edit-list li")
+    page.wait_for_selector("#edit-list li:has-text('4 pins from old.tsv, 1 of them not in')")
     name(page, "paris", "TOWN")
     assert pins(page) == {"TOWN": {"rome", "paris", "lima"}, "INSIDE": {"in"}}
 

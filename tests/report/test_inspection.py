@@ -46,6 +46,12 @@ def test_a_worked_example():
     assert found.lines == ["we met on monday", "monday was cold"]
 
 
+def test_a_word_is_folded_like_the_text():
+    Path("upper.tsv").write_text(Path("classes.tsv").read_text().upper())
+    found = wordclust.inspect_word("upper.tsv", "monday", "text.txt", uppercase=True)
+    assert (found.word, found.count, found.guessed) == ("MONDAY", 4, False)
+
+
 def test_the_command(cli):
     shown = cli("inspect classes.tsv monday --corpus text.txt --top 1").out
     assert shown.startswith("monday is in class DAY: monday tuesday\nIt occurs 4 times.\nThe runner-up is class CITY")

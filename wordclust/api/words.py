@@ -105,9 +105,10 @@ def inspect_word(classes: Classes, word: str, corpus: Source = None, **settings:
 
 
 def _as_typed(classes: Classes, settings: Mapping[str, Any]) -> Clustering:
-    """The classes, looking a word up in lower case if `settings` say so."""
+    """The classes, looking a word up in the letter case that `settings` ask for."""
     read = as_classes(classes, settings)
-    return replace(read, settings=replace(read.settings, lowercase=True)) if settings.get("lowercase") else read
+    case = {name: settings.get(name, False) for name in ("lowercase", "uppercase")}
+    return replace(read, settings=replace(read.settings, **case)) if any(case.values()) else read
 
 
 def _classes_to_draw(classes: Classes | None, corpus: Source, settings: Mapping[str, Any]) -> tuple[Clustering, str]:

@@ -84,7 +84,8 @@ class Edits {
       if (names[labels[i]] !== name) labels[i] = names.indexOf(name);
       this.anchored.add(labels[i]);
     }
-    return `Took up ${count(given.size, "pin", "pins")} from ${source}`;
+    const absent = pins.filter(([word]) => tree.index(word) === undefined).length;
+    return `Took up ${count(given.size, "pin", "pins")} from ${source}${absent ? `, ${absent} of them not in this text` : ""}`;
   }
 
   anchor(leaves) {
@@ -107,7 +108,7 @@ class Edits {
 }
 
 // The [word, name] pairs of a pin file.
-function readPinFile(text) {
+function readPinFile(text, tree) {
   const pins = [];
   for (const [row, line] of text.normalize("NFC").split(/\r\n|\r|\n/).entries()) {
     const fields = line.split("\t").map((field) => field.replace(/^ +| +$/g, "")).filter(Boolean);
@@ -115,7 +116,7 @@ function readPinFile(text) {
     else if (fields.length) throw new Error(`line ${row + 1} is not a word, a tab and a name`);
     if (/[\0\ufffd]/.test(line)) throw new Error(`line ${row + 1} is not UTF-8`);
   }
-  if (!pins.length) throw new Error("it is empty");
+  if (pins.every(([word]) => tree.index(word) === undefined)) throw new Error("its first column has no word of this text");
   return pins;
 }
 

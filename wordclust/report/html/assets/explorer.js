@@ -221,7 +221,7 @@ function undo(step) {
 async function openPinFile({ target }) {
   const [file] = target.files;
   try {
-    addEdit({ source: file.name, pins: readPinFile(await file.text()) });
+    addEdit({ source: file.name, pins: readPinFile(await file.text(), tree) });
   } catch (error) {
     say(`Cannot open ${file.name}: ${error.message}.`, true);
     get("status").scrollIntoView({ block: "nearest" });
