@@ -16,10 +16,9 @@ from benchmarks.measure import Bench, table, timed
 from wordclust.methods import em, kmeans, linkage
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.parallel import serial_blas
-from wordclust.vectors.contexts import context_matrix
 from wordclust.vectors.geometry import distortion, unit_length
 from wordclust.vectors.pca import fit_pca
-from wordclust.vectors.space import word_weights
+from wordclust.vectors.space import context_matrix, word_weights
 
 K, DIMS, EM_STEPS = 200, 100, 15
 Side = Callable[[], float]

@@ -74,13 +74,13 @@ def test_a_users_own_method_gets_spelling(inflected):
 
 
 def test_no_class_swallows_the_others():
-    """Twelve cases, each seen once after its own cue or, more often, after any. One class starts with a third."""
+    """Twelve cases, whose words are seen once, after their own cue or any other. One class starts with a third."""
     random, endings = np.random.default_rng(0), "ssa sta lle lla lta ksi tta han nen iin den ine".split()
     kinds = random.integers(12, size=6000)
-    cues = np.where(random.random(6000) < 0.35, kinds, random.integers(12, size=6000))
+    cues, guesses = np.where(random.random((2, 6000)) < 0.4, kinds, random.integers(12, size=(2, 6000)))
     words = ["".join(random.choice(list("aeikmoprtuv"), 6)) + endings[kind] for kind in kinds]
     counts = wordclust.count([[f"cue{cue}", word] for cue, word in zip(cues, words, strict=True)])
-    start = dict(zip(words, np.where(random.random(6000) < 0.3, 0, cues), strict=True))
+    start = dict(zip(words, np.where(random.random(6000) < 0.3, 0, guesses), strict=True))
     labels = np.array([start.get(word, 12) for word in counts.vocabulary.words[1:]])
     placed = place_by_spelling(counts.bigrams, counts.vocabulary.words[1:], counts.vocabulary.counts[1:], labels)
     assert np.bincount(placed).max() < len(placed) / 4

@@ -81,3 +81,22 @@ def test_numbers_are_read_as_python_reads_them():
 def test_broken_lines(line):
     with pytest.raises(wordclust.InputError, match="not a whole"):
         read(f"a 1 2\n{line}\nc 3 4\n")
+
+
+@pytest.mark.parametrize("form", ["text", "glove", "binary", "binary with line ends"])
+def test_one_odd_word_does_not_refuse_a_file(form, caplog):
+    words = [b"new york", b"gate", b" ", b"route 66", b"los abc", "gâté".encode()[:-1], b"pilot", b"a", b"b"]
+    matrix = np.random.default_rng(0).normal(size=(len(words), 8)).astype("<f4")
+    rows = [row.tobytes() if "binary" in form else " ".join(map(str, row)).encode() for row in matrix]
+    lines = [b"%s %s%s" % (*pair, b"" if form == "binary" else b"\n") for pair in zip(words, rows, strict=True)]
+    Path("vectors").write_bytes(b"".join(lines if form == "glove" else [b"9 8\n", *lines]))
+    vectors = wordclust.read_vectors("vectors")
+    assert vectors.words == ["new york", "gate", "route 66", "los abc", "gât\ufffd", "pilot", "a", "b"]
+    np.testing.assert_allclose(vectors.matrix, np.delete(matrix, 2, axis=0), rtol=1e-6)
+    assert "blank word" in caplog.text and "not whole UTF-8" in caplog.text
+
+
+def test_a_fasttext_model_is_told_from_vectors():
+    Path("cc.bin").write_bytes(np.array([793712314, 12, 300, 5], "<i4").tobytes())
+    with pytest.raises(wordclust.InputError, match=r"fastText model.* \.vec"):
+        wordclust.read_vectors("cc.bin")

@@ -37,7 +37,7 @@ def _lines(classes: Clustering, batches: Iterator[Batch], names: list[str], gues
     for batch in batches:
         ids = batch.ids[batch.ids != BOUNDARY]
         listed = classes.positions(batch.words) >= 0
-        tokens, lacking = tokens + len(ids), lacking + np.count_nonzero(~listed[ids])
+        tokens, lacking = tokens + len(ids), lacking + int(np.count_nonzero(~listed[ids]))
         related = related or bool((listed & [word != UNKNOWN for word in batch.words])[ids].any())
         needs_lowercase = needs_lowercase or classes.needs_lowercase(batch.words)
         held += batch.sentences([names[label] for label in classes.classify(batch.words, guess).tolist()])

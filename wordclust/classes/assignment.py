@@ -120,8 +120,7 @@ class Assignment(Mapping[str, int]):
 
     def text_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """How to read more text for these classes: as their own text was, unless `given` says otherwise."""
-        own = {name: value for name, value in vars(self.settings).items() if value != getattr(TextSettings, name)}
-        return {name: own[name] for name in ("tokenize", "lowercase") if name in own} | TextSettings.select(given)
+        return self.settings.passed_on(given)
 
     def cover(self, words: list[str], counts: np.ndarray) -> np.ndarray:
         """`positions(words)`, with a notice if some are missing and an error if all are."""

@@ -201,7 +201,7 @@ def _make_room(words: list[str], settings: ClusterSettings, pins: Assignment | N
     wanted = pin_labels(pins, words)
     present = len(np.unique(wanted[wanted >= 0]))
     idle = pins.k - present
-    least, most = idle + max(present, 1), pins.k + np.count_nonzero(wanted < 0)
+    least, most = idle + max(present, 1), pins.k + int(np.count_nonzero(wanted < 0))
     k = settings.k or min(max(default_k(len(words)), 2 * pins.k), most)
     if not least <= k <= most:
         raise InputError(f"k is {k:,}, and these pins allow {least:,} to {most:,} classes: change ", Flag("k"))

@@ -1,19 +1,19 @@
-"""Word vectors, and the nearest words to a word."""
+"""Word vectors: a row of weighted context counts for each word, reduced by PCA; and the nearest words to a word."""
 
 import os
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array, hstack
 
 from wordclust.counts.pairs import Counts
-from wordclust.runtime.errors import InputError, suggest
+from wordclust.runtime.errors import Flag, InputError, suggest
 from wordclust.runtime.files import PathLike
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import serial_blas
 from wordclust.text.settings import TextSettings
 from wordclust.vectors import word2vec
-from wordclust.vectors.contexts import context_matrix
 from wordclust.vectors.geometry import Points, dense, squared_norms
 from wordclust.vectors.pca import PCA, fit_pca
 from wordclust.vectors.settings import DEFAULT_DIMS, VectorSettings
@@ -127,5 +127,30 @@ def build_vectors(counts: Counts, settings: VectorSettings) -> WordVectors:
     with serial_blas():
         pca = fit_pca(matrix, dims, settings.variance, word_weights(counts, settings), settings.scale)
         size = len(words) * len(pca.components)
-        require_memory(8 * size, f"{len(pca.components):,} dimensions", "lower --dims or --variance")
+        require_memory(8 * size, f"{len(pca.components):,} dimensions", "lower ", Flag("dims"), " or ", Flag("variance"))
         return WordVectors(words, pca.project(matrix, np.float32), pca, counts.settings)
+
+
+def context_matrix(counts: Counts, settings: VectorSettings) -> csr_array:
+    """(words, contexts), weighted. Positional columns run left 1, right 1, left 2 and so on, each boundary first."""
+    size = len(counts.vocabulary.words)
+    columns = np.minimum(np.arange(size, dtype=np.int32), min(settings.context_words + 1, size))
+    pooling = csr_array((np.ones(size), columns, np.arange(size + 1, dtype=np.int32)))
+    sides = [side.tocsr()[1:] @ pooling for pairs in counts.pairs[: settings.window] for side in (pairs.T, pairs)]
+    matrix = hstack(sides, "csr") if settings.contexts == "positional" else sum(sides[1:], sides[0])
+    matrix.sort_indices()
+    return weigh(matrix, settings.weighting)
+
+
+def weigh(counts: csr_array, weighting: str) -> csr_array:
+    """`sqrt` is √P(context | word), so Euclidean distance is Hellinger's. `ppmi` is max(0, log P(c | w) / P(c))."""
+    if weighting == "raw":
+        return counts
+    shares = counts.data / np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
+    if weighting == "sqrt":
+        values = np.sqrt(shares)
+    else:
+        values = np.maximum(np.log(shares * counts.sum() / counts.sum(axis=0)[counts.indices]), 0)
+    weighted = csr_array((values, counts.indices, counts.indptr), counts.shape, copy=True)
+    weighted.eliminate_zeros()
+    return weighted

@@ -1,6 +1,8 @@
 """word2vec's vector files, text and binary; and GloVe's, which are the text form without its first line."""
 
+import codecs
 import re
+import statistics
 import unicodedata
 from collections.abc import Iterator
 from functools import partial
@@ -9,13 +11,17 @@ from pathlib import Path
 
 import numpy as np
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.files import PathLike, open_bytes, read_chunks, write_compressible
 from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.vectors.geometry import Points, dense
 
-_HEADER = re.compile(r"\s*([0-9]{1,10})\s+([0-9]{1,10})\s*")
-_ENDS_IN_NUMBER = re.compile(r"[ \t][-+]?\.?[0-9][0-9.]*(e[-+]?[0-9]+)?$")
+_HEADER = re.compile(rb"\s*([0-9]{1,10})\s+([0-9]{1,10})\s*")
+_ENDS_IN_NUMBER = re.compile(rb"[ \t][-+]?[0-9]+$")
+_ENDS_IN_FRACTION = re.compile(rb"[ \t][-+]?[0-9]*\.[0-9]+(e[-+]?[0-9]+)?$")
+_FASTTEXT = b"\xba\x16\x4f\x2f"
+_LONGEST_PHRASE = 200  # bytes
+_USUAL_HIGH_BYTES = bytes(sign | high for sign in (0, 0x80) for high in (0, *range(0x22, 0x59)))  # 0, or 1e-18 to 1e15
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
@@ -48,22 +54,32 @@ def read(path: PathLike) -> tuple[list[str], np.ndarray]:
     with open_bytes(path) as stream:
         start = stream.peek(4096)[:4096]  # type: ignore[attr-defined]
         header, _, rest = start.partition(b"\n")
-        binary = _HEADER.fullmatch(header.decode("latin-1")) and (named_binary(path) or _looks_binary(rest))
+        binary = _HEADER.fullmatch(header) and (named_binary(path) or _looks_binary(rest))
         data = stream.read() if binary else b""
+    if start.startswith(_FASTTEXT):
+        raise InputError(f"{path} is a fastText model, not a file of vectors: give the .vec file that goes with it")
+    # Latin-1 hands on the bytes as they are, so that one broken word does not refuse the rest.
+    chunks = (chunk.encode("latin-1") for chunk in read_chunks(path, "latin-1", size=1 << 19))
     try:
-        words, matrix = _parse_binary(data) if binary else _parse_text(read_chunks(path, size=1 << 19))
-        if len(words) < 2 or not matrix.size or not -1e15 < matrix.min() <= matrix.max() < 1e15:
+        spellings, matrix = _parse_binary(data) if binary else _parse_text(chunks)
+        if len(spellings) < 2 or not matrix.size or not -1e15 < matrix.min() <= matrix.max() < 1e15:
             raise ValueError("it needs two or more words, with finite values")
     except InputError:
         raise
     except ValueError as error:
         raise InputError(f"{path} is not a whole word2vec or GloVe file: {error!s:.100}") from None
-    words = unicodedata.normalize("NFC", "\n".join(words)).split("\n")
-    if len(set(words)) == len(words):
-        return words, matrix
+
+    # word2vec cuts a long word at a number of bytes, even within a character.
+    words = unicodedata.normalize("NFC", b"\n".join(spellings).decode(errors="replace")).split("\n")
+    if broken := [word for word, own in zip(words, spellings, strict=True) if "\ufffd" in word and word.encode() != own]:
+        notice = "%s has %d words that are not whole UTF-8, such as %r; if it has another encoding, save it as UTF-8"
+        notices.warning(notice, path, len(broken), broken[0])
     # Two spellings may be one word to us. The first is the commoner.
-    rows = sorted({word: row for row, word in reversed(list(enumerate(words)))}.values())
-    return [words[row] for row in rows], matrix[rows]
+    firsts = {word: row for row, word in reversed(list(enumerate(words)))}
+    if firsts.pop("", None) is not None:
+        notices.warning("%s has a blank word, which is left out", path)
+    rows = sorted(firsts.values())
+    return (words, matrix) if len(rows) == len(words) else ([words[row] for row in rows], matrix[rows])
 
 
 def _looks_binary(start: bytes) -> bool:
@@ -71,36 +87,48 @@ def _looks_binary(start: bytes) -> bool:
     return bool(_CONTROL_BYTES.search(start)) or not values.isascii()
 
 
-def _parse_text(chunks: Iterator[str]) -> tuple[list[str], np.ndarray]:
+def _parse_text(chunks: Iterator[bytes]) -> tuple[list[bytes], np.ndarray]:
     from wordclust.vectors.decimals import parse_rows
 
-    first = next(chunks, "").lstrip(" \t\n")
-    line, _, rest = first.partition("\n")
+    first = next(chunks, b"").removeprefix(codecs.BOM_UTF8).lstrip(b"\n")
+    line, _, rest = first.partition(b"\n")
     header = _HEADER.fullmatch(line)
-    dims = int(header[2]) if header else len(line.encode().split()) - 1
+    # With no header, most lines tell the dimensions: one whose word has a space would tell too many.
+    widths = [len(line.split()) for line in first.split(b"\n", 9)[:9] if line.strip()]
+    dims = int(header[2]) if header else statistics.median_low(widths or [0]) - 1
     if not 0 < dims < len(first):
         raise ValueError("its first line must be a word and its values, or the numbers of words and dimensions")
-    texts = map(str.encode, chain([rest if header else first], chunks))
-    parts = list(parallel_map(partial(parse_rows, dims=dims), texts))
+    parts = list(parallel_map(partial(parse_rows, dims=dims), chain([rest if header else first], chunks)))
     words = [word for part, _ in parts for word in part]
     if header and len(words) != int(header[1]):
-        raise ValueError(f"its first line promises {header[1]} words with values, and {len(words)} lines follow")
-    # A word may hold spaces, but one that ends in a number is a line with a value too many.
-    if sum(bool(_ENDS_IN_NUMBER.search(word)) for word in words if " " in word or "\t" in word) > len(words) / 1000:
+        raise ValueError(f"its first line promises {int(header[1])} words with values, and {len(words)} lines follow")
+    # A word may hold spaces, as `route 66` does. But many words that end in a value are lines with a value too many.
+    ending = _ENDS_IN_FRACTION if b"." in first else _ENDS_IN_NUMBER
+    if sum(bool(ending.search(word)) for word in words if b" " in word or b"\t" in word) > len(words) / 1000:
         raise ValueError(f"its lines do not all have {dims} values")
     return words, np.concatenate([matrix for _, matrix in parts])
 
 
-def _parse_binary(data: bytes) -> tuple[list[str], np.ndarray]:
+def _parse_binary(data: bytes) -> tuple[list[bytes], np.ndarray]:
     position = data.find(b"\n") + 1
     count, dims = map(int, data[:position].split())
-    words: list[str] = []
+    words: list[bytes] = []
     rows = []
     for _ in range(count):
-        space = data.find(b" ", position)
+        space = _end_of_word(data, position, dims)
         if space < 0 or space + 1 + 4 * dims > len(data):
             raise ValueError(f"it ends after {len(words)} of its {count} words")
-        words.append(data[position:space].lstrip(b"\n").decode())
+        words.append(data[position:space].strip().replace(b"\n", b" "))
         position = space + 1 + 4 * dims
         rows.append(data[space + 1 : position])
     return words, np.frombuffer(b"".join(rows), "<f4").reshape(count, dims)
+
+
+def _end_of_word(data: bytes, position: int, dims: int) -> int:
+    """The space before a word's values. The word may hold spaces too, but what follows those makes absurd values."""
+    space = first = data.find(b" ", position)
+    while data[space + 4 : space + 1 + 4 * dims : 4].translate(None, _USUAL_HIGH_BYTES):
+        space = data.find(b" ", space + 1, first + _LONGEST_PHRASE)
+        if space < 0 or not data[first:space].decode(errors="surrogateescape").isprintable():
+            return first
+    return space

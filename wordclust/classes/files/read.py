@@ -88,7 +88,7 @@ class _Lines:
     """The lines of a class file, without blank ones, a header, or those whose word is white space."""
 
     def __init__(self, path: PathLike, encoding: str) -> None:
-        lines = "".join(read_chunks(path, encoding, "--class-encoding")).split("\n")
+        lines = "".join(read_chunks(path, encoding, "class_encoding")).split("\n")
         rows = {number: line.rstrip(" \t") for number, line in enumerate(lines, 1) if line.strip(" \t")}
         if rows and _HEADER.fullmatch(rows[min(rows)].lstrip(" \t")):
             del rows[min(rows)]
