@@ -50,6 +50,8 @@ SAVED = {
     "excel.csv": lambda path: write_table(path, [*ROWS, [""] * 3], "utf-8-sig", delimiter=";"),
     "declared.csv": lambda path: write_table(path, ROWS, above="sep=|\r\n", delimiter="|"),
     "titled.csv": lambda path: write_table(path, ROWS, above="Our survey\n\n"),
+    "two-headers.csv": lambda path: write_table(path, ROWS, above="About,,Who\n"),
+    "total.csv": lambda path: write_table(path, [["n", "say"], *enumerate(LINES), [4, ""], ["Total", ""]]),
     "indexed.csv": lambda path: pandas.DataFrame({"review": LINES, "stars": 4.5}).to_csv(path),
     "one-column.csv": lambda path: write_table(path, [["review"], *([line] for line in LINES)]),
     "commas.tsv": lambda path: write_table(path, ROWS),

@@ -167,3 +167,4 @@ def test_a_model_does_not_inherit_the_format(cli):
     Path("a.txt").write_text(each_line("{line}"))
     cli("train text --text-format kaldi -o model")
     assert cli.json("eval model a.txt") == cli.json("eval model text --text-format kaldi")
+    assert "dropped as ids" in cli("eval model a.txt --text-format kaldi").err

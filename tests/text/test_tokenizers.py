@@ -158,3 +158,9 @@ def test_options_replace_what_they_conflict_with(pieces):
 def test_tokenizers_that_cannot_work(cli, files, options, cause):
     Path("empty").touch()
     assert cause in cli.error(f"count train.txt {options} -o out")
+
+
+def test_an_exported_file_has_its_models_signature(pieces):
+    model = wordclust.train(RAW, tokenizer="m.model")
+    model.export("a.arpa")
+    assert wordclust.evaluate("a.arpa", RAW, tokenizer="m.model").signature == wordclust.evaluate(model, RAW).signature

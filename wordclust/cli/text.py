@@ -6,7 +6,7 @@ from argparse import Namespace
 from wordclust.api.text import count, read_vectors, word_vectors
 from wordclust.cli.output import answer, emit, finish, output_path, paths
 from wordclust.lm.settings import TopSettings
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 from wordclust.text.sources.catalogue import CATALOGUE
 
 
@@ -24,7 +24,7 @@ def vectors_command(arguments: Namespace) -> None:
 
     output, binary = output_path(arguments, arguments.corpus), arguments.settings.pop("binary", False)
     if output is None and (arguments.json or (binary and sys.stdout.isatty())):
-        raise InputError("these vectors need a file: give -o")
+        raise InputError("these vectors need a file: give ", Flag("output"))
     vectors = word_vectors(paths(arguments.corpus), **arguments.settings)
     if output:
         vectors.save(output, binary)

@@ -1,20 +1,21 @@
-"""Reading users' text files, and writing outputs that appear whole or not at all."""
+"""Reading users' files to the end or to an error, and writing outputs that appear whole or not at all."""
 
+import bz2
 import codecs
 import io
+import lzma
 import os
 import re
 import shutil
 import sys
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from wordclust.runtime.errors import Flag, InputError
-from wordclust.runtime.streams import decompressed, open_http
 
 PathLike = str | os.PathLike[str]
 
@@ -35,6 +36,8 @@ _NOT_TEXT = {
     rb"mmap lm http": "a KenLM model",
 }
 _LONGEST_LINE = 500_000_000
+_HTTP_SECONDS = 60
+_BUFFER_BYTES = 1 << 16
 _URL_START = re.compile(r"[A-Za-z][\w+.-]+:/")  # with one slash, as pathlib leaves it
 
 _unfinished: set[Path] = set()
@@ -68,7 +71,7 @@ def open_raw(path: PathLike) -> Iterator[IO[bytes]]:
                     raise InputError("standard input can be read only once: save it to a file first")
                 yield sys.stdin.buffer
             elif is_http(path):
-                yield stack.enter_context(open_http(str(path)))
+                yield stack.enter_context(_open_http(str(path)))
             elif is_url(path):
                 import fsspec
 
@@ -99,7 +102,7 @@ def open_bytes(path: PathLike) -> Iterator[IO[bytes]]:
     with open_raw(path) as raw:
         if str(path).lower().endswith(COMPRESSED) and len(raw.peek(10)) < 10:  # type: ignore[attr-defined]
             raise EOFError("it ends within its header")
-        yield decompressed(raw)  # type: ignore[arg-type]
+        yield _decompressed(raw)  # type: ignore[arg-type]
 
 
 def read_chunks(
@@ -234,3 +237,78 @@ def _discard(partial: Path) -> None:
 def _is_stream(path: Path) -> bool:
     """Whether `path` is a device, a pipe or a descriptor, which a rename would replace instead of writing to."""
     return (path.exists() and not path.is_file()) or str(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
+
+
+def _decompressed(raw: io.BufferedReader) -> IO[bytes]:
+    """`raw` without its gzip, bzip2, xz or zstd compression, which its first bytes tell."""
+    start = raw.peek(10)
+    if start.startswith(b"BZh") and start[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
+        return io.BufferedReader(_Concatenated(raw, bz2.BZ2Decompressor), _BUFFER_BYTES)
+    if start.startswith(b"\xfd7zXZ\0"):
+        return io.BufferedReader(_Concatenated(raw, lzma.LZMADecompressor), _BUFFER_BYTES)
+    # pzstd starts with a skippable frame, which has a magic number of its own.
+    is_zstd = start.startswith(b"\x28\xb5\x2f\xfd") or start[1:4] == b"\x2a\x4d\x18"
+    if is_zstd or start.startswith(b"\x1f\x8b"):
+        from xopen import xopen
+
+        return xopen(raw, "rb", threads=0, format="zst" if is_zstd else "gz")
+    return raw
+
+
+def _open_http(url: str) -> io.BufferedReader:
+    """One plain GET, which every server can answer."""
+    from urllib.parse import quote
+    from urllib.request import urlopen
+
+    response = urlopen(quote(url, safe="%/:=&?~#+!$,;'@()*[]"), timeout=_HTTP_SECONDS)
+    return io.BufferedReader(_Download(response), _BUFFER_BYTES)
+
+
+class _Concatenated(io.RawIOBase):
+    """Compressed streams that follow each other. `bz2.open` and `lzma.open` stop quietly at a damaged one."""
+
+    def __init__(self, raw: IO[bytes], decompressor: Callable[[], Any]) -> None:
+        self._raw, self._make, self._current = raw, decompressor, decompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while True:
+            data = b""
+            if self._current.eof:
+                data = self._current.unused_data.lstrip(b"\0")  # zeros may pad a stream
+                while not data:
+                    if not (more := self._raw.read(_BUFFER_BYTES)):
+                        return 0
+                    data = more.lstrip(b"\0")
+                self._current = self._make()
+            elif self._current.needs_input and not (data := self._raw.read(_BUFFER_BYTES)):
+                raise EOFError("it ends within a compressed stream")
+            try:
+                plain = self._current.decompress(data, len(buffer))
+            except OSError as error:  # bz2's word for bad data
+                raise ValueError(str(error)) from None
+            if plain:
+                buffer[: len(plain)] = plain
+                return len(plain)
+
+
+class _Download(io.RawIOBase):
+    """A response that must be as long as the server said."""
+
+    def __init__(self, response: Any) -> None:
+        self._response = response
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size: int = self._response.readinto(buffer)
+        if not size and self._response.length:
+            raise EOFError("the connection closed early")
+        return size
+
+    def close(self) -> None:
+        self._response.close()
+        super().close()

@@ -59,7 +59,7 @@ class Tokenizer(Settings):
     @property
     def signature(self) -> str:
         """Equal for tokenizers that make the same words of a sentence, such as `speech+numbers=en+uppercase`."""
-        steps = [] if self.tokenizer and self.tokenize == "auto" else [str(self.tokenize)]
+        steps = [] if self.tokenizer and self.tokenize in ("auto", "whitespace") else [str(self.tokenize)]
         if self.numbers:
             steps.append(f"numbers={self.numbers}")
         steps += [case for case in ("lowercase", "uppercase") if getattr(self, case)]

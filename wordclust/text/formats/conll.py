@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 
-from wordclust.runtime.errors import Flag, InputError
+from wordclust.runtime.errors import InputError
 
 Tagged = tuple[str, str]
 Sentence = list[list[str]]  # the cells of each line
@@ -13,7 +13,14 @@ Sentence = list[list[str]]  # the cells of each line
 _CONLLU_COLUMNS = 10
 _SAMPLE_CHARACTERS = 10_000
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # CoNLL-U's number for a range of words, or for an empty node
+_BLANK_LINE = re.compile(r"\n\s*?\n")
+_CONLLU_START = re.compile(r"(?:#.*\n|\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}(?:\n|\Z)")
 _COMMENT = re.compile(r"-DOCSTART-|#(?:begin|end) |# .*=")
+
+
+def is_ragged(head: str) -> bool:
+    """Whether lines have too many different numbers of cells to be words and their tags."""
+    return bool(sample := _sample(head)) and not _usual_width(sample)
 
 
 def is_in_columns(head: str) -> bool:
@@ -24,7 +31,7 @@ def is_in_columns(head: str) -> bool:
 
 def is_tagged(head: str) -> bool:
     """Whether no other reading is sensible: this is CoNLL-U, or its tags recur and have capitals, unlike its words."""
-    if re.match(r"(?:#.*\n|\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}(?:\n|\Z)", head):
+    if _CONLLU_START.match(head):
         return True
     words, tags = _words_and_tags(head)
     if len(words) < 4 or len(set(tags)) >= len(set(words)) or any(tag.islower() or " " in tag for tag in tags):
@@ -38,9 +45,6 @@ def tagged_sentences(chunks: Iterable[str], name: str) -> Iterator[list[Tagged]]
     first = next(chunks, "")
     sample = _sample(first)
     width, place = _usual_width(sample), _word_column(sample)
-    if sample and not width:
-        remedy = Flag("text_format", "text")
-        raise InputError(f"{name} does not have a word on each line, in even columns: for sentences, give ", remedy)
     tag_place = 3 if place == 1 and width >= _CONLLU_COLUMNS else place + 1
     lines = (line for chunk in chain([first], chunks) for line in chunk.removesuffix("\n").split("\n"))
     for sentence in _sentences(lines):
@@ -94,7 +98,7 @@ def _word_column(sample: list[Sentence]) -> int:
 
 def _words_and_tags(head: str) -> tuple[list[str], list[str]]:
     """Of a text in even columns, most of whose sentences have several lines. Of any other, none."""
-    sample = _sample(head)
+    sample = _sample(head) if _BLANK_LINE.search(head, 0, _SAMPLE_CHARACTERS) else []
     width, place = _usual_width(sample), _word_column(sample)
     rows = [cells for sentence in sample for cells in sentence if len(cells) == width]
     if width < place + 2 or not 2 <= len(sample) <= len(rows) / 2:

@@ -34,7 +34,7 @@ def column_texts(chunks: Iterator[str], wanted: str | None, name: str, tabs: boo
     elif len(titles) == 1 and not wanted:
         place = 0
     else:
-        columns = {title: _words_in(head[top:], place) for place, title in enumerate(titles)}
+        columns = {title: _words_in(head[top:], place) for place, title in enumerate(titles) if title}
         place = titles.index(choose_field(columns, wanted, name))
 
     texts: list[str] = []
@@ -101,11 +101,11 @@ def _header(rows: list[Row], wanted: str | None) -> tuple[int, Row]:
 
 
 def _named_header(rows: list[Row], wanted: str | None) -> int | None:
-    """The row that names the text's column. Only narrower rows stand above it, and no other has that name there."""
+    """The row that names the text's column. A cell of data may have that name too, but below a full header."""
     for top, row in enumerate(rows[:_TITLE_ROWS]):
         for place, cell in enumerate(row):
             if is_called(cell, wanted) and not cell.isdecimal():
-                is_first = all(_reach(above) < _reach(row) for above in rows[:top])
+                is_first = not any(_reach(above) >= _reach(row) and all(above[1 : _reach(row)]) for above in rows[:top])
                 is_value = wanted is None and any(other != row and other[place : place + 1] == [cell] for other in rows)
                 is_data = is_value and not all(_is_title(cell) for cell in row if cell)
                 return top if is_first and not is_data else None
@@ -122,8 +122,10 @@ def _is_title(cell: str) -> bool:
 
 
 def _words_in(rows: list[Row], place: int) -> list[str]:
-    """A column's cells, less those that are numbers, dates or missing."""
-    return [row[place] for row in rows if place < len(row) and not _NOT_WORDS.fullmatch(row[place][:50])]
+    """A column's cells that hold words. A column of numbers or dates has none, even with a few notes among them."""
+    cells = [row[place] for row in rows if place < len(row) and row[place].strip()]
+    words = [cell for cell in cells if not _NOT_WORDS.fullmatch(cell[:50])]
+    return words if 5 * len(words) > len(cells) else []
 
 
 def _first_rows(chunk: str, delimiter: str) -> list[Row]:

@@ -67,6 +67,8 @@ def choose_format(path: str, start: str, settings: TokenSettings) -> str:
     named, head = format_by_name(path), start[:SAMPLE_CHARACTERS]
     if named in (None, "json") and (_JSON_LINES.match(head) or (not named and head[:2] == '{"' and "\n" not in head)):
         return "jsonl"
+    if named == "conll" and conll.is_ragged(head):
+        raise InputError(f"{path} has uneven columns: if its lines are sentences, give ", Flag("text_format", "text"))
     if named is None and _JSON_START.match(head):
         return "json"
     if named is None and conll.is_tagged(head):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
 from typing import Any, Literal, NamedTuple
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.files import CHUNK_CHARACTERS, decode_chunks, is_url, open_bytes
 from wordclust.text.formats import conll, delimited, records
 from wordclust.text.formats.recognition import DOC_LINE, SAMPLE_CHARACTERS, choose_format, format_by_name
@@ -19,7 +19,7 @@ Kind = Literal["running", "lines", "words", "tokens", "records"]
 """Running text may be hard-wrapped, and lines never are. Words and tokens are lines that were split: see `Given`."""
 
 _PASSAGE_SENTENCES = 20_000
-_FIRST_FIELD = re.compile(r"(?m)^[ \t]*\S+")
+_FIRST_FIELD = re.compile(r"(?m)^[ \t]*(\S+)")
 
 
 class Chunk(NamedTuple):
@@ -84,7 +84,7 @@ class File:
             read = records.json_texts if chosen == "json" else records.jsonl_texts
             return _records(read(texts, wanted, self.path))
         if chosen == "kaldi":
-            return (Chunk([_FIRST_FIELD.sub("", text.removesuffix("\n") + "\n")], "lines") for text in texts)
+            return _without_ids(texts, self.path)
         return (Chunk([DOC_LINE.sub("", text) if chosen == "doc" else text], "running") for text in texts)
 
 
@@ -166,6 +166,16 @@ def as_lines(texts: list[str]) -> str:
 def refuse_nul(text: str) -> None:
     if "\0" in text:
         raise InputError("the text holds a NUL character: it may have been decoded with the wrong encoding")
+
+
+def _without_ids(texts: Iterator[str], name: str) -> Iterator[Chunk]:
+    """Kaldi's transcripts. The option holds for every file of a command, so one with no ids draws a warning."""
+    ids: list[str] = []
+    for text in texts:
+        ids = ids or _FIRST_FIELD.findall(text, 0, SAMPLE_CHARACTERS)
+        yield Chunk([_FIRST_FIELD.sub("", text.removesuffix("\n") + "\n")], "lines")
+    if len(set(ids)) < len(ids) and 2 * sum(map(str.isalpha, ids)) > len(ids):
+        notices.warning("the lines of %s start with words such as %r, which were dropped as ids", name, ids[0][:40])
 
 
 def _join(words: Any) -> str:

@@ -12,7 +12,7 @@ from wordclust.runtime.files import is_http, is_url
 _NOT_DATA = re.compile(
     r"""(?ix)
     \..* | ~\$.* | .*(~|\.bak|\.orig|\.swp) | \#.*\# | __macosx | thumbs\.db | desktop\.ini  # hidden files, backups
-    | (readme|licen[cs]e|copying|citation)(\.(md|txt|rst|cff|bib))?
+    | (readme|licen[cs]e|copying|citation|contents)(\.(md|txt|rst|cff|bib))?
     | _(success|metadata|common_metadata|temporary|delta_log|spark_metadata|(committed|started)_.*)  # Spark's
     | (dataset_infos?|dataset_dict|state)\.json  # Hugging Face's
     """

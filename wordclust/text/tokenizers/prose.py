@@ -15,7 +15,9 @@ import regex
 from wordclust.text.batch import BOUNDARY, END, Batch
 from wordclust.text.lexicon import composed, split_whitespace
 
-ORDINAL_STOP = "\ufdd0"  # stands for the stop of `3. Mai` while sentences are found; Unicode keeps it for such uses
+# Marks that belong to their word only because of its neighbours. Unicode keeps these code points for internal use.
+ORDINAL_STOP = "\ufdd0"  # 3. Mai
+_OPEN_HYPHEN = "\ufdd1"  # talous- ja rahaliitto
 
 # Only those that are rarely words of their own, in English, French, German, Spanish, Portuguese, Italian or Finnish.
 _ABBREVIATIONS = (
@@ -25,7 +27,6 @@ _ABBREVIATIONS = (
 _CLITIC = r"(?i:n't|'(?:s|re|ve|ll|d|m))(?![^\W_])"
 _LETTERS = rf"(?:(?!{_CLITIC})[\w\p{{No}}](?<!_))+"
 _ENDING_COLON = r"(?<=[\p{Lu}\d]):(?=\p{Ll})|:(?=\p{Ll}(?!\w))"  # Finnish EU:ssa, Swedish s:t
-_OPEN_HYPHEN = r"(?<=\p{L})-(?=,?\n)"  # talous- ja rahaliitto, pre- and post-war
 _TOKENS = regex.compile(
     "|".join(
         [
@@ -35,7 +36,7 @@ _TOKENS = regex.compile(
             rf"\d+(?:[.,:/]\d+)+|\d+{ORDINAL_STOP}|[όΌ],τι(?!\w)",
             _CLITIC,
             r"(?i:[cdjlmnst]|qu)'(?i:(?=[aeiouyhàâéèêîôûœ]))",  # l'eau is l' eau
-            rf"{_LETTERS}(?:(?:(?!{_CLITIC})[-'_&]|{_ENDING_COLON}){_LETTERS})*(?:{_OPEN_HYPHEN})?",
+            rf"{_LETTERS}(?:(?:(?!{_CLITIC})[-'_&]|{_ENDING_COLON}){_LETTERS})*{_OPEN_HYPHEN}?",
             r"\.{2,}|-{2,}|\X",
         ]
     )
@@ -56,6 +57,8 @@ _ARTICLES = "(?<![Ii] )[Aa]m|[Ii]m|[Vv]om|[Zz]u[mr]|[Bb]eim|[Dd]e[rmns]|[Dd]ie|[
 _ORDINAL = regex.compile(
     rf"\.(?<=(?<![^\s(])\d\d?\.)(?:(?= (?:\p{{Ll}}|(?:{_MONTHS})\b))|(?<=\b(?:{_ARTICLES}) \d+\.)(?= ))"
 )
+# English is left out, since there a hyphen before `and` is more often a dash.
+_SUSPENDED = regex.compile(r"-(?<=\p{L}-)(?=, | (?:ja|tai|sekä|und|oder|bzw|sowie|och|og|eller|en|és)\b)")
 _LOWER, _OTHER, _PUNCTUATION = range(3)  # how the word after a stop may start
 
 Splitter = Callable[[str], str]
@@ -64,7 +67,7 @@ Splitter = Callable[[str], str]
 
 def prose_words(strings: str) -> str:
     """The `Splitter` that keeps punctuation, as tokens of its own."""
-    return " ".join(_TOKENS.findall(strings)).replace(ORDINAL_STOP, ".")
+    return " ".join(_TOKENS.findall(strings)).replace(ORDINAL_STOP, ".").replace(_OPEN_HYPHEN, "-")
 
 
 def split_text(text: str, splitter: Splitter, find_sentences: bool) -> Batch:
@@ -98,7 +101,7 @@ def _prepared(text: str, find_sentences: bool) -> str:
         text = _SPACED_CLOSER.sub(r"\1\2", text)
     if find_sentences and not text.isascii() and any(stop in text for stop in "।॥。！？"):
         text = _UNSPACED_STOP.sub(" ", text)
-    return _ORDINAL.sub(ORDINAL_STOP, text) if ". " in text else text
+    return _SUSPENDED.sub(_OPEN_HYPHEN, _ORDINAL.sub(ORDINAL_STOP, text))
 
 
 def _end_sentences(batch: Batch) -> Batch:
