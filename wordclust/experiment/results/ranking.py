@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.comparison import agreement
+from wordclust.classes.comparison import token_agreement
 from wordclust.experiment.results.rows import Row, Spread, TagMeasures
 from wordclust.experiment.results.significance import Difference, Estimate, difference, mean_estimate
 
@@ -117,4 +117,4 @@ def _seed_agreement(rows: Sequence[Row], classes: Mapping[str, Clustering]) -> f
     """The mean over pairs of seeds. They are taken in their own order, since the best seeds may be more alike."""
     found = [classes[row.label] for row in sorted(rows, key=lambda row: row.seed or 0) if row.label in classes]
     pairs = list(combinations(found[:_COMPARED_SEEDS], 2))
-    return fmean(agreement(*pair)["adjusted_rand"] for pair in pairs) if pairs else None
+    return fmean(token_agreement(*pair) for pair in pairs) if pairs else None
