@@ -41,8 +41,8 @@ def each_word(template):
         (each_line("03/04/21, 09:1{n} - Ann: {line}"), "an id or a time"),
         (each_line("Jan 12 06:25:4{n} {line}"), "an id or a time"),
         (each_line("{n}\n00:00:0{n},000 --> 00:00:0{n},500\n{line}\n"), "subtitles"),
-        (each_line("{line}\t{n}"), "--text-field 1"),
-        (each_line("{line}\tune phrase"), "--text-field 1"),
+        (each_line("{line}\t{n}"), "--text-field"),
+        (each_line("{line}\tune phrase"), "--text-field"),
         (each_word("{word} tag{tag}"), "--text-format conll"),
     ],
 )
@@ -128,7 +128,11 @@ def test_what_the_csv_module_writes_is_read_back(delimiter, place, quoting):
     assert list(wordclust.read_corpus("a.csv", tokenize="whitespace")) == expected
 
 
-def test_a_stray_quote_in_csv_is_blamed_on_its_own_line():
+def test_a_stray_quote_in_csv_is_blamed_on_its_own_line(cli):
+    Path("a.csv").write_text('id,text\n1,"we left\n' + each_line("{n},{line}") + '9,at last"\n')
+    assert "line 2: a quote seems to swallow the next 9 rows" in cli("count a.csv -o out").err
+    with pytest.raises(InputError, match="line 1: its quotes"):
+        read('"we left\n' + each_line("{line}"), "a.csv")
     with pytest.raises(InputError, match="line 3: its quotes"):
         read('id,text\n1,we met\n2,"we left\n' + each_line("{n},{line}"), "a.csv")
 

@@ -125,8 +125,8 @@ def decode_chunks(stream: IO[bytes], path: PathLike, encoding: str, option: str,
         if re.match(signature, start):
             raise InputError(f"{path} is {kind}, not a text file: unpack it, or save its text as plain text")
     remedy: list[str | Flag] = ["save it as UTF-8"]
-    if setting := option.lstrip("-").replace("-", "_"):
-        remedy = ["name its encoding, such as ", Flag(setting, "cp1252"), " or ", Flag(setting, "utf-16")]
+    if option:
+        remedy = ["name its encoding, such as ", Flag(option, "cp1252"), " or ", Flag(option, "utf-16")]
     text, line = io.TextIOWrapper(stream, encoding, errors="wordclust.nul"), 1
     try:
         while chunk := text.read(size):

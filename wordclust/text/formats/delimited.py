@@ -6,15 +6,23 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from typing import NamedTuple
 
 from wordclust.runtime.errors import InputError, notices
 from wordclust.text.formats.records import BLOCK_ROWS, SAMPLE_ROWS, choose_field, is_called
 
 Row = list[str]
 
-_DELIMITERS = ",;\t|"
 _TITLE_ROWS = 10  # the most that may stand above a header
 _NOT_WORDS = re.compile(r"(?i)[-+\d\s.,:/%$€£tze]*\d[-+\d\s.,:/%$€£z]*|true|false|nan?|null|")
+
+
+class _Fit(NamedTuple):
+    """How well a delimiter suits a file."""
+
+    is_named: bool  # a header names the text's column
+    is_table: bool  # most rows have one number of cells, and several
+    even_share: float
 
 
 def column_texts(chunks: Iterator[str], wanted: str | None, name: str, tabs: bool) -> Iterator[list[str]]:
@@ -26,7 +34,10 @@ def column_texts(chunks: Iterator[str], wanted: str | None, name: str, tabs: boo
     else:
         delimiter = _delimiter(first, wanted, tabs)
     head = _first_rows(first, delimiter)
+    rows = _rows(chain([first], chunks), delimiter, name)
     if not any(map(any, head)):
+        if line := next((line for line, row in rows if any(row)), 0):
+            raise InputError(f"{name} is blank until line {line}: remove the empty rows")
         return
     top, titles = _header(head, wanted)
     if wanted and wanted.isdecimal() and 0 < int(wanted) <= len(titles):
@@ -38,7 +49,7 @@ def column_texts(chunks: Iterator[str], wanted: str | None, name: str, tabs: boo
         place = titles.index(choose_field(columns, wanted, name))
 
     texts: list[str] = []
-    for line, row in islice(_rows(chain([first], chunks), delimiter, name), top, None):
+    for line, row in islice(rows, top, None):
         if len(row) > len(titles) and any(row[len(titles) :]):
             raise _bad_row(name, line, f"{len(row)} fields where {len(titles)} are expected")
         # A blank line is a record only where records have one field. Files that were joined repeat their header.
@@ -66,18 +77,18 @@ def has_column(head: str, wanted: str | None) -> bool:
 def _delimiter(head: str, wanted: str | None, tabs: bool) -> str:
     # Sentences often have a comma each, and seldom a tab or a bar, so those come first among equals.
     fits = {delimiter: _fit(_first_rows(head, delimiter), wanted) for delimiter in "\t|,;"}
-    if not any(is_table for _, is_table, _ in fits.values()) and not tabs:
-        fits = {delimiter: fits[delimiter] for delimiter in _DELIMITERS}  # one column, quoted as in CSV
-    return max((d for d, (is_named, _, _) in fits.items() if is_named or d == "\t" or not tabs), key=fits.__getitem__)
+    if tabs:
+        return max((each for each, fit in fits.items() if fit.is_named or each == "\t"), key=fits.__getitem__)
+    is_one_column = not any(fit.is_table for fit in fits.values())  # and then quoted as in CSV
+    return max(",;\t|" if is_one_column else fits, key=fits.__getitem__)
 
 
-def _fit(rows: list[Row], wanted: str | None) -> tuple[bool, bool, float]:
-    """Whether rows name the text's column, whether they have several columns, and the share that have as many."""
+def _fit(rows: list[Row], wanted: str | None) -> _Fit:
     named = _named_header(rows, wanted)
     widths = Counter(len(row) for row in rows[named or 0 :] if any(row)) or Counter([0])
     width = widths.most_common(1)[0][0] if named is None else len(rows[named])
     share = widths[width] / widths.total()
-    return named is not None, width > 1 and share >= 0.75, share
+    return _Fit(named is not None, width > 1 and share >= 0.75, share)
 
 
 def _header(rows: list[Row], wanted: str | None) -> tuple[int, Row]:
@@ -147,6 +158,11 @@ def _rows(chunks: Iterator[str], delimiter: str, name: str) -> Iterator[tuple[in
     reader, start = csv.reader((line + "\n" for line in lines), delimiter=delimiter, strict=True), 1
     try:
         for row in reader:
+            # Two stray quotes make a valid cell of the rows between them, which has just their delimiters.
+            if (breaks := reader.line_num - start) > 1 and len(row) > 1 and name:
+                swallowed = "".join(row).count(delimiter)
+                if swallowed == breaks * (len(row) - 1) and swallowed > 3:
+                    notices.warning("%s, line %d: a quote seems to swallow the next %d rows", name, start, breaks)
             yield start, row
             start = reader.line_num + 1
     except csv.Error as error:

@@ -112,7 +112,9 @@ def _refuse_fields(head: str, lines: list[str], name: str) -> None:
     rows = [cells for line in lines if len(cells := line.strip().split("\t")) > 1]
     is_even = bool(rows) and Counter(map(len, rows)).most_common(1)[0][1] > most
     if is_even and any(" " in cell or cell.isdecimal() for row in rows for cell in row):
-        raise InputError(f"{name} has columns parted by tabs: choose one, as with ", Flag("text_field", "1"), *override)
+        raise InputError(
+            f"{name} has columns parted by tabs: give the text's number as ", Flag("text_field"), *override
+        )
 
     rows = [words for line in lines if len(words := line.split()) > 1]
     inner = [word for words in rows for word in words[1:]]

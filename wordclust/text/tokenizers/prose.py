@@ -101,7 +101,8 @@ def _prepared(text: str, find_sentences: bool) -> str:
         text = _SPACED_CLOSER.sub(r"\1\2", text)
     if find_sentences and not text.isascii() and any(stop in text for stop in "।॥。！？"):
         text = _UNSPACED_STOP.sub(" ", text)
-    return _SUSPENDED.sub(_OPEN_HYPHEN, _ORDINAL.sub(ORDINAL_STOP, text))
+    marked: str = _SUSPENDED.sub(_OPEN_HYPHEN, _ORDINAL.sub(ORDINAL_STOP, text))
+    return marked
 
 
 def _end_sentences(batch: Batch) -> Batch:
