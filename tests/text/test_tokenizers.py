@@ -164,3 +164,8 @@ def test_an_exported_file_has_its_models_signature(pieces):
     model = wordclust.train(RAW, tokenizer="m.model")
     model.export("a.arpa")
     assert wordclust.evaluate("a.arpa", RAW, tokenizer="m.model").signature == wordclust.evaluate(model, RAW).signature
+
+
+@pytest.mark.usefixtures("pieces", "files")
+def test_the_tokenizer_is_an_input_that_is_never_written_over(cli):
+    assert "also an input" in cli.error("count train.txt --tokenizer m.model -o m.model")

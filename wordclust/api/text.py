@@ -64,7 +64,7 @@ def count(
     corpus = as_source(corpus)
     window = WindowSettings.take(settings).window if "window" in settings else None
     if output is not None:
-        check_apart(output, corpus)
+        check_apart(output, corpus, settings.get("tokenizer"))
     counts = uncut_counts(corpus, settings, window, scheduler)
     require_words(counts.vocabulary, counts.name)
     if output is not None:
