@@ -75,6 +75,20 @@ def test_a_word_moves_to_an_unnamed_class_or_a_new_one(page):
     assert pins(page) == {"01": {"paris", "rome", "oslo"}, "INSIDE": {"in"}}
 
 
+@pytest.mark.parametrize("start", [{"k": 7}, {"init": "old.tsv"}])
+def test_the_corrections_come_back_from_cluster(visit, start):
+    wordclust.cluster("weekdays", 7).save("old.tsv")
+    wordclust.draw_tree("old.tsv", "tree.html", corpus="weekdays")
+    page = visit("tree.html")
+    name(page, "monday", "week day")
+    move(page, "paris", "week day")
+    page.fill("#search", "we")
+    move(page, "cold", page.inner_text("#details h3").removeprefix("Class "))
+    new = wordclust.cluster("weekdays", pin=saved(page, "#download-pins"), seed=1, **start)
+    assert new.names[new["friday"]] == new.names[new["paris"]] == "week day"
+    assert new["cold"] == new["we"]
+
+
 def test_a_number_is_no_name(page):
     name(page, "monday", "12")
     move(page, "paris", "12")
@@ -86,6 +100,7 @@ def test_a_number_is_no_name(page):
 def test_a_group_takes_one_name_and_keeps_those_within_it(page):
     name(page, "rome", "CITY")
     page.fill("#cut", "1")
+    assert page.inner_text(f"{CHOSEN} .tag") == "CITY+…"
     enter(page, "#name", "REST")
     found = pins(page)
     assert found["CITY"] == {"rome", "oslo"}

@@ -36,6 +36,7 @@ def test_names_show_in_every_form(cli):
         "└──── the  (1 word)",
     ]
     assert "[PET+past verb] dog cat ran" in cli("tree paths --leaves 2").out
+    assert "[PET+past verb+…] the dog" in cli("tree paths --leaves 1").out
     for name, shown in (("tree.nwk", "('ran':0)'past verb'"), ("tree.svg", "[PET] dog cat")):
         wordclust.draw_tree("paths", name)
         assert shown in Path(name).read_text("utf-8")

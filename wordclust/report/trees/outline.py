@@ -39,7 +39,7 @@ class Outline:
         self.sizes: list[int] = np.bincount(classes.labels, minlength=classes.k).tolist()  # word types
         self.widths = [1] * classes.k  # classes
         self.parents = [-1] * len(self.children)
-        self._names = [[name] if name else [] for name in classes.chosen_names]
+        self._names = [[name] for name in classes.chosen_names]
         # Each node keeps the ranks of its commonest words, which a parent merges from its children's.
         by_class = np.split(np.argsort(classes.labels[self.ranked], kind="stable"), np.cumsum(self.sizes)[:-1])
         self._commonest: list[list[int]] = [ranks[:_COMMONEST].tolist() for ranks in by_class]
@@ -47,7 +47,7 @@ class Outline:
             self.parents[left] = self.parents[right] = node
             self.sizes.append(self.sizes[left] + self.sizes[right])
             self.widths.append(self.widths[left] + self.widths[right])
-            self._names.append([*dict.fromkeys(self._names[left] + self._names[right])][: _MOST_NAMES + 1])
+            self._names.append([*dict.fromkeys(self._names[left] + self._names[right])][: _MOST_NAMES + 2])
             self._commonest.append(list(islice(heapq.merge(self._commonest[left], self._commonest[right]), _COMMONEST)))
 
     def commonest(self, node: int) -> list[str]:
@@ -59,8 +59,9 @@ class Outline:
 
     def label(self, node: int, width: int, first: str | None = None) -> str:
         """A node's names, as in `[DAY+MONTH]`, and as many of its commonest words as fit in `width` columns."""
-        names = [name if i < _MOST_NAMES else "…" for i, name in enumerate(self._names[node])]
-        heading = [printable(f"[{'+'.join(names)}]")] if names else []
+        names = [name for name in self._names[node] if name][:_MOST_NAMES]
+        others = "+…" if len(self._names[node]) > len(names) else ""  # classes with no name, or with one more
+        heading = [printable(f"[{'+'.join(names)}{others}]")] if names else []
         words = [printable(word) for word in dict.fromkeys([*filter(None, [first]), *self.commonest(node)])]
         while len(words) > 1 and terminal.width(" ".join(heading + words)) > width:
             words.pop()

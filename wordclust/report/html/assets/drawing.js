@@ -87,8 +87,8 @@ class Drawing {
     const [treeWidth, width, height] = [380, 960, AXIS_HEIGHT + bottom - top + 8];
     const label = (node) => {
       const look = { fill: PALETTE.ink, "font-size": 13, "font-weight": node === chosen ? "bold" : "normal" };
-      const names = this.tree.shownNames(node);
-      const words = [...(names.length ? [`[${names.join("+")}]`] : []), ...wordsOf(node)];
+      const title = this.tree.title(node);
+      const words = title ? [`[${title}]`, ...wordsOf(node)] : wordsOf(node);
       const room = width - treeWidth - 90;
       const text = fitting(words, room, 13, look["font-weight"]) || shortened(words[0] ?? "", room, 13);
       return [

@@ -6,7 +6,9 @@
 //   { word, name }    moves a word to a new class, which has no place in this tree
 //   { source, pins }  takes up the [word, name] pairs of an earlier pin file
 
-const ANCHORS = 20; // a class's commonest words, which are pinned so that the class comes back
+// A class comes back if its commonest words are pinned. More than 20 bring back little more of it. A class that only
+// receives a word gets fewer, since the reader may not have checked its words.
+const [NAMING_ANCHORS, MOVING_ANCHORS] = [20, 3];
 
 class Edits {
   // `id` tells these classes from all others. `place` is the same for the next page that is written over this one.
@@ -35,7 +37,7 @@ class Edits {
     this.labels = this.original.labels.slice();
     this.names = this.original.names.slice();
     this.pins = new Map(); // from word to name
-    this.anchored = new Set(); // classes
+    this.pinnedByFile = new Set(); // classes, which need no more anchors
     this.descriptions = this.list.map((edit) => {
       if (edit.pins) return this.takeUp(edit);
       return edit.word === undefined ? this.name(edit) : this.move(edit);
@@ -55,7 +57,7 @@ class Edits {
       const follows = renamed.has(this.labels[this.tree.index(word)]) || !this.names.includes(old);
       if (oldNames.has(old) && follows) this.pins.set(word, name);
     }
-    this.anchor(renamed);
+    this.anchor(renamed, NAMING_ANCHORS);
     return `Named ${what} ${quoted(name)}`;
   }
 
@@ -63,7 +65,7 @@ class Edits {
     this.pins.set(word, name);
     if (leaf === undefined) return `Moved ${quoted(word)} to a new class, ${quoted(name)}`;
     const stays = this.labels[this.tree.index(word)] === leaf;
-    this.anchor([leaf]);
+    this.anchor([leaf], MOVING_ANCHORS);
     this.labels[this.tree.index(word)] = leaf;
     return stays ? `Pinned ${quoted(word)} in class ${name}` : `Moved ${quoted(word)} to class ${name}`;
   }
@@ -82,21 +84,20 @@ class Edits {
       const i = tree.index(word);
       if (i === undefined || !names.includes(name)) continue;
       if (names[labels[i]] !== name) labels[i] = names.indexOf(name);
-      this.anchored.add(labels[i]);
+      this.pinnedByFile.add(labels[i]);
     }
     const absent = pins.filter(([word]) => tree.index(word) === undefined).length;
     return `Took up ${count(given.size, "pin", "pins")} from ${source}${absent ? `, ${absent} of them not in this text` : ""}`;
   }
 
-  anchor(leaves) {
+  anchor(leaves, most) {
     const { tree, labels } = this;
-    const wanted = new Map([...leaves].filter((leaf) => !this.anchored.has(leaf)).map((leaf) => [leaf, []]));
-    for (const i of wanted.size ? tree.ranked : []) {
-      if (wanted.get(labels[i])?.length < ANCHORS && !this.pins.has(tree.words[i])) wanted.get(labels[i]).push(i);
+    const commonest = new Map([...leaves].filter((leaf) => !this.pinnedByFile.has(leaf)).map((leaf) => [leaf, []]));
+    for (const i of tree.ranked) {
+      if (commonest.get(labels[i])?.length < most) commonest.get(labels[i]).push(i);
     }
-    for (const [leaf, commonest] of wanted) {
-      this.anchored.add(leaf);
-      for (const i of tree.withoutStrays(commonest)) this.pins.set(tree.words[i], this.names[leaf]);
+    for (const i of [...commonest.values()].flatMap((ranked) => tree.withoutStrays(ranked))) {
+      if (!this.pins.has(tree.words[i])) this.pins.set(tree.words[i], this.names[labels[i]]);
     }
   }
 

@@ -160,7 +160,7 @@ function draw() {
     const attributes = { role: "treeitem", id: `node-${node}`, "data-node": node, "aria-selected": node === chosen };
     if (node >= tree.k) attributes["aria-expanded"] = false;
     attributes.style = `top: ${drawing.y[node] - ROW / 2}px; left: ${width + DOT + 4}px; line-height: ${ROW}px`;
-    const label = make("span", { class: "words" }, nameTags(tree, node), mark, wordList(words));
+    const label = make("span", { class: "words" }, titleTag(tree, node), mark, wordList(words));
     return make("div", attributes, label, aside(number(tree.sizes[node])));
   };
   refill(get("axis"), {}, drawing.axis(width));

@@ -48,10 +48,9 @@ function editForm(subject, field, action) {
 }
 
 function nameForm(tree, node) {
-  const names = tree.namesUnder[node];
-  const whole = names.length === 1 && tree.leaves(node).every((leaf) => tree.names[leaf] === names[0]);
+  const value = tree.namesUnder[node].length === 1 ? tree.title(node) : "";
   const placeholder = node < tree.k ? "Name this class" : "Name these classes as one";
-  return editForm({ id: "name", "data-names": node }, { placeholder, value: whole ? names[0] : "" }, whole ? "Rename" : "Name");
+  return editForm({ id: "name", "data-names": node }, { placeholder, value }, value ? "Rename" : "Name");
 }
 
 function moveForm(tree, i) {
@@ -119,14 +118,14 @@ function neighbours(tree, shares, title, boundary) {
     const name =
       node < 0
         ? make("i", {}, boundary)
-        : make("button", { type: "button", "data-node": node }, nameTags(tree, node), wordList(tree.commonWords(node).slice(0, 4)));
+        : make("button", { type: "button", "data-node": node }, titleTag(tree, node), wordList(tree.commonWords(node).slice(0, 4)));
     return make("li", { style: `background-size: ${percent}% 100%` }, name, aside(`${percent.toFixed(1)}%`));
   };
   return [make("h4", {}, title), make("ul", { class: "neighbours" }, shares.map(item))];
 }
 
 const nameTag = (name) => make("bdi", { class: "tag" }, name);
-const nameTags = (tree, node) => tree.shownNames(node).map((name) => [nameTag(name), " "]);
+const titleTag = (tree, node) => (tree.title(node) ? [nameTag(tree.title(node)), " "] : []);
 
 function copyButton(words) {
   const button = make("button", { type: "button", id: "copy", class: "framed", "aria-live": "polite" }, "Copy words");

@@ -30,14 +30,14 @@ class ClassTree {
   assign(labels, names) {
     Object.assign(this, { labels, names });
     this.sizes = names.map(() => 0);
-    this.namesUnder = names.map((name) => (isChosen(name) ? [name] : []));
+    this.namesUnder = names.map((name) => [isChosen(name) ? name : ""]);
     const commonest = names.map(() => []);
     for (const i of this.ranked) {
       if (this.sizes[labels[i]]++ < 14) commonest[labels[i]].push(i);
     }
     for (const [left, right] of this.children.slice(this.k)) {
       this.sizes.push(this.sizes[left] + this.sizes[right]);
-      this.namesUnder.push([...new Set([...this.namesUnder[left], ...this.namesUnder[right]])].slice(0, MOST_NAMES + 1));
+      this.namesUnder.push([...new Set([...this.namesUnder[left], ...this.namesUnder[right]])].slice(0, MOST_NAMES + 2));
       commonest.push([...commonest[left], ...commonest[right]].sort(this.commoner).slice(0, 14));
     }
     this.commonest = commonest.map((all) => this.withoutStrays(all));
@@ -103,8 +103,10 @@ class ClassTree {
     return this.commonest[node].map((i) => this.words[i]);
   }
 
-  shownNames(node) {
-    return this.namesUnder[node].map((name, i) => (i < MOST_NAMES ? name : "…"));
+  // The names under a node, as in DAY+MONTH, or "". It ends in +… if the node holds other classes too.
+  title(node) {
+    const names = this.namesUnder[node].filter(Boolean).slice(0, MOST_NAMES);
+    return names.join("+") + (names.length && this.namesUnder[node].length > names.length ? "+…" : "");
   }
 
   index(word) {
