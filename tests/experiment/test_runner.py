@@ -101,6 +101,28 @@ def test_seeds_give_a_mean_and_a_spread(files):
     )
 
 
+def test_the_agreement_of_seeds_is_the_share_of_tokens_in_matching_classes(files, text):
+    def parities(vectors, k, words, seed):
+        """Seeds 0 and 1 differ only in their numbering. Seed 2 moves one word."""
+        return [(int(word[1]) + seed + (seed == 2 and word == "c2w0")) % 2 for word in words]
+
+    result = run(method=[parities, "brown"], k=2, seed=[0, 1, 2], spelling=False)
+    tokens = [word for sentence in text for word in sentence]
+    expected = 1 - 2 / 3 * tokens.count("c2w0") / len(tokens)
+    assert [spread["seed_agreement"] for spread in result.to_json()["spreads"]] == [pytest.approx(expected)]
+    assert f"{expected:.1%}" in str(result)
+
+
+def test_a_cut_is_swept_and_gives_the_trees_classes(cli, files, no_pictures):
+    given = "train.txt --valid valid.txt --test test.txt --methods exchange,em -k 12 --cut 3,6,20 -o out"
+    assert "12 classes cannot be cut into 20" in cli(f"compare {given}", status=2).out
+    result = wordclust.run("out/config.toml")
+    for cut in (3, 6):
+        assert (result.row(f"exchange k=12 cut={cut}").k, result.row(f"em k=12 cut={cut}").k) == (cut, cut)
+        assert dict(result.classes[f"exchange k=12 cut={cut}"]) == dict(wordclust.cluster("train.txt", 12).cut(cut))
+    assert result.plot("cut").axes[0].lines[0].get_xdata().tolist() == [3, 6]
+
+
 def test_a_run_resumes_by_content(files, clustered, no_pictures):
     run("out", k=[3, 4])
     Path("train.txt").write_bytes(Path("train.txt").read_bytes().replace(b"\n", b"\r\n"))

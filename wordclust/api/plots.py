@@ -22,7 +22,7 @@ def plot_perplexity(result: Findings, against: str = "k", *, corpus: str | None 
 
     Parameters:
         result: what `compare` or `run` returned.
-        against: k, dims, variance, window, order or share.
+        against: k, cut, dims, variance, window, order or share.
         corpus: the label of one of several corpora; by default the first.
 
     Returns:

@@ -186,5 +186,7 @@ class Spread(TagMeasures):
     tied_with_best: bool | None = None
     many_to_one_deviation: float | None = None
     v_measure_deviation: float | None = None
-    seed_agreement: float | None = column(70, "agreement", "{:.2f}", "of the classes of two seeds, from 0 to 1")
+    seed_agreement: float | None = column(
+        70, "agreement", "{:.1%}", "training tokens on which the classes of two seeds match one to one"
+    )
     best_row: str  # the label of the one that is best on the validation text

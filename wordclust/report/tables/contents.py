@@ -19,7 +19,7 @@ _SEEN = (
 )
 _ONE_RUN = "Each line is one run, so the intervals cover the test text, but not the luck of a seed."
 _MEANS = "A figure with ± is a mean over seeds, with their standard deviation; any other is one run's."
-_AGREEMENT = "Agreement is the mean adjusted Rand index of two seeds' classes."
+_AGREEMENT = "Agreement is the share of tokens on which the classes of two seeds match."
 
 
 class Cell(NamedTuple):
