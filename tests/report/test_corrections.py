@@ -85,7 +85,7 @@ def test_the_corrections_come_back_from_cluster(visit, start):
     page.fill("#search", "we")
     move(page, "cold", page.inner_text("#details h3").removeprefix("Class "))
     new = wordclust.cluster("weekdays", pin=saved(page, "#download-pins"), seed=1, **start)
-    assert new.names[new["friday"]] == new.names[new["paris"]] == "week day"
+    assert new.names[new["tuesday"]] == new.names[new["paris"]] == "week day"
     assert new["cold"] == new["we"]
 
 
