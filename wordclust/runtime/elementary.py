@@ -4,7 +4,7 @@ import numpy as np
 
 from wordclust.runtime.jit import inlined
 
-LOWEST_EXPONENT = -30.0  # `vector_exp` of anything lower is that of this, so it is never 0
+_LOWEST_EXPONENT = -30.0  # `vector_exp` of anything lower is that of this, so it is never 0
 
 _real = np.float32
 _MANTISSA_BITS, _BITS_OF_1, _BITS_OF_ROOT_OF_HALF = 23, 0x3F800000, 0x3F3504F3
@@ -14,7 +14,7 @@ _LOG_2 = np.log(2.0)
 @inlined
 def vector_exp(x: np.float32) -> np.float32:
     """For x up to 0. It is 2^-halvings · exp(r), with r small enough for a short series."""
-    x = x if x > _real(LOWEST_EXPONENT) else _real(LOWEST_EXPONENT)
+    x = x if x > _real(_LOWEST_EXPONENT) else _real(_LOWEST_EXPONENT)
     halvings = np.int32(_real(0.5) - x * _real(1 / _LOG_2))
     r = x + _real(halvings) * _real(_LOG_2)
     series = _real(1 / 6) + r * (_real(1 / 24) + r * (_real(1 / 120) + r * _real(1 / 720)))

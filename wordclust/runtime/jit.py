@@ -41,6 +41,11 @@ def inner_kernel(function: F) -> F:
     return kernel(function, _nrt=False)
 
 
+def vector_kernel(function: F) -> F:
+    """An `inner_kernel` that may add floats up in any order, as vector instructions do. It must meet no NaN."""
+    return kernel(function, _nrt=False, fastmath=True)
+
+
 def inlined(function: F) -> F:
     """A helper that allocates nothing and that only kernels call. With no entry from Python, it compiles sooner."""
     options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False, "forceinline": True}

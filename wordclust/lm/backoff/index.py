@@ -24,7 +24,7 @@ SLOT = np.dtype([("key", np.uint64), ("value", np.float32), ("backoff", np.float
 
 _FREE = np.array([(0, np.nan, np.nan)], SLOT).view("V16")
 _SMALL = 1 << 21  # slots, which take no time or memory worth saving
-_SLOTS_REPAID = 30  # building so many takes about the time that the index saves on one n-gram
+_SLOTS_REPAID = 5  # building so many takes about the time that the index saves on one n-gram
 
 
 class Index:

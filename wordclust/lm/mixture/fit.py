@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from wordclust.lm.mixture.mixture import Mixture
 from wordclust.lm.mixture.weights import Weights
 from wordclust.lm.schema import MixtureRecord, Network, WeightsRecord
-from wordclust.runtime.elementary import LOWEST_EXPONENT
+from wordclust.runtime.elementary import vector_exp
+from wordclust.runtime.jit import inlined, prefetch, vector_kernel
 from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
 from wordclust.runtime.progress import progress
 
@@ -21,10 +22,11 @@ _STRETCHES = 16  # of the text at least, of which every fourth is held out to ch
 _LONGEST_STRETCH = 4000  # tokens; a longer one may hold all there is of a genre or a language
 _HIDDEN = 64
 _TOKENS_FOR_MORE = 200_000  # with more, the network is twice as wide and decays less
-_BATCH = 512
-_UPDATES = 5000
-_MOST_EPOCHS = 12
-_RATE = 6e-3
+_BATCH = 256
+_MOST_UPDATES = 8000
+_LEAST_SPREAD = 0.05
+_MOST_EPOCHS = 7
+_RATE = 9e-3
 _DECAY = 0.3
 _DROPOUT = 0.15
 _FEWEST_TOKENS = 3000  # for a network; with fewer, fixed weights do as well
@@ -106,46 +108,69 @@ def fit_network(
     random: np.random.Generator,
 ) -> Network:  # fmt: skip
     """Adam on some `tokens`, with weight decay and dropout, at a rate that falls to 0. It starts from `fixed`."""
-    width, sample = features.shape[1] + 1, features[tokens[:: 1 + len(tokens) // _SAMPLE]]
+    sample = features[tokens[:: 1 + len(tokens) // _SAMPLE]]
+    centre, spread = sample.mean(axis=0), sample.std(axis=0) + _LEAST_SPREAD
+    width = features.shape[1] + 1
     units, decay = (2 * _HIDDEN, _DECAY / 3) if len(tokens) > _TOKENS_FOR_MORE else (_HIDDEN, _DECAY)
-    network = Network(
-        names,
-        sample.mean(axis=0),
-        sample.std(axis=0) + 0.05,
-        random.normal(0, width**-0.5, (width, units)).astype(np.float32),
-        np.zeros((units, len(fixed)), np.float32),
+    # Both layers are views of one array, and so are their gradients, so that Adam takes one step for all.
+    values, gradient, mean, square = np.zeros((4, (width + len(fixed)) * units), np.float32)
+    (first, second), (first_gradient, second_gradient) = (
+        (array[: width * units].reshape(width, units), array[width * units :].reshape(units, -1))
+        for array in (values, gradient)
     )
-    prior = np.log(fixed).astype(np.float32)
-    layers = (network.first, network.second)
-    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    first[:] = random.normal(0, width**-0.5, first.shape)
     order = np.concatenate([random.permutation(tokens) for _ in range(_MOST_EPOCHS)])
-    updates = min(_UPDATES, len(order) // _BATCH)
-    batch = np.ones((_BATCH, width), np.float32)
+    updates = min(_MOST_UPDATES, len(order) // _BATCH)
+    batch, prior = np.ones((_BATCH, width), np.float32), np.log(fixed).astype(np.float32)
     # Each batch takes its dropout masks from somewhere among these, which is far cheaper than drawing them.
     kept = (random.random((16 * _BATCH, units)) > _DROPOUT) / np.float32(1 - _DROPOUT)
     for update in progress(range(1, updates + 1), "weighing"):
-        rows = order[(update - 1) * _BATCH : update * _BATCH]
-        batch[:, :-1] = (features[rows] - network.centre) / network.spread
-        hidden = batch @ network.first
-        first = random.integers(len(kept) - _BATCH)
-        active = (hidden > 0) * kept[first : first + _BATCH]
+        rows, masks = order[(update - 1) * _BATCH : update * _BATCH], kept[random.integers(len(kept) - _BATCH) :]
+        _standardize(features, rows, centre, 1 / spread, batch)
+        hidden = batch @ first
+        active = (hidden > 0) * masks[:_BATCH]
         hidden *= active
-        mixed = _softmax(hidden @ network.second + prior)
-        error = (mixed - _normalized(mixed * probabilities[rows])) / _BATCH
-        gradients = (batch.T @ (error @ network.second.T * active), hidden.T @ error)
-        rate = _RATE * (1 - update / (updates + 1))
-        for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += max(0.01, 1 / update) * (gradient**2 - square)
-            layer -= rate * (mean / (np.sqrt(square) + 1e-8) + decay * layer)
-    return network
+        errors = hidden @ second
+        _scores_to_errors(errors, prior, probabilities, rows)
+        np.matmul(hidden.T, errors, out=second_gradient)
+        np.matmul(batch.T, np.multiply(errors @ second.T, active, out=active), out=first_gradient)
+        mean += 0.1 * (gradient - mean)
+        square += max(0.01, 1 / update) * (gradient**2 - square)
+        values -= _RATE * (1 - update / (updates + 1)) * (mean / (np.sqrt(square) + 1e-8) + decay * values)
+    return Network(names, centre, spread, first.copy(), second.copy())
 
 
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    """The scores are log weights with small adjustments, so clipping them is enough to keep them in range."""
-    return _normalized(np.exp(scores.clip(LOWEST_EXPONENT, -LOWEST_EXPONENT)))
+@vector_kernel
+def _standardize(
+    features: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: np.ndarray, batch: np.ndarray
+) -> None:
+    for i in range(len(rows)):
+        _fetch_row(features, rows, i + 2)
+        own = features[rows[i]]
+        for feature in range(len(own)):
+            batch[i, feature] = (own[feature] - centre[feature]) * scale[feature]
 
 
-def _normalized(rows: np.ndarray) -> np.ndarray:
-    rows /= (rows @ np.ones(rows.shape[1], np.float32) + 1e-37)[:, None]
-    return rows
+@vector_kernel
+def _scores_to_errors(scores: np.ndarray, prior: np.ndarray, probabilities: np.ndarray, rows: np.ndarray) -> None:
+    """The gradient of the batch's mean loss: each column's weight, less its share of the word's probability."""
+    for i in range(len(rows)):
+        _fetch_row(probabilities, rows, i + 2)
+        own, offered = scores[i], probabilities[rows[i]]
+        highest, total, mixed = np.float32(-1e30), np.float32(0), np.float32(1e-30)
+        for column in range(len(own)):
+            own[column] += prior[column]
+            highest = own[column] if own[column] > highest else highest
+        for column in range(len(own)):
+            own[column] = vector_exp(own[column] - highest)
+            total += own[column]
+            mixed += own[column] * offered[column]
+        per_weight, per_share = np.float32(1 / len(rows)) / total, np.float32(1 / len(rows)) / mixed
+        for column in range(len(own)):
+            own[column] *= per_weight - offered[column] * per_share
+
+
+@inlined
+def _fetch_row(matrix: np.ndarray, rows: np.ndarray, i: int) -> None:
+    for column in range(0, matrix.shape[1] if i < len(rows) else 0, 16):
+        prefetch(matrix, rows[i] * matrix.shape[1] + column)

@@ -4,17 +4,13 @@ They are fixed, or adjusted by a network with one hidden layer that reads the co
 never sees the word, so the mixture sums to 1. `fit` finds them.
 """
 
-from functools import partial
-
 import numpy as np
 
 from wordclust.lm.schema import WeightsRecord
 from wordclust.runtime.elementary import vector_exp
-from wordclust.runtime.jit import inner_kernel, kernel
+from wordclust.runtime.jit import inner_kernel, vector_kernel
 
 _LANES = 32  # a loop whose length is a multiple of this runs wholly in vector instructions
-
-_vector_kernel = partial(kernel, fastmath=True, _nrt=False)
 
 
 class Weights:
@@ -62,7 +58,7 @@ def _rows_of(names: list[str], stored: list[str]) -> np.ndarray:
     return np.array([positions[name] for name in names], np.int64)
 
 
-@_vector_kernel
+@vector_kernel
 def _weigh(
     features: np.ndarray, first: np.ndarray, last: np.ndarray, room: np.ndarray, rows: np.ndarray, weights: np.ndarray
 ) -> None:
@@ -84,7 +80,7 @@ def _weigh(
             own[column] = scores[column] * (1 / total)
 
 
-@_vector_kernel
+@vector_kernel
 def _layer(given: np.ndarray, matrix: np.ndarray, result: np.ndarray, inputs: np.ndarray, rows: np.ndarray) -> None:
     """bias + given · matrix. About half of what is given is 0, so the rest is gathered, and taken eight at a time."""
     count = 0
@@ -104,7 +100,7 @@ def _layer(given: np.ndarray, matrix: np.ndarray, result: np.ndarray, inputs: np
             result[j] += (a * p[j] + b * q[j] + c * r[j] + d * s[j]) + (e * t[j] + f * u[j] + g * v[j] + h * w[j])
 
 
-@_vector_kernel
+@vector_kernel
 def _mix(weights: np.ndarray, columns: np.ndarray, mixed: np.ndarray) -> None:
     for i in range(len(mixed)):
         row = min(i, len(weights) - 1)  # fixed weights have one row for all

@@ -5,12 +5,11 @@ each output.
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
 from wordclust.runtime.elementary import vector_exp
-from wordclust.runtime.jit import kernel, prefetch
+from wordclust.runtime.jit import prefetch, vector_kernel
 
 WIDTH = 128  # a constant, so that the compiler unrolls each loop over a vector
 FEATURES = ("purity", "length")  # of a context, for the mixture's weights: Σ P(class)², and the hidden vector's
@@ -18,7 +17,6 @@ _CACHE_LINE = 64  # bytes
 
 Outputs = tuple[np.ndarray, ...]  # the fields of an `OutputsRecord`
 
-_vector_kernel = partial(kernel, fastmath=True, _nrt=False)
 _real = np.float32
 
 
@@ -30,7 +28,7 @@ def aligned_vectors(*counts: int, dtype: type = np.float32) -> np.ndarray:
     return room[start : start + size].reshape(*counts, WIDTH)
 
 
-@_vector_kernel
+@vector_kernel
 def learn(
     vectors: np.ndarray, squares: np.ndarray, outputs: Outputs, output_squares: np.ndarray, rows: np.ndarray,
     targets: np.ndarray, gain: float, rates: np.ndarray, output_rate: float, decay: float, least_error: float,
@@ -88,7 +86,7 @@ def learn(
     return likelihood
 
 
-@_vector_kernel
+@vector_kernel
 def add_up(vectors: np.ndarray, scales: np.ndarray, rows: np.ndarray, hidden: np.ndarray) -> None:
     """Add the stored vectors of each context's features to its (members, contexts, WIDTH) `hidden` vectors."""
     for i in range(len(rows)):
@@ -99,7 +97,7 @@ def add_up(vectors: np.ndarray, scales: np.ndarray, rows: np.ndarray, hidden: np
                     _add(hidden[member, i], vectors[row, member], scales[row])
 
 
-@_vector_kernel
+@vector_kernel
 def score(
     outputs: Outputs, hidden: np.ndarray, targets: np.ndarray, columns: np.ndarray, column: int, features: np.ndarray,
     feature: int, odds: np.ndarray, totals: np.ndarray,
@@ -122,7 +120,7 @@ def score(
             columns[i, j, column] = shares[word] * odds[label] * odds[output] / (total * totals[label])
 
 
-@_vector_kernel
+@vector_kernel
 def draw(
     outputs: Outputs, hidden: np.ndarray, contexts: np.ndarray, chances: np.ndarray, drawn: np.ndarray,
     odds: np.ndarray, totals: np.ndarray,
@@ -142,7 +140,7 @@ def draw(
         drawn[i] = _pick(odds, starts[label], starts[label + 1], chances[i, 1] * totals[label])
 
 
-@_vector_kernel
+@vector_kernel
 def _pick(odds: np.ndarray, first: int, stop: int, chance: float) -> int:
     for output in range(first, stop - 1):
         chance -= odds[output]
@@ -151,7 +149,7 @@ def _pick(odds: np.ndarray, first: int, stop: int, chance: float) -> int:
     return stop - 1
 
 
-@_vector_kernel
+@vector_kernel
 def _softmax(
     vectors: np.ndarray, biases: np.ndarray, first: int, stop: int, hidden: np.ndarray, odds: np.ndarray
 ) -> float:
@@ -178,7 +176,7 @@ def _softmax(
     return total
 
 
-@_vector_kernel
+@vector_kernel
 def _dot(left: np.ndarray, right: np.ndarray) -> np.float32:
     total = _real(0)
     for j in range(WIDTH):
@@ -186,13 +184,13 @@ def _dot(left: np.ndarray, right: np.ndarray) -> np.float32:
     return total
 
 
-@_vector_kernel
+@vector_kernel
 def _add(total: np.ndarray, vector: np.ndarray, weight: np.float32) -> None:
     for j in range(WIDTH):
         total[j] += weight * _real(vector[j])
 
 
-@_vector_kernel
+@vector_kernel
 def _fetch_ahead(vectors: np.ndarray, numbers: np.ndarray, rows: np.ndarray, i: int) -> None:
     """Start reading the vectors of context `i`, and a number for each: they lie scattered far beyond the cache."""
     if i < len(rows):
