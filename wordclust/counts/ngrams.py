@@ -8,7 +8,7 @@ The rows are sorted by target once. Each level then sorts each context's rows by
 of every longer context are together and still in the order of their targets.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,40 +27,34 @@ class Layer(NamedTuple):
     targets: np.ndarray  # (entries,)
     counts: np.ndarray  # (entries,)
 
-    def select(self, kept: np.ndarray, kept_children: np.ndarray) -> "Layer":
-        """Only the contexts `kept`, of whose children only `kept_children` remain."""
-        remaining = np.append(0, np.cumsum(kept_children))[np.cumsum(self.children, dtype=np.int64)]
-        children, entries = np.diff(remaining, prepend=0).astype(np.int32), np.repeat(kept, self.widths)
-        return Layer(self.symbols[kept], children[kept], self.widths[kept], self.targets[entries], self.counts[entries])
 
+def count_layers(rows: np.ndarray, least: Sequence[int], continuations: bool) -> Iterator[tuple[Layer, int]]:
+    """A layer for each of `least`, which is the fewest rows that a context of that length needs to be kept.
 
-def count_layers(rows: np.ndarray, depth: int, continuations: bool) -> Iterator[tuple[Layer, np.ndarray]]:
-    """The layers from one symbol up to `depth`, each with its contexts' numbers of rows.
-
-    A row is `depth` symbols, a target, and perhaps a weight. With `continuations`, a context that can be extended
-    counts in how many of its extensions a target occurs, as Kneser-Ney does.
+    Each comes with the number of rows that are left out of it for that reason. A row is a symbol for each layer, a
+    target, and perhaps a weight. With `continuations`, a context that can be extended counts in how many of its
+    extensions a target occurs, as Kneser-Ney does.
     """
-    size = len(rows)
-    keys = np.arange(size, dtype=np.int64)
+    size, depth, columns = len(rows), len(least), np.ascontiguousarray(rows.T)
+    targets, weights = columns[depth], columns[depth + 1] if len(columns) > depth + 1 else np.ones(size, np.int32)
+    keys, spans = np.arange(size, dtype=np.int64), np.array([[0, size]], np.int32)  # of each context's rows
     entries = np.zeros(size, np.int32)  # each row's entry in the layer before
-    spans = np.array([[0, size]], np.int32)  # of each context's rows among the keys
-    sort_spans(keys, rows[:, depth], spans)
+    sort_spans(keys, targets, spans)
     # The empty context, whose entries are not needed.
-    shorter = _new_layer(1)
+    shorter, left_out = _new_layer(1), 0
     shorter.symbols[0] = shorter.widths[0] = 1
-    sizes = np.zeros(0, np.int32)
-    for column in range(depth):
+    for column, fewest in enumerate(least):
         spans[shorter.symbols == BOUNDARY] = 0
-        sort_spans(keys, rows[:, column], spans)
-        layer = _new_layer(size)
-        longer_spans = np.empty((size, 2), np.int32)
-        contexts, listed = _split_spans(rows, depth, spans, keys, entries, continuations, shorter, layer, longer_spans)
+        sort_spans(keys, columns[column], spans)
+        layer, longer_spans = _new_layer(size), np.empty((size, 2), np.int32)
+        arrays = (targets, weights, spans, keys, entries, longer_spans)
+        contexts, listed = _split_spans(*arrays, fewest, continuations, shorter, layer)
         if column:
-            yield _compact(shorter), sizes
+            yield _compact(shorter), left_out
         shorter = Layer(*(array[:contexts] for array in layer[:3]), *(array[:listed] for array in layer[3:]))
+        left_out += int(np.diff(spans).sum() - np.diff(longer_spans[:contexts]).sum())
         spans = longer_spans[:contexts]
-        sizes = spans[:, 1] - spans[:, 0]
-    yield _compact(shorter), sizes
+    yield _compact(shorter), left_out
 
 
 def _new_layer(size: int) -> Layer:
@@ -74,32 +68,34 @@ def _compact(layer: Layer) -> Layer:
 
 @inner_kernel
 def _split_spans(
-    rows: np.ndarray, depth: int, spans: np.ndarray, keys: np.ndarray, entries: np.ndarray, continuations: bool,
-    shorter: Layer, layer: Layer, longer_spans: np.ndarray,
+    targets: np.ndarray, weights: np.ndarray, spans: np.ndarray, keys: np.ndarray, entries: np.ndarray,
+    longer_spans: np.ndarray, least: int, continuations: bool, shorter: Layer, layer: Layer,
 ) -> tuple[int, int]:  # fmt: skip
     """Fill in `layer` from the sorted spans of `shorter`, and finish that. Returns its contexts and entries."""
-    context = entry = -1
-    first_entry = 0
+    contexts = listed = first_entry = 0
     for span in range(len(spans)):
-        start, stop = spans[span, 0], spans[span, 1]
-        if continuations and start < stop:
+        start, end, first_context = spans[span, 0], spans[span, 1], contexts
+        if continuations and start < end:
             for shorter_entry in range(first_entry, first_entry + shorter.widths[span]):
-                shorter.counts[shorter_entry] = 0
+                shorter.counts[np.uint64(shorter_entry)] = 0
         first_entry += shorter.widths[span]
-        first_context, last_symbol, last_target = context, -1, -1
-        for i in range(start, stop):
-            symbol, row = keys[i] >> ROW_BITS, keys[i] & ROW_MASK
-            if symbol != last_symbol:
-                context += 1
-                layer.symbols[context], layer.children[context], layer.widths[context] = symbol, 0, 0
-                longer_spans[context, 0], last_symbol, last_target = i, symbol, -1
-            if rows[row, depth] != last_target:
-                entry += 1
-                last_target = rows[row, depth]
-                layer.targets[entry], layer.counts[entry] = last_target, 0
-                layer.widths[context] += 1
-                shorter.counts[entries[row]] += continuations
-            layer.counts[entry] += rows[row, depth + 1] if rows.shape[1] > depth + 1 else 1
-            longer_spans[context, 1], entries[row] = i + 1, entry
-        shorter.children[span] = context - first_context
-    return context + 1, entry + 1
+        while start < end:
+            # One context: the rows that share a symbol. A new target opens an entry, with no branch to guess wrong.
+            symbol, stop, entry, last_target, count = keys[np.uint64(start)] >> ROW_BITS, start, listed - 1, -1, 0
+            while stop < end and keys[np.uint64(stop)] >> ROW_BITS == symbol:
+                row = np.uint64(keys[np.uint64(stop)] & ROW_MASK)
+                is_new, last_target = targets[row] != last_target, targets[row]
+                entry += is_new
+                count = count * (not is_new) + weights[row]
+                layer.targets[np.uint64(entry)], layer.counts[np.uint64(entry)] = last_target, count
+                shorter.counts[np.uint32(entries[row])] += is_new & continuations
+                entries[row] = entry
+                stop += 1
+            # A context that is too rare is overwritten by the next.
+            own = np.uint64(contexts)
+            layer.symbols[own], layer.children[own], layer.widths[own] = symbol, 0, entry + 1 - listed
+            longer_spans[own, 0], longer_spans[own, 1] = start, stop
+            contexts, listed = (contexts + 1, entry + 1) if stop - start >= least else (contexts, listed)
+            start = stop
+        shorter.children[span] = contexts - first_context
+    return contexts, listed

@@ -80,14 +80,17 @@ def deal(
     count = int(firsts[-1] + pieces[-1])
     # Where each symbol starts on a line from 0 to 1, which a large symbol's shards divide evenly.
     by_second, by_target = ((np.cumsum(sizes) - sizes) / (sizes.sum() + 1) for sizes in (second, target))
-    recipe, spill = np.array(columns, np.int64), Spill(budget)
+    # By word, since the words are what a block has.
+    distances, spill = np.array([distance for distance, _ in columns], np.uint64), Spill(budget)
+    maps = np.ascontiguousarray(symbols.T[[view for _, view in columns]], np.int32)
+    ranges = np.column_stack([firsts, pieces, np.arange(len(firsts)) == BOUNDARY]).astype(np.int32)[maps[0]]
+    positions = np.column_stack([by_second[maps[1]], by_target[maps[-1]]])
 
     def sort_block(windows: Windows) -> tuple[np.ndarray, np.ndarray]:
         weights = np.zeros(0, np.int32) if windows.weights is None else windows.weights.astype(np.int32)
         rows = np.empty((len(windows.words), len(columns) + (windows.weights is not None)), np.int32)
-        shards, edges = np.empty(len(rows), np.int32), np.zeros(count + 2, np.int64)
-        _choose_shards(windows.words, symbols, recipe, firsts, pieces, by_second, by_target, shards, edges)
-        _scatter(windows.words, weights, symbols, recipe, shards, edges, rows)
+        shards, edges = np.empty(len(rows), np.uint32), np.zeros(count + 2, np.int64)
+        _deal(windows.words.view(np.uint32), weights, distances, maps, ranges, positions, shards, edges, rows)
         return rows, edges
 
     blocks = [(spill.keep(block), edges) for block, edges in parallel_map(sort_block, source.blocks())]
@@ -104,33 +107,29 @@ def _slide(ids: np.ndarray, words: np.ndarray) -> None:
 
 
 @inner_kernel
-def _choose_shards(
-    words: np.ndarray, symbols: np.ndarray, recipe: np.ndarray, firsts: np.ndarray, pieces: np.ndarray,
-    second_positions: np.ndarray, target_positions: np.ndarray, shards: np.ndarray, edges: np.ndarray,
+def _deal(
+    words: np.ndarray, weights: np.ndarray, distances: np.ndarray, maps: np.ndarray, ranges: np.ndarray,
+    positions: np.ndarray, shards: np.ndarray, edges: np.ndarray, rows: np.ndarray,
 ) -> None:  # fmt: skip
-    """Fill in each n-gram's shard, and in `edges[shard + 1]` where that shard's rows start."""
+    """Fill in the rows by shard, so that shard s is rows edges[s] to edges[s + 1].
+
+    As a context's first, a word has `ranges`: its first shard, how many it has, and whether it is the boundary. Nothing
+    comes before that, so its shards are told apart by the target's `positions`, and any other's by the second word's.
+    """
+    nearest, second = distances[0], distances[1]
     for i in range(len(words)):
-        first = symbols[words[i, recipe[0, 0]], recipe[0, 1]]
-        if first == BOUNDARY:  # nothing comes before it, so it is cut by the target
-            position = target_positions[symbols[words[i, 0], recipe[-1, 1]]]
-        else:
-            position = second_positions[symbols[words[i, recipe[1, 0]], recipe[1, 1]]]
-        shards[i] = firsts[first] + int(position * pieces[first])
-        edges[shards[i] + 2] += 1
+        own = ranges[words[i, nearest]]
+        position = positions[words[i, 0], 1] if own[2] else positions[words[i, second], 0]
+        shards[i] = own[0] + int(position * own[1])
+        edges[shards[i] + np.uint64(2)] += 1
     for shard in range(2, len(edges)):
         edges[shard] += edges[shard - 1]
-
-
-@inner_kernel
-def _scatter(
-    words: np.ndarray, weights: np.ndarray, symbols: np.ndarray, recipe: np.ndarray, shards: np.ndarray,
-    edges: np.ndarray, rows: np.ndarray,
-) -> None:  # fmt: skip
-    """Fill in the rows by shard. That moves each edge up, so that shard s ends as rows edges[s] to edges[s + 1]."""
+    # Each shard now starts at edges[shard + 1], and filling it moves that up to its end.
     for i in range(len(words)):
-        row = edges[shards[i] + 1]
-        edges[shards[i] + 1] += 1
-        for column in range(len(recipe)):
-            rows[row, column] = symbols[words[i, recipe[column, 0]], recipe[column, 1]]
+        end = shards[i] + np.uint64(1)
+        row, ngram = rows[np.uint64(edges[end])], words[i]
+        edges[end] += 1
+        for column in range(len(distances)):
+            row[column] = maps[column, ngram[distances[column]]]
         if len(weights):
-            rows[row, len(recipe)] = weights[i]
+            row[len(distances)] = weights[i]

@@ -35,7 +35,7 @@ def number_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def sort_spans(keys: np.ndarray, symbols: np.ndarray, spans: np.ndarray) -> None:
-    """Put each row's symbol into its key, and sort the keys of each of the (spans, 2) by that, stably."""
+    """In each of the (spans, 2) of keys, put each row's symbol into its key, and sort by that, stably."""
     symbols = np.require(symbols, np.int32, "CW")
     _sort_spans(keys, symbols, spans, np.empty_like(keys), np.empty(1 << _WIDEST_DIGIT, np.uint32))
 
@@ -44,20 +44,20 @@ def sort_spans(keys: np.ndarray, symbols: np.ndarray, spans: np.ndarray) -> None
 def _sort_spans(
     keys: np.ndarray, symbols: np.ndarray, spans: np.ndarray, spare: np.ndarray, buckets: np.ndarray
 ) -> None:
-    for i in range(len(keys)):
-        row = keys[i] & ROW_MASK
-        keys[i] = np.int64(symbols[np.uint64(row)]) << ROW_BITS | row
     for span in range(len(spans)):
-        start, stop = spans[span, 0], spans[span, 1]
-        if stop - start > _FEW_ROWS:
-            _radix_sort(keys[start:stop], spare, buckets)
+        own = keys[spans[span, 0] : spans[span, 1]]
+        for i in range(len(own)):
+            row = own[i] & ROW_MASK
+            own[i] = np.int64(symbols[np.uint64(row)]) << ROW_BITS | row
+        if len(own) > _FEW_ROWS:
+            _radix_sort(own, spare, buckets)
             continue
-        for i in range(start + 1, stop):
-            key, place = keys[i], i
-            while place > start and keys[place - 1] >> ROW_BITS > key >> ROW_BITS:
-                keys[place] = keys[place - 1]
+        for i in range(1, len(own)):
+            key, place = own[i], i
+            while place > 0 and own[place - 1] >> ROW_BITS > key >> ROW_BITS:
+                own[place] = own[place - 1]
                 place -= 1
-            keys[place] = key
+            own[place] = key
 
 
 @inlined

@@ -24,6 +24,7 @@ _HIDDEN = 64
 _TOKENS_FOR_MORE = 200_000  # with more, the network is twice as wide and decays less
 _BATCH = 256
 _MOST_UPDATES = 8000
+_SETTLED = 5e-5
 _LEAST_SPREAD = 0.05
 _MOST_EPOCHS = 7
 _RATE = 9e-3
@@ -93,12 +94,12 @@ def read_columns(mixture: Mixture, held_out: HeldOut) -> tuple[np.ndarray, np.nd
 def fixed_weights(probabilities: np.ndarray, steps: int = 500) -> np.ndarray:
     """EM, with one imagined token shared among the columns so that no weight reaches 0."""
     tokens, columns = probabilities.shape
-    weights = np.full(columns, 1 / columns)
+    weights, by_column = np.full(columns, 1 / columns), np.ascontiguousarray(probabilities.T)
     for _ in range(steps):
         before = weights
-        inverses = 1 / (probabilities @ before.astype(probabilities.dtype))
-        weights = (before * (inverses @ probabilities) + 1 / columns) / (tokens + 1)
-        if np.abs(weights - before).max() < 2e-5:
+        inverses = 1 / (before.astype(by_column.dtype) @ by_column)
+        weights = (before * (by_column @ inverses) + 1 / columns) / (tokens + 1)
+        if np.abs(weights - before).max() < _SETTLED:
             break
     return weights
 
