@@ -168,4 +168,5 @@ def test_an_exported_file_has_its_models_signature(pieces):
 
 @pytest.mark.usefixtures("pieces", "files")
 def test_the_tokenizer_is_an_input_that_is_never_written_over(cli):
-    assert "also an input" in cli.error("count train.txt --tokenizer m.model -o m.model")
+    for command in ("count", "train", "cluster"):
+        assert "also an input" in cli.error(f"{command} train.txt --tokenizer m.model -o m.model")

@@ -83,6 +83,7 @@ class ScoreKeywords(ReadKeywords, total=False):
 
 class ClusterKeywords(VectorKeywords, _ClassFileKeywords, total=False):
     method: Method
+    cut: int | None
     effort: Effort
     spelling: bool
     refine: bool
@@ -158,6 +159,7 @@ class CompareKeywords(ThreadKeywords, total=False):
 
     method: Sweep[Method]
     k: Sweep[int | None]
+    cut: Sweep[int | None]
     effort: Sweep[Effort]
     spelling: Sweep[bool]
     refine: Sweep[bool]

@@ -56,6 +56,7 @@ def output_path(arguments: Namespace, *inputs: Any) -> str | None:
 
     if arguments.output in (None, "-"):
         return None
+    inputs = (*inputs, arguments.settings.get("tokenizer"))
     check_apart(arguments.output, *(paths(names) if isinstance(names, str | list) else names for names in inputs))
     return str(arguments.output)
 
