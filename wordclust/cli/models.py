@@ -67,7 +67,7 @@ def _write(arguments: Namespace, model: Model, output: str, facts: dict[str, Any
         return
     from wordclust.lm.distill.export import export
 
-    exported = export(model, output, ExportSettings.take(arguments.settings))
+    exported = export(model.record, output, ExportSettings.take(arguments.settings))
     summary += f", {'exactly in' if exported.exact else 'approximated by'} {exported.entries:,} entries"
     finish(arguments, facts | {"entries": exported.entries, "exact": exported.exact}, summary, exported.written)
 
@@ -112,11 +112,11 @@ def export_command(arguments: Namespace) -> None:
     facts: dict[str, Any] = {"model": model.description}
     if valid is not None:
         facts["perplexity_before"] = perplexity(model)
-    exported = export(model, output, settings)
+    exported = export(model.record, output, settings)
     facts |= {"entries": exported.entries, "exact": exported.exact}
     summary = f"only the {settings.part} part of the {model.description}" if settings.part else model.description
     summary += f", {'exactly in' if exported.exact else 'approximated by'} {exported.entries:,} entries"
     if valid is not None:
-        facts["perplexity_after"] = perplexity(exported.model)
+        facts["perplexity_after"] = perplexity(Model(exported.record))
         summary += "; perplexity {perplexity_before:.2f} before and {perplexity_after:.2f} after".format(**facts)
     finish(arguments, facts, summary, exported.written)

@@ -1,192 +1,306 @@
-"""The n-grams that may be worth listing, and how often a mixture expects each.
+"""The n-grams that may be worth listing, found level by level.
 
-Text sampled from the mixture has each context about as often as real text would, unseen ones included. Drawing many
-words at each place then estimates what follows a context, averaged over all the longer histories that end in it.
+Each n-gram of one level may be a context of the next. A teacher gives the probabilities of the words that some table
+lists there, and of any others that it thinks likely. Only the promising ones are kept, and only so many, so time and
+memory follow the file that is asked for and not the tables.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from wordclust.counts.shards import NgramSource, Shards, Windows, deal
-from wordclust.lm.backoff.lookup import ABSENT
-from wordclust.lm.distill.seen import Seen
-from wordclust.lm.distill.trie import Tier, Trie, merge
-from wordclust.lm.mixture.mixture import Mixture
-from wordclust.lm.mixture.sample import as_contexts
+from wordclust.lm.backoff.layout import find_in_rows
+from wordclust.lm.backoff.table import row_starts
+from wordclust.lm.distill.fit import count, fit
+from wordclust.lm.distill.levels import LinkedLevel, new_level, unigram_level
+from wordclust.lm.schema import BackoffTable
+from wordclust.runtime.hashing import ABSENT
+from wordclust.runtime.jit import inlined, inner_kernel
 from wordclust.runtime.memory import release_mapped_pages
-from wordclust.runtime.parallel import parallel_map
+from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.runtime.progress import progress
-from wordclust.runtime.spill import Budget, Spill
+from wordclust.runtime.sorting import number_pairs, order_pairs
 from wordclust.text.batch import BOUNDARY
 
-_DRAWS = 32  # at each place
-_STREAMS, _STEPS = 512, 256  # of one block of sampled text
-_SHARD_ROWS = 1 << 15
-_FEWEST_PLACES = 2  # of an unseen context; one that the sample has once is far rarer than that suggests
-_LEAST_GAIN = 2.0  # in nats over all draws; less is chance
-_FEWEST_UNSEEN = 8_000_000  # candidates to keep however few entries are wanted, since their first gains are rough
-_CERTAIN = 2.0**100  # a gain that passes any threshold but that for seen n-grams alone
-_GAIN_BINS = _LEAST_GAIN * 1.05 ** np.arange(400)
+_BLOCK = 1 << 16  # entries, roughly
+_TRIAL = 32  # one context in so many is tried first, to find the promise that leaves few enough entries
+_FOR_LONGER = 0.7  # of its frequency, what an n-gram promises as the prefix or suffix of longer ones
+_SURPLUS_WEIGHT = 1.4  # the contexts that text had also speak for those like them that it lacks
 
 
-class _Piece(NamedTuple):
-    """One shard's part of a tier. Its `shorter` count from the shard's first context in the tier below."""
+class Source(NamedTuple):
+    """A table whose n-grams are candidates."""
 
+    table: BackoffTable
+    ours: np.ndarray  # our id for each of its words, or ABSENT
+    # How often some of its contexts of one length are expected for each token, if more is known than the chain rule says
+    frequencies: Callable[[int, np.ndarray, np.ndarray], np.ndarray] | None = None
+
+
+class Block(NamedTuple):
+    """Some contexts of one length, in order, with the words that the sources list in them."""
+
+    words: np.ndarray  # (contexts, length), oldest first
+    frequencies: np.ndarray  # (contexts,) how often each is expected for each token, roughly
+    shorter: np.ndarray  # (contexts,) in `below`
+    in_source: np.ndarray  # (contexts,) the first source's number for each, or ABSENT
+    starts: np.ndarray  # (contexts + 1,) of the entries
+    suffixes: np.ndarray  # (entries,) in `below`
+    below: LinkedLevel
+
+
+Teacher = Callable[[Block], tuple[np.ndarray, np.ndarray, np.ndarray]]
+"""Gives a block's `starts` and `suffixes` with any entries that it adds, and the float32 probability of each."""
+
+
+class Limits(NamedTuple):
+    least: float  # the promise that an entry needs, in nats for each token
+    most: int  # entries of one level, roughly
+
+
+class _Entries(NamedTuple):
+    sizes: np.ndarray  # (contexts,)
+    suffixes: np.ndarray
+    values: np.ndarray
+    frequencies: np.ndarray
+    promise: np.ndarray
+    first: int  # the entry of the level below at which `surplus` starts
+    surplus: np.ndarray  # how much more often the entries that were left out have each word than backing off says
+
+
+def grow(
+    sources: list[Source], teacher: Teacher, unigrams: np.ndarray, order: int, limits: Limits
+) -> list[LinkedLevel]:
+    """Levels with the teacher's probabilities, and the counts that it expects."""
+    levels, surpluses = [unigram_level(unigrams)], []
+    frequencies, in_sources = levels[0].values, np.zeros((len(sources), 1), np.int32)
+    while len(levels) < order:
+        contexts = _Contexts.after(levels, sources, in_sources, frequencies, is_last=len(levels) + 1 == order)
+        least = _enough_promise(contexts, teacher, *limits) if limits.least else 0.0
+        surplus, found = np.zeros(len(frequencies), np.float32), []
+        for entries in contexts.entries(teacher, least, limits.most):
+            surplus[entries.first : entries.first + len(entries.surplus)] += entries.surplus
+            found.append(entries[:4])
+        surpluses.append(surplus)
+        if not any(len(entries[1]) for entries in found):
+            break
+        sizes, suffixes, values, frequencies = map(np.concatenate, zip(*found, strict=True))
+        used = np.flatnonzero(sizes)
+        starts, in_sources = np.append(0, np.cumsum(sizes[used])).astype(np.uint32), contexts.in_sources[:, used]
+        links = contexts.symbols[used], contexts.shorter[used], contexts.prefixes[used]
+        del found, contexts
+        levels.append(new_level(*links, starts, levels[-1].targets[suffixes], suffixes, values))
+
+    count(levels)
+    if any(surplus.any() for surplus in surpluses):
+        for level, surplus in zip(levels, surpluses, strict=False):
+            # The surplus rests on rough frequencies, so it may not take away all of a count.
+            np.maximum(level.counts + _SURPLUS_WEIGHT * surplus, level.counts / 5, out=level.counts)
+        fit(levels, 2)
+        count(levels)
+    return levels
+
+
+@dataclass
+class _Contexts:
+    """The n-grams of the last of `levels`, as the contexts of a new level."""
+
+    levels: list[LinkedLevel]
+    sources: list[Source]
     symbols: np.ndarray
     shorter: np.ndarray
-    places: np.ndarray
-    contexts: np.ndarray
-    targets: np.ndarray
-    counts: np.ndarray
-    gains: np.ndarray  # a first estimate of what listing each entry, or one that rests on it, would add
+    prefixes: np.ndarray
+    frequencies: np.ndarray
+    in_sources: np.ndarray  # (sources, contexts): each source's number for each, or ABSENT
+    is_last: bool
+
+    @classmethod
+    def after(
+        cls, levels: list[LinkedLevel], sources: list[Source], in_sources: np.ndarray, frequencies: np.ndarray,
+        is_last: bool,
+    ) -> "_Contexts":  # fmt: skip
+        """`in_sources` is for the last level's contexts, and `frequencies` for its entries."""
+        last = levels[-1]
+        symbols, shorter, prefixes = last.targets, 0 * last.targets, last.targets
+        if len(levels) > 1:
+            # Without its oldest word, an n-gram is its suffix, which must have become a context itself.
+            as_context = np.full(len(levels[-2].targets), ABSENT, np.int32)
+            as_context[last.prefixes] = np.arange(len(last.prefixes))
+            symbols, shorter = np.repeat(last.symbols, np.diff(last.starts)), as_context[last.suffixes]
+            prefixes = np.flatnonzero((shorter != ABSENT) & (last.targets != BOUNDARY)).astype(np.int32)
+            prefixes = prefixes[order_pairs(shorter[prefixes], symbols[prefixes])]
+            symbols, shorter = symbols[prefixes], shorter[prefixes]
+        found = np.array(
+            [_find(source, len(levels), own[shorter], symbols) for source, own in zip(sources, in_sources, strict=True)]
+        )
+        kept = np.flatnonzero((found != ABSENT).any(axis=0))
+        prefixes, found = prefixes[kept], found[:, kept]
+        frequencies = frequencies[prefixes]
+        for source, own in zip(sources, found, strict=True):
+            if source.frequencies and len(rows := np.flatnonzero(own != ABSENT)):
+                frequencies[rows] = source.frequencies(len(levels), own[rows], frequencies[rows])
+        return cls(levels, sources, symbols[kept], shorter[kept], prefixes, frequencies, found, is_last)
+
+    def entries(self, teacher: Teacher, least: float, most: int, step: int = 1) -> Iterator[_Entries]:
+        """Block by block, the entries with the `least` promise, in one of every `step` contexts."""
+        chosen, length = np.arange(step // 2, len(self.symbols), step), len(self.levels)
+        listed = sum(
+            len(level.targets) for source in self.sources for level in source.table.levels[length - 1 : length]
+        )
+        work = np.cumsum((listed + most) * self.frequencies[chosen].astype(np.float64) + 4)
+        edges = np.unique([*work.searchsorted(np.arange(0, work[-1:].sum(), _BLOCK)), len(chosen)])
+        parts = [chosen[start:stop] for start, stop in pairwise(edges)]
+        found = parallel_map(lambda block: self._entries_of(block, teacher, least), parts)
+        return iter(progress(found, f"{length + 1}-grams", len(parts)))
+
+    def _entries_of(self, chosen: np.ndarray, teacher: Teacher, least: float) -> _Entries:
+        below, shorter, frequencies = self.levels[-1], self.shorter[chosen], self.frequencies[chosen]
+        contexts, suffixes = self._listed(chosen)
+        starts = row_starts(contexts, len(chosen))
+        block = Block(self._words(chosen), frequencies, shorter, self.in_sources[0, chosen], starts, suffixes, below)
+        starts, offered, values = teacher(block)
+        release_mapped_pages()
+
+        first, sizes = int(below.starts[shorter[0]]), np.empty(len(chosen), np.int32)
+        surplus = np.zeros(below.starts[shorter[-1] + 1] - first, np.float32)
+        kept, promise = np.empty(len(values), np.int32), np.empty(len(values), np.float32)
+        for_longer = 0.0 if self.is_last else _FOR_LONGER
+        size = _select(
+            starts.astype(np.int64), offered, values, below.values, frequencies, for_longer, least,
+            sizes, kept, promise, first, surplus,
+        )  # fmt: skip
+        offered, values = offered[kept[:size]], values[kept[:size]]
+        expected = np.repeat(frequencies, sizes) * values
+        return _Entries(sizes, offered, values, expected, promise[:size].copy(), first, surplus)
+
+    def _words(self, chosen: np.ndarray) -> np.ndarray:
+        columns, shorter = [self.symbols[chosen]], self.shorter[chosen]
+        for level in self.levels[:0:-1]:
+            columns.append(level.symbols[shorter])
+            shorter = level.shorter[shorter]
+        return np.column_stack(columns)
+
+    def _listed(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The sources' entries whose suffix is listed, in order: the context and the suffix of each."""
+        below, own = self.levels[-1], zip(self.sources, self.in_sources[:, chosen], strict=True)
+        pieces = [piece for source, contexts in own for piece in _successors(source, len(self.levels), contexts)]
+        pieces.append((np.zeros(0, np.int32), np.zeros(0, np.int32)))
+        contexts, targets = map(np.concatenate, zip(*pieces, strict=True))
+        shorter = np.where(targets == ABSENT, ABSENT, self.shorter[chosen][contexts])
+        suffixes = find_in_rows(below.starts, below.targets, shorter, targets)
+        kept = np.flatnonzero(suffixes != ABSENT)
+        return number_pairs(contexts[kept], suffixes[kept])[:2]
 
 
-def sample_size(entries: int) -> int:
-    """How many places to sample. It grows more slowly than the entries do."""
-    return int(max(min(25 * entries, 380_000 * entries**0.18), 20_000))
+def training_frequencies(table: BackoffTable) -> Callable[[int, np.ndarray, np.ndarray], np.ndarray]:
+    """A `Source`'s frequencies for an interpolated table, from how often its text had each context.
+
+    The chain rule will not do: to Kneser-Ney's lower orders, a phrase that is always repeated whole looks rare. But a
+    context of the highest order leaves about one count for each of its words, so its back-off weight tells its count.
+    """
+    top = table.levels[-1]
+
+    def counts_before(places: np.ndarray) -> np.ndarray:
+        """The total count of the highest order's contexts before each of some rising `places`."""
+        totals, total = np.zeros(len(places)), 0.0
+        for part in blocks(len(top.backoffs), 1 << 20):
+            running = total + np.cumsum(np.diff(top.starts[part.start : part.stop + 1]) / top.backoffs[part].clip(1e-9))
+            own = slice(*places.searchsorted(np.array([part.start, part.stop], places.dtype), "right"))
+            totals[own], total = running[places[own] - (part.start + 1)], running[-1]
+            release_mapped_pages()
+        return totals
+
+    def frequencies(length: int, contexts: np.ndarray, chained: np.ndarray) -> np.ndarray:
+        places, numbers = np.unique(np.concatenate([contexts, contexts + 1]), return_inverse=True)
+        for level in table.levels[length - 1 : -1]:
+            places = level.children[places]
+            release_mapped_pages()
+        totals = counts_before(np.append(places, len(top.backoffs)))
+        before, after = totals[numbers].reshape(2, -1)
+        return np.maximum(chained, (after - before - 1) / max(totals[-1], 1))
+
+    return frequencies
 
 
-def collect_candidates(mixture: Mixture, order: int, entries: int, seed: int, budget: Budget) -> Trie:
-    """The seen n-grams and the most promising unseen ones. A mixture that is one word table gets no unseen ones."""
-    shards, drawn = _sample_into_shards(mixture, order, sample_size(entries), seed, budget)
-    seen, unigram = Seen(mixture.record, order - 1), (drawn + 1) / drawn.sum()
-    spill, counted, histogram = Spill(budget), [], np.zeros(len(_GAIN_BINS) + 1, np.int64)
-    tasks = parallel_map(lambda job: _count_shard(*job, seen, unigram), _with_first_words(shards, order, len(drawn)))
-    for pieces, continues in zip(progress(tasks, "counting", len(shards)), shards.continues, strict=True):
-        gains = np.concatenate([piece.gains[piece.gains < _CERTAIN] for piece in pieces])
-        histogram += np.bincount(_GAIN_BINS.searchsorted(gains, "right"), minlength=len(histogram))
-        counted.append(([_Piece(*map(spill.keep, piece)) for piece in pieces], continues))  # type: ignore[arg-type]
-    del shards, tasks
-
-    above = np.cumsum(histogram[::-1])[::-1][1:]  # how many unseen n-grams have at least each bin's gain
-    least = _GAIN_BINS[max(int(np.count_nonzero(above > max(entries // 2, _FEWEST_UNSEEN))) - 1, 0)]
-    if len(mixture.columns) == 1 and mixture.ngrams[0].name == mixture.columns[0].name:
-        least = np.inf
-    zero, words = np.zeros(1, np.int32), np.arange(len(drawn), dtype=np.int32)
-    unigrams = Tier(zero, zero, np.array([drawn.sum() / _DRAWS]), 0 * words, words, drawn.astype(np.float32))
-    longer = merge([seen.tiers, list(_join(counted, least))], order - 1)
-    return Trie([unigrams, *longer], _DRAWS, mixture.ngrams[0].table.unigrams)
+def _enough_promise(contexts: _Contexts, teacher: Teacher, least: float, most: int) -> float:
+    """`least`, or more if that would leave over `most` entries."""
+    promise = np.concatenate(
+        [[least], *(entries.promise for entries in contexts.entries(teacher, least, most, _TRIAL))]
+    )
+    return float(np.sort(promise)[max(len(promise) - most // _TRIAL, 0)])
 
 
-def _sample_into_shards(
-    mixture: Mixture, order: int, places: int, seed: int, budget: Budget
-) -> tuple[Shards, np.ndarray]:
-    """A row for each place, and how often each word was drawn."""
-    drawn = np.zeros(mixture.outcomes)
-
-    def blocks() -> Iterator[Windows]:
-        count = -(-places // (_STREAMS * _STEPS))
-        steps = places // (count * _STREAMS)
-        seeds = [np.random.default_rng([seed, block]) for block in range(count)]
-        sampled = parallel_map(lambda random: _sample(mixture, order, steps, random), seeds)
-        for words in progress(sampled, "sampling", count):
-            drawn[:] += np.bincount(words[:, order:].reshape(-1), minlength=len(drawn))
-            yield Windows(words)
-
-    # A row is the context from its newest word back, then the draws, and last the one that the text went on with.
-    columns = [(column, 0) for column in (*range(1, order + _DRAWS), 0)]
-    trial = _sample(mixture, order, 32, np.random.default_rng(seed))[:, order:].reshape(-1)
-    expected = np.bincount(trial, minlength=len(drawn)) * (places / len(trial))
-    identity = np.arange(len(drawn), dtype=np.int32)[:, None]
-    shards = deal(NgramSource(blocks, expected), identity, columns, budget, _SHARD_ROWS)
-    release_mapped_pages()
-    return shards, drawn
+def _find(source: Source, length: int, shorter: np.ndarray, symbols: np.ndarray) -> np.ndarray:
+    """The source's numbers for some contexts, from its numbers for their `shorter` ones and our ids of `symbols`."""
+    levels = source.table.levels
+    if length > len(levels) or not len(symbols):
+        return np.full(len(symbols), ABSENT, np.int32)
+    theirs = np.full(max(source.ours.max(), symbols.max()) + 2, ABSENT, np.int32)  # ABSENT selects the last
+    theirs[source.ours] = np.arange(len(source.ours))
+    children = levels[length - 2].children if length > 1 else np.array([0, len(levels[0].symbols)])
+    found, wanted = np.where(theirs[symbols] == ABSENT, np.int32(ABSENT), shorter), theirs[symbols]
+    for part in np.array_split(np.arange(len(found)), 16):
+        found[part] = find_in_rows(children, levels[length - 1].symbols, found[part], wanted[part])
+        release_mapped_pages()
+    return found
 
 
-def _sample(mixture: Mixture, order: int, steps: int, random: np.random.Generator) -> np.ndarray:
-    """A row for each place: the next word of the text, the words before it from the newest back, and the draws."""
-    rows = np.empty((steps, _STREAMS, order + _DRAWS), np.int32)
-    histories, streams = np.full((_STREAMS, order - 1), BOUNDARY, np.int32), np.arange(_STREAMS)
-    for row in rows:
-        row[:, order:] = mixture.draw(as_contexts(mixture, histories[:, ::-1]), _DRAWS, random)
-        row[:, 0], row[:, 1:order] = row[streams, order + random.integers(_DRAWS, size=_STREAMS)], histories
-        histories = np.where(row[:, :1] == BOUNDARY, np.int32(BOUNDARY), row[:, : order - 1])
-    return rows.reshape(-1, order + _DRAWS)
+def _successors(source: Source, length: int, contexts: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """The words that a source lists in some of its contexts: the row of each, and our id."""
+    rows = np.flatnonzero(contexts != ABSENT).astype(np.int32)
+    firsts, stops = contexts[rows], contexts[rows] + 1
+    for level in source.table.levels[length - 1 :]:
+        starts = level.starts[firsts].astype(np.int64)
+        sizes = level.starts[stops] - starts
+        entries = np.arange(sizes.sum()) + np.repeat(starts - np.cumsum(sizes) + sizes, sizes)
+        yield np.repeat(rows, sizes), source.ours[level.targets[entries]]
+        # Another tool's ARPA file may list a word in a longer context only. Then this context needs it too.
+        if source.table.interpolated or source.frequencies or not len(level.children):
+            break
+        firsts, stops = level.children[firsts], level.children[stops]
 
 
-def _with_first_words(shards: Shards, order: int, outcomes: int) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
-    """Each shard's rows. If its one first word has several shards, with the counts of the draws in all of them."""
-    for first, stop in pairwise([*np.flatnonzero(~shards.continues).tolist(), len(shards)]):
-        whole = None
-        if stop - first > 1:
-            draws = (shards[number].rows[:, order - 1 : -1].reshape(-1) for number in range(first, stop))
-            whole = sum((np.bincount(words, minlength=outcomes) for words in draws), np.zeros(outcomes, np.int64))
-        for number in range(first, stop):
-            yield shards[number].rows, whole
+@inner_kernel
+def _select(
+    starts: np.ndarray, suffixes: np.ndarray, values: np.ndarray, lower: np.ndarray, frequencies: np.ndarray,
+    for_longer: float, least: float, sizes: np.ndarray, kept: np.ndarray, promises: np.ndarray, first: int,
+    surplus: np.ndarray,
+) -> int:  # fmt: skip
+    """List the entries with the `least` promise in `kept`, and return how many. The others add to the `surplus`.
+
+    An entry promises its own gain, or `for_longer` times its frequency, since longer n-grams may need it.
+    """
+    size = 0
+    for context in range(len(sizes)):
+        start, stop, frequency = starts[context], starts[context + 1], frequencies[context]
+        # A first guess at the back-off weight: that the words which are likelier than below will be listed.
+        left = room = 1.0
+        for entry in range(start, stop):
+            below = lower[np.uint32(suffixes[entry])]
+            if values[entry] > below:
+                left, room = left - values[entry], room - below
+        backoff, left, room, before = _backoff(left, room), 1.0, 1.0, size
+        for entry in range(start, stop):
+            value, below = values[entry], lower[np.uint32(suffixes[entry])]
+            # Hellinger's distance is near enough to the divergence, and needs no logarithm.
+            gain = np.float32(2) * (value + backoff * below - np.float32(2) * np.sqrt(value * backoff * below))
+            promise = frequency * max(gain, np.float32(for_longer) * value)
+            if promise >= least:
+                kept[size], promises[size] = entry, promise
+                left, room, size = left - value, room - below, size + 1
+        backoff, sizes[context], k = _backoff(left, room), size - before, before
+        for entry in range(start, stop):
+            if k < size and kept[k] == entry:
+                k += 1
+            else:
+                suffix = np.uint32(suffixes[entry])
+                surplus[np.uint32(suffix - first)] += frequency * (values[entry] - backoff * lower[suffix])
+    return size
 
 
-def _count_shard(rows: np.ndarray, whole: np.ndarray | None, seen: Seen, unigram: np.ndarray) -> list[_Piece]:
-    """A piece for each length of context. Seen n-grams get an infinite gain."""
-    pieces: list[_Piece] = []
-    links, size, depth = [], len(unigram), len(seen.tiers)
-    numbers = np.zeros(len(rows), np.int64)  # of each row's context so far
-    among_seen = np.zeros(1, np.int32)  # each of those contexts' number, or ABSENT
-    shorter_keys, shorter_shares = np.arange(size), unigram
-    for column in range(depth):
-        # Number the contexts that are one word longer, and go on with the rows of those that are seen or common.
-        distinct, numbers, places = np.unique(numbers * size + rows[:, column], return_inverse=True, return_counts=True)
-        shorter, symbols = np.divmod(distinct, size)
-        among_seen = seen.contexts(column, among_seen[shorter], symbols)
-        kept = (places >= (_FEWEST_PLACES if column else 1)) | (among_seen != ABSENT)
-        rows, numbers = rows[kept[numbers]], (np.cumsum(kept) - 1)[numbers[kept[numbers]]]
-        shorter, symbols, places, among_seen = shorter[kept], symbols[kept], places[kept], among_seen[kept]
-
-        # An entry's key is its context's number and its target.
-        shared = column == 0 and whole is not None and len(rows) > 0
-        if shared:
-            assert whole is not None
-            keys, counts, places = np.flatnonzero(whole), whole[whole > 0], np.array([whole.sum() // _DRAWS])
-        else:
-            keys, counts = np.unique(numbers[:, None] * size + rows[:, depth:-1], return_counts=True)
-        contexts, targets = np.divmod(keys, size)
-        is_seen = seen.entries(column, among_seen[contexts], targets) != ABSENT
-        kept = np.flatnonzero(is_seen | ((counts > 1) & (places[contexts] >= _FEWEST_PLACES)))
-        lower_keys = shorter[contexts[kept]] * size + targets[kept]
-        lower = shorter_keys.searchsorted(lower_keys)
-        has_lower = np.append(shorter_keys, -1)[lower] == lower_keys  # a pruned table may list an n-gram without it
-        kept, lower = kept[has_lower], lower[has_lower]
-        keys, counts, contexts, targets, is_seen = (array[kept] for array in (keys, counts, contexts, targets, is_seen))
-        expected = _DRAWS * places[contexts] * shorter_shares[lower]
-        gains = counts * np.log(counts / expected) - counts + expected
-        if shared:  # other shards may have entries that rest on these
-            gains[:] = _CERTAIN
-        elif column + 1 < depth:  # an n-gram that the text repeats is a context, and may be needed as its head
-            followed, times = np.unique(numbers * size + rows[:, -1], return_counts=True)
-            heads = keys.searchsorted(followed[times >= _FEWEST_PLACES])
-            gains[heads] = np.maximum(gains[heads], times[times >= _FEWEST_PLACES] * _DRAWS / 2)
-        gains[is_seen] = np.inf
-        pieces.append(_Piece(symbols, shorter, places, contexts, targets, counts, gains))
-        links.append(lower)
-        shorter_keys, shorter_shares = keys, counts / (_DRAWS * places[contexts])
-        going = rows[:, column] != BOUNDARY
-        rows, numbers = rows[going], numbers[going]
-
-    for column in range(depth - 1, 0, -1):
-        np.maximum.at(pieces[column - 1].gains, links[column], pieces[column].gains)
-    return [_at_least(piece, _LEAST_GAIN) for piece in pieces]
-
-
-def _at_least(piece: _Piece, gain: float) -> _Piece:
-    kept = piece.gains >= gain
-    integers = [array.astype(np.int32) for array in (*piece[:3], piece.contexts[kept], piece.targets[kept])]
-    return _Piece._make([*integers, piece.counts[kept].astype(np.float32), piece.gains[kept].astype(np.float32)])
-
-
-def _join(counted: list[tuple[list[_Piece], bool]], least: float) -> Iterator[Tier]:
-    """The tiers, of the entries whose gain is at least `least`."""
-    firsts = [0] * len(counted)  # the number of each shard's first context in the tier below
-    for length in range(len(counted[0][0])):
-        parts, contexts, has_word = [], 0, False
-        for number, (pieces, continues) in enumerate(counted):
-            piece = _at_least(_Piece(*(array[:] for array in pieces.pop(0))), least)
-            if length == 0 and continues and has_word:  # an earlier shard gave its first word's entries
-                firsts[number] = contexts - 1
-                continue
-            parts.append(
-                piece._replace(shorter=piece.shorter + firsts[number], contexts=piece.contexts + contexts)[:-1]
-            )
-            firsts[number], contexts, has_word = contexts, contexts + len(piece.symbols), len(piece.symbols) > 0
-        yield Tier(*map(np.concatenate, zip(*parts, strict=True)))
+@inlined
+def _backoff(left: float, room: float) -> np.float32:
+    return np.float32(max(left, 1e-6) / max(room, 1e-6))

@@ -3,99 +3,110 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from wordclust.lm import schema
-from wordclust.lm.backoff.table import ngram_steps, table_size, word_tables
-from wordclust.lm.files.model_file import table_model
+from wordclust.lm.backoff.table import table_record, table_size
 from wordclust.lm.files.write_arpa import arpa_pieces
 from wordclust.lm.mixture.mixture import Mixture
-from wordclust.lm.model import Model
-from wordclust.lm.settings import ExportSettings
-from wordclust.runtime.errors import InputError, notices
+from wordclust.lm.settings import DistillSettings, ExportSettings
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.files import COMPRESSED, PathLike, check_companion, check_output, write_compressible, write_text
-from wordclust.runtime.spill import Budget
 from wordclust.text.batch import END, UNKNOWN
+from wordclust.text.vocabulary import Vocabulary
 
 
 class Export(NamedTuple):
     written: list[str]
     entries: int  # of all orders
     exact: bool
-    model: Model  # that scores as the file does
+    record: schema.ModelRecord  # of a model that scores words as the file does
 
 
-def export(model: Model, path: PathLike, settings: ExportSettings) -> Export:
+def export(record: schema.ModelRecord, path: PathLike, settings: ExportSettings) -> Export:
     check_output(path)
-    if settings.part == "classes" or (model.settings.class_only and settings.part is None and settings.ngrams is None):
-        by_class = _class_ngrams(model.mixture)
-        if settings.part == "classes" or len(by_class) == len(model.mixture.columns):
-            return _export_classes(model, by_class, path, settings)
+    record = getattr(record, "record", record)  # until Model.export passes its record
+    by_class = [ngram for ngram in _ngrams(record.mixture) if ngram.role == "class n-gram"]
+    if settings.part == "classes":
+        return _export_classes(record, by_class, path, settings)
+    if record.settings.get("class_only") and settings.part is None and settings.ngrams is None:
+        if len(by_class) == len(Mixture(record.mixture).columns):
+            return _export_classes(record, by_class, path, settings)
 
-    words = model.mixture.ngrams[0]
-    teacher = model.mixture.without_cache()
-    if settings.part != "words" and teacher is not model.mixture:
+    if settings.part == "words":
+        record = replace(record, mixture=_first_table(record.mixture))
+    distilled = distill(record, settings)
+    table, names = _ngrams(distilled.mixture)[0].table, Vocabulary(record.words, record.counts).outcomes
+    with write_compressible(path) as stream:
+        for piece in arpa_pieces(table, names, distilled.unknown_spelling, distilled.unknown_share):
+            stream.write(piece)
+    return Export([str(path)], table_size(table), table is _ngrams(record.mixture)[0].table, distilled)
+
+
+def distill(
+    record: schema.ModelRecord, settings: DistillSettings, keep: np.ndarray | None = None
+) -> schema.ModelRecord:
+    """The model as one back-off n-gram. With `keep`, a mask of its outcomes, the others' probability is shared out."""
+    whole, first = Mixture(record.mixture), _ngrams(record.mixture)[0]
+    mixture = whole.without_cache().record
+    if mixture is not whole.record:
         notices.info("the cache is left out, since an ARPA file cannot remember the text")
-    only_words = len(teacher.record.parts) == len(teacher.ngrams) == 1
-    if settings.part == "words" or only_words:
-        teacher = Mixture(schema.MixtureRecord(teacher.record.symbols, [schema.NgramsRecord([words])]))
-    table, size = words.table, settings.ngrams or _word_entries(teacher.record)
-    exact = (settings.part == "words" or only_words) and size >= table_size(table)
-    if not exact:
+    is_one_table = len(mixture.parts) == len(whole.ngrams) == 1
+    if is_one_table:
+        mixture = _first_table(mixture)
+    table, words, counts = first.table, record.words, record.counts
+    if not is_one_table or keep is not None or (settings.ngrams or np.inf) < table_size(table):
         from wordclust.lm.distill.approximate import approximate
 
-        unigrams = len(table.unigrams) + 1
-        if size < unigrams:
-            raise InputError(f"the model's words alone are {unigrams:,} entries: give --ngrams {unigrams} or more")
-        table = approximate(
-            teacher, max(teacher.history_length + 1, 2), size - unigrams, settings.seed, Budget(settings.limit)
-        )
-    with write_compressible(path) as stream:
-        for piece in arpa_pieces(table, model.words):
-            stream.write(piece)
-    exported = table_model(table, model.vocabulary.words, model.vocabulary.counts, vars(model.text_settings))
-    return Export([str(path)], table_size(table), exact, exported)
+        table = approximate(mixture, len(words), settings, keep)
+    if keep is not None:
+        kept = np.flatnonzero(keep[: len(words)])
+        words, counts = [words[index] for index in kept.tolist()], counts[kept]
+    return replace(
+        table_record(table, words, counts, record.text_settings),
+        pooled=record.pooled,
+        # An <unk> that stands for pooled words is far likelier than any one of them. The text's own is just a word.
+        unknown_share=record.unknown_share if record.pooled else 1.0,
+        unknown_spelling=record.unknown_spelling,
+        lacks_unknown=record.lacks_unknown,
+    )
 
 
-def _word_entries(mixture: schema.MixtureRecord) -> int:
-    """The size of its word n-gram or, with backgrounds, of all their word n-grams together."""
-    longer = (len(level.targets) for table, _ in word_tables(mixture) for level in table.levels)
-    return len(mixture.symbols) + 1 + sum(longer)
+def _ngrams(mixture: schema.MixtureRecord) -> list[schema.NgramRecord]:
+    first = mixture.parts[0]
+    assert isinstance(first, schema.NgramsRecord)
+    return first.ngrams
 
 
-def _class_ngrams(mixture: Mixture) -> list[schema.NgramRecord]:
-    """The tables that predict a class from the classes before it, and were counted on all the text."""
-    order = len(mixture.ngrams[0].steps) + 1
-    return [
-        ngram
-        for ngram in mixture.ngrams
-        if ngram.view and ngram.steps == ngram_steps(order, ngram.view) and "back-off" not in ngram.name
-    ]
+def _first_table(mixture: schema.MixtureRecord) -> schema.MixtureRecord:
+    return schema.MixtureRecord(mixture.symbols[:, :1], [schema.NgramsRecord(_ngrams(mixture)[:1])])
 
 
 def _export_classes(
-    model: Model, by_class: list[schema.NgramRecord], path: PathLike, settings: ExportSettings
+    record: schema.ModelRecord, by_class: list[schema.NgramRecord], path: PathLike, settings: ExportSettings
 ) -> Export:
     from wordclust.classes.files.write import srilm_lines, srilm_names
 
     if len(by_class) != 1:
-        raise InputError(f"this model has {len(by_class)} class n-grams: train one with --classes FILE --class-only")
+        remedy = ("train one with ", Flag("classes"), " and ", Flag("class_only", True))
+        raise InputError(f"this model has {len(by_class)} class n-grams: ", *remedy)
     if settings.ngrams is not None:
-        raise InputError("a class n-gram is written whole: leave out --ngrams, or --part")
-    ngram, words, beside = by_class[0], model.vocabulary.words, _classes_path(path)
+        raise InputError("a class n-gram is written whole: leave out ", Flag("ngrams"), " or ", Flag("part"))
+    ngram, words, beside = by_class[0], record.words, _classes_path(path)
     assert ngram.emissions is not None
     check_companion(beside, path, rb"_*CLASS-0 ")
-    classes, real = model.record.mixture.symbols[:, ngram.view], slice(1, len(words))
+    classes, real = record.mixture.symbols[:, ngram.view], slice(1, len(words))
     names = [END, *srilm_names(words, len(ngram.table.unigrams) - 1)]
     if len(names) - 1 not in classes[real]:  # the last class has only the <unk> that training never saw
         names[-1] = UNKNOWN
     with write_compressible(path) as stream:  # neither file appears unless both are whole
-        for piece in arpa_pieces(ngram.table, names):
+        for piece in arpa_pieces(ngram.table, names, record.unknown_spelling):
             stream.write(piece)
         write_text(beside, srilm_lines(words[real], names, classes[real], ngram.emissions[real]))
-    part = schema.NgramsRecord([model.mixture.ngrams[0], replace(ngram, backs_off=False)], class_only=True)
-    exported = replace(model.record, mixture=schema.MixtureRecord(model.record.mixture.symbols, [part]), guesses=[])
-    return Export([str(path), beside], table_size(ngram.table) + (UNKNOWN not in names), True, Model(exported))
+    part = schema.NgramsRecord([_ngrams(record.mixture)[0], replace(ngram, backs_off=False)], class_only=True)
+    exported = replace(record, mixture=schema.MixtureRecord(record.mixture.symbols, [part]), guesses=[])
+    return Export([str(path), beside], table_size(ngram.table) + (UNKNOWN not in names), True, exported)
 
 
 def _classes_path(path: PathLike) -> str:

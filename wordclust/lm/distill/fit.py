@@ -1,99 +1,170 @@
-"""The probabilities and back-off weights that make a trie's counts likeliest.
+"""A table's expected counts, and the probabilities that make such counts likeliest.
 
-An entry is read only when no longer context lists its word. So its probability is not its share of its context's
-draws, but the draws that reach it, over its exposure: the weight of the places from which it can be reached. This is
-what Kneser-Ney's continuation counts approximate. Exposure depends on the back-off weights above, and those on the
-probabilities below, so the two are refined in turn.
+An entry is read only when no longer context lists its word. So its count is its probability times its exposure: the
+weight of the histories from which it can be reached. Kneser-Ney's continuation counts approximate this.
+
+`count` goes from probabilities to counts. Pruning hands the counts of dropped entries to their suffixes, and `fit` goes
+from those counts back to probabilities.
 """
 
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
-from wordclust.lm.distill.trie import Tier, Trie
+from wordclust.lm.distill.levels import LinkedLevel
+from wordclust.runtime.jit import inner_kernel
 
-# What was taught counts as so many draws of each entry, and as so many more draws in its context.
-_TAUGHT_DRAWS, _TAUGHT_EXPOSURE = 3.0, 100.0
-_PRIOR_SHARE = 0.1  # of a draw for each word, imagined for the unigram
+_STEPS_PER_ORDER = 3  # tokens of text, after which it has forgotten how it started
+_UNKNOWN_RATE = 0.01  # real text has unknown words, after which no context is left. This also makes the chain mix.
+_INERTIA = 1e-4  # of a context's histories: an entry with less exposure than that keeps its probability
+_LEAST = 1e-7  # that a context leaves for the words it lacks; an ARPA file's digits could not tell less from none
 _MOST_BACKOFF = 100  # a higher weight would magnify the rounding of the file's numbers
 
 
-class Usage(NamedTuple):
-    """For each entry of a tier."""
-
-    exposure: np.ndarray  # that it would have in another sample
-    unlisted: np.ndarray  # the probability that backing off would give it
-
-
-def start(trie: Trie) -> None:
-    """Set the first probabilities, which are the marginal ones, and from them how often each context is expected."""
-    tiers = trie.tiers
-    tiers[0].taught, tiers[0].expected = trie.prior.clip(1e-20), trie.draws * tiers[0].places
-    for below, tier in zip([None, *tiers], tiers, strict=False):
-        tier.probabilities = _estimate(tier, tier.counts, np.float32(trie.draws) * tier.places[tier.contexts])
-        if below:
-            heads = below.expected[below.contexts[tier.heads]] * below.probabilities[tier.heads]
-            tier.expected = heads.astype(np.float32)
+def normalize(levels: list[LinkedLevel]) -> None:
+    """Set the back-off weights, so that every context sums to 1."""
+    levels[0].values /= levels[0].values.sum(dtype=np.float64)
+    for below, level in zip(levels, levels[1:], strict=False):
+        _normalize(level.starts, level.suffixes, below.values, level.values, level.backoffs)
 
 
-def fit(trie: Trie, sweeps: int) -> list[Usage]:
-    """Refine the trie in place, so that every context sums to 1. Returns each tier's usage in the last sweep."""
-    tiers, usages = trie.tiers, list[Usage]()
+def count(levels: list[LinkedLevel]) -> None:
+    """Fill in the counts that the table expects in its own text, by power iteration: no text is drawn."""
+    normalize(levels)
+    for steps_left in reversed(range(_STEPS_PER_ORDER * len(levels))):
+        # The last steps go halfway, since whole ones go round in circles where all lines are equally long.
+        rate = np.float32(0.5 if steps_left < 2 else 1)
+        _count_once(levels)
+        # After a token, the context is the longest that its n-gram ends in.
+        for length in reversed(range(len(levels))):
+            level = levels[length]
+            if length + 1 < len(levels):
+                above = levels[length + 1]
+                above.ending += rate * ((1 - _UNKNOWN_RATE) * level.counts[above.prefixes] - above.ending)
+                level.counts[above.prefixes] = 0
+            if length:
+                _add_at(levels[length - 1].counts, level.suffixes, level.counts)
+        levels[0].ending += rate * (levels[0].counts.sum() + _UNKNOWN_RATE - levels[0].ending)
+    _count_once(levels)
+
+
+def frequencies(levels: list[LinkedLevel]) -> list[np.ndarray]:
+    """How often each n-gram is expected, whichever entry it is read from."""
+    totals = [level.counts.copy() for level in levels]
+    for length in range(len(levels) - 1, 0, -1):
+        _add_at(totals[length - 1], levels[length].suffixes, totals[length])
+    return totals
+
+
+def fit(levels: list[LinkedLevel], sweeps: int) -> list[np.ndarray]:
+    """Refit the probabilities to the counts. Returns each entry's exposure.
+
+    Exposure depends on the back-off weights above, and those on the probabilities below, so they are refined in turn.
+    """
+    exposures: list[np.ndarray] = []
     for _ in range(sweeps):
-        usages.clear()
-        passed = np.zeros(0)  # the exposure that each context of the tier above passes down
-        for length in reversed(range(len(tiers))):
-            usage, passed = _refit(trie, length, passed)
-            usages.insert(0, usage)
-    for below, tier in pairwise(tiers):
-        _normalize(tier, below)
-    return usages
+        exposures.clear()
+        for length, arriving, exposure in _exposures(levels):
+            level, lower = levels[length], levels[max(length - 1, 0)].values
+            _refit(level.starts, level.counts, level.backed_off, arriving, exposure, level.values)
+            if length:
+                _normalize(level.starts, level.suffixes, lower, level.values, level.backoffs)
+            exposures.insert(0, exposure)
+        normalize(levels)
+    return exposures
 
 
-def _refit(trie: Trie, length: int, passed: np.ndarray) -> tuple[Usage, np.ndarray]:
-    tier = trie.tiers[length]
-    totals = trie.draws * tier.places.astype(np.float64)
-    arriving, draws = totals, tier.counts
-    hidden: np.ndarray = np.zeros(1)
-    if length + 1 < len(trie.tiers):
-        # A longer context keeps its own places, and passes down only those that back off, for the words that it lacks.
-        above = trie.tiers[length + 1]
-        arriving = totals + np.bincount(above.shorter, passed - trie.draws * above.places, len(totals))
-        draws = (draws - np.bincount(above.lower, above.counts, len(draws))).clip(0).astype(np.float32)
-        hidden = np.bincount(above.lower, passed[above.contexts], len(draws))
-    exposure = (arriving[tier.contexts] - hidden).clip(0).astype(np.float32)
-
-    if length == 0:
-        # A word that every context lists has no exposure. It keeps its prior, or it would crowd out the others.
-        imagined = _PRIOR_SHARE * len(draws)
-        weights = (draws + imagined * trie.prior).clip(1e-20) / (exposure + imagined)
-        tier.probabilities = (weights / weights.sum()).astype(np.float32)
-        return Usage(exposure, trie.prior), np.zeros(0)
-
-    lower = trie.tiers[length - 1].probabilities[tier.lower]
-    unlisted, room = tier.backoffs[tier.contexts] * lower, (1 - tier.by_context(lower)).clip(1e-7)
-    backed_off = (totals - tier.by_context(tier.counts)).clip(0)
-    weights = _estimate(tier, draws, exposure)
-    untaught = (1 - tier.by_context(tier.taught)).clip(1e-7)
-    left = (backed_off + _TAUGHT_EXPOSURE * untaught) / (arriving + _TAUGHT_EXPOSURE)
-    sums = tier.by_context(weights) + left
-    tier.probabilities = (weights / sums[tier.contexts]).astype(np.float32)
-    tier.backoffs = (left / sums / room).astype(np.float32)
-    # The sample tells what share of its context's draws an entry is exposed to, and `expected` how many those are.
-    scale = (tier.expected / (totals + _TAUGHT_EXPOSURE)).astype(np.float32)
-    return Usage((exposure + _TAUGHT_EXPOSURE) * scale[tier.contexts], unlisted), backed_off / room
+def _count_once(levels: list[LinkedLevel]) -> None:
+    for length, arriving, exposure in _exposures(levels):
+        level = levels[length]
+        np.multiply(exposure, level.values, out=level.counts)
+        _leftover(level.starts, level.values, arriving, level.backed_off)
 
 
-def _estimate(tier: Tier, draws: np.ndarray, exposure: np.ndarray) -> np.ndarray:
-    """Each entry's draws over its exposure, or with little of that, what it was taught."""
-    imagined = _TAUGHT_DRAWS / tier.taught + _TAUGHT_EXPOSURE
-    return np.asarray((draws + imagined * tier.taught) / (exposure + imagined), np.float32)
+def _exposures(levels: list[LinkedLevel]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """From the highest level down: the weight of the histories that come to each context, and each entry's exposure.
+
+    The caller may change a level before the next one is worked out from it.
+    """
+    for length in reversed(range(len(levels))):
+        level = levels[length]
+        arriving, hidden = level.ending.astype(np.float64), np.zeros(len(level.targets))
+        if length + 1 < len(levels):
+            above = levels[length + 1]
+            _pass_down(above.starts, above.shorter, above.suffixes, above.backed_off, level.values, arriving, hidden)
+        exposure = np.empty(len(hidden), np.float32)
+        _expose(level.starts, arriving, hidden, exposure)
+        del hidden
+        yield length, arriving, exposure
 
 
-def _normalize(tier: Tier, below: Tier) -> None:
-    """Set the back-off weights from the probabilities as they will be written."""
-    room = (1 - tier.by_context(below.probabilities[tier.lower])).clip(0)
-    listed = tier.by_context(tier.probabilities)
-    tier.backoffs = ((1 - listed) / (room + 1e-30)).clip(1e-7, _MOST_BACKOFF).astype(np.float32)
-    tier.probabilities *= ((1 - tier.backoffs * room) / listed).astype(np.float32)[tier.contexts]
+@inner_kernel
+def _pass_down(
+    starts: np.ndarray, shorter: np.ndarray, suffixes: np.ndarray, backed_off: np.ndarray, lower: np.ndarray,
+    arriving: np.ndarray, hidden: np.ndarray,
+) -> None:  # fmt: skip
+    """Each context passes its histories to the shorter one, and hides them from the words that it lists itself."""
+    for context in range(len(shorter)):
+        room = 1.0
+        for entry in range(starts[context], starts[context + 1]):
+            room -= lower[suffixes[entry]]
+        passed = backed_off[context] / max(room, _LEAST)
+        arriving[shorter[context]] += passed
+        for entry in range(starts[context], starts[context + 1]):
+            hidden[suffixes[entry]] += passed
+
+
+@inner_kernel
+def _expose(starts: np.ndarray, arriving: np.ndarray, hidden: np.ndarray, exposure: np.ndarray) -> None:
+    for context in range(len(arriving)):
+        for entry in range(starts[context], starts[context + 1]):
+            exposure[entry] = max(arriving[context] - hidden[entry], 0.0)
+
+
+@inner_kernel
+def _leftover(starts: np.ndarray, values: np.ndarray, arriving: np.ndarray, backed_off: np.ndarray) -> None:
+    for context in range(len(arriving)):
+        left = 1.0
+        for entry in range(starts[context], starts[context + 1]):
+            left -= values[entry]
+        backed_off[context] = arriving[context] * max(left, 0.0)
+
+
+@inner_kernel
+def _refit(
+    starts: np.ndarray, counts: np.ndarray, backed_off: np.ndarray, arriving: np.ndarray, exposure: np.ndarray,
+    values: np.ndarray,
+) -> None:  # fmt: skip
+    """Each probability becomes its count over its exposure, scaled to sum to 1 with the share that backs off."""
+    for context in range(len(arriving)):
+        if arriving[context] < 1e-30:
+            continue
+        inertia, total = _INERTIA * arriving[context], backed_off[context] / arriving[context]
+        for entry in range(starts[context], starts[context + 1]):
+            values[entry] = (counts[entry] + inertia * values[entry]) / (exposure[entry] + inertia)
+            total += values[entry]
+        for entry in range(starts[context], starts[context + 1]):
+            values[entry] = max(values[entry] / total, 1e-30)
+
+
+@inner_kernel
+def _normalize(
+    starts: np.ndarray, suffixes: np.ndarray, lower: np.ndarray, values: np.ndarray, backoffs: np.ndarray
+) -> None:
+    for context in range(len(backoffs)):
+        listed, room = 0.0, 1.0
+        for entry in range(starts[context], starts[context + 1]):
+            listed += values[entry]
+            room -= lower[suffixes[entry]]
+        room = max(room, 1e-30)
+        backoff = max(1 - listed, _LEAST) / room
+        backoffs[context] = min(backoff, _MOST_BACKOFF)
+        if backoff > _MOST_BACKOFF or listed > 1 - _LEAST:
+            for entry in range(starts[context], starts[context + 1]):
+                values[entry] *= (1 - backoffs[context] * room) / listed
+
+
+@inner_kernel
+def _add_at(totals: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
+    for i in range(len(places)):
+        totals[places[i]] += values[i]

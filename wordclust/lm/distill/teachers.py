@@ -1,0 +1,296 @@
+"""What a mixture expects after a context that is shorter than its history.
+
+A word n-gram has an answer of its own, which is what it backs off to. Classes know something of every history, so a
+mixture with classes is averaged over histories that end in the context. Those are sampled, but the next word is not.
+After one history, the mixture is a weighted sum of rows of its tables:
+
+    P(w | h) = Σ factor_row(h) · row(the class of w, or w) · P(w | its class)
+
+So the rows of all a context's histories are added up, and each word then costs one look at each table.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordclust.lm.backoff.layout import find_in_rows, locate
+from wordclust.lm.backoff.lookup import EPSILON
+from wordclust.lm.backoff.table import row_starts
+from wordclust.lm.distill.candidates import Block
+from wordclust.lm.mixture.mixture import Mixture
+from wordclust.lm.mixture.sample import as_contexts
+from wordclust.lm.query import BACKOFF, NOTHING, Scores
+from wordclust.lm.schema import BackoffTable
+from wordclust.runtime.hashing import ABSENT
+from wordclust.runtime.jit import array_at, inlined, inner_kernel
+from wordclust.runtime.parallel import blocks
+from wordclust.text.batch import BOUNDARY
+
+_BARE_WEIGHT = 2.0  # the context with nothing before it counts as so many sampled histories
+_MOST_HISTORIES = 200  # of one context; the error of their average falls as one over their number
+_MOST_IF_SCORED = 4  # for the components that have no rows, and are scored word by word
+
+Taught = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def back_off(mixture: Mixture, block: Block) -> Taught:
+    """The teacher that adds no words, and scores each with nothing before its context."""
+    targets, values = block.below.targets[block.suffixes], np.empty(len(block.suffixes), np.float32)
+    for rows, entries in _rectangles(block.starts, np.arange(len(block.words)), mixture.block):
+        values[entries] = mixture.score(as_contexts(mixture, block.words[rows]), targets[entries]).clip(1e-30)
+    return block.starts, block.suffixes, values
+
+
+class _Tables(NamedTuple):
+    """A mixture's tables. The sums of their rows stand in one array: all words, and then each table's classes."""
+
+    tables: np.ndarray  # these two as in a `Layout`
+    levels: np.ndarray
+    offsets: np.ndarray  # (tables,) where each one's sums start
+    unigrams: np.ndarray  # of all tables, end to end
+    cells: np.ndarray  # (tables of classes, outcomes) where each word's class is among the sums
+    emissions: np.ndarray  # (tables of classes, outcomes)
+
+
+class Averager:
+    """The teacher that averages over the histories of some sampled `text` for which `listed` has no longer context.
+
+    It adds each word whose frequency, times the context's, is at least `least`.
+    """
+
+    def __init__(
+        self, mixture: Mixture, listed: BackoffTable, text: np.ndarray, frequencies: np.ndarray, least: float
+    ) -> None:
+        self._mixture, self._least, self._frequencies = mixture, least, np.sort(frequencies)
+        self._histories = _by_longest_context(text, listed, mixture.history_length)
+        self._backs_off = np.array([column.backs_off for column in mixture.columns])
+        ngrams, outcomes = mixture.ngrams, mixture.outcomes
+        sizes = np.array([len(ngram.table.unigrams) if ngram.view else 0 for ngram in ngrams])
+        offsets = np.where(sizes, outcomes + np.cumsum(sizes) - sizes, 0)
+        cells = [
+            offset + mixture.symbols[:-1, ngram.view] for offset, ngram in zip(offsets, ngrams, strict=True) if offset
+        ]
+        self._tables = _Tables(
+            mixture.layout.tables,
+            mixture.layout.levels,
+            offsets,
+            np.concatenate([ngram.table.unigrams for ngram in ngrams], dtype=np.float32),
+            np.array(cells, np.uint32).reshape(-1, outcomes),
+            np.array([ngram.emissions for ngram in ngrams if ngram.view], np.float32).reshape(-1, outcomes),
+        )
+
+    def __call__(self, block: Block) -> Taught:
+        mixture, below = self._mixture, block.below
+        histories, groups, shares = self._histories_of(block)
+        contexts = as_contexts(mixture, histories)
+        weights = mixture.weights.at(mixture.read(contexts, np.empty((len(shares), 0), np.int32)).features)
+        weights = weights * shares[:, None]
+        paths, backoffs = locate(mixture.layout, contexts), np.empty(len(shares))
+        factors = np.empty((len(paths) + len(mixture.ngrams), len(shares)), np.float32)
+        _weigh_rows(self._tables, paths, weights, self._backs_off, factors, backoffs)
+
+        # Words are numbered from the commonest down, so those to add are the first few of the shorter context's.
+        cutoffs = len(self._frequencies) - self._frequencies.searchsorted(self._least / block.frequencies.clip(1e-30))
+        room = np.minimum(cutoffs, below.starts[block.shorter + 1] - below.starts[block.shorter]).sum()
+        starts, suffixes = np.zeros(len(groups), np.int64), np.empty(room + len(block.suffixes), np.int32)
+        _add_common(below.starts, below.targets, block.shorter, cutoffs, block.starts, block.suffixes, starts, suffixes)
+        suffixes = suffixes[: starts[-1]]
+        targets, values = below.targets.take(suffixes).view(np.uint32), np.empty(len(suffixes), np.float32)
+        sums = np.zeros(mixture.outcomes + len(self._tables.unigrams), np.float32)
+        _average(self._tables, paths, factors, groups, cutoffs, starts, targets, sums, values)
+        if len(mixture.components) > 1:
+            values += self._score_the_rest(histories, groups, weights, backoffs, starts, targets.view(np.int32))
+        return starts, suffixes, values
+
+    def _histories_of(self, block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Whole histories, where each context's start, and each one's share. The first is the bare context."""
+        length = block.words.shape[1]
+        starts, sampled = self._histories[length]
+        firsts = starts[block.in_source]
+        sizes = 1 + np.where(block.in_source == ABSENT, 0, starts[block.in_source + 1] - firsts).clip(
+            0, _MOST_HISTORIES
+        )
+        groups, owners = np.append(0, np.cumsum(sizes)), np.repeat(np.arange(len(sizes)), sizes)
+        ranks = np.arange(len(owners)) - groups[owners]
+        histories = np.full((len(owners), sampled.shape[1]), NOTHING, np.int32)
+        histories[ranks > 0] = sampled[(firsts[owners] + ranks - 1)[ranks > 0]]
+        histories[groups[:-1], -length:] = block.words
+        return histories, groups, np.where(ranks > 0, 1, _BARE_WEIGHT) / (sizes - 1 + _BARE_WEIGHT)[owners]
+
+    def _score_the_rest(
+        self, histories: np.ndarray, groups: np.ndarray, weights: np.ndarray, backoffs: np.ndarray, starts: np.ndarray,
+        targets: np.ndarray,
+    ) -> np.ndarray:  # fmt: skip
+        """What the components after the tables add, from the last few of each context's histories."""
+        mixture, first = self._mixture, self._mixture.components[1][1]
+        weights = weights[:, first:]
+        masses = (weights * np.where(self._backs_off[first:], backoffs[:, None], 1)).sum(axis=1)
+        values, scored = np.zeros(len(targets)), np.zeros(len(groups) - 1)
+        for rank in range(1, _MOST_IF_SCORED + 1):
+            owners = np.flatnonzero(np.diff(groups) >= rank)
+            scored[owners] += masses[groups[owners + 1] - rank]
+            for rows, entries in _rectangles(starts, owners, 16 * mixture.block):
+                own = groups[rows + 1] - rank
+                contexts = as_contexts(mixture, histories[own])
+                scores = Scores.empty(targets[entries], weights.shape[1], len(mixture.features))
+                # What a column that backs off has above the unigram is among the rows.
+                scores.words[:] = 0
+                scores.words[..., BACKOFF] = backoffs[own, None]
+                for component, column, feature in mixture.components[1:]:
+                    component.score(contexts, scores, column - first, feature)
+                values[entries] += np.einsum("itc,ic->it", scores.columns, weights[own])
+        scaled: np.ndarray = values * np.repeat(np.add.reduceat(masses, groups[:-1]) / scored, np.diff(starts))
+        return scaled
+
+
+def _rectangles(starts: np.ndarray, rows: np.ndarray, cells: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Some `rows` of about one size at a time, with their entries. A short one repeats its last."""
+    firsts, stops = starts[rows].astype(np.int64), starts[rows + 1].astype(np.int64)
+    widths = np.where(stops > firsts, 1 << np.frexp(stops - firsts - 1)[1], 0)
+    for width in np.unique(widths[widths > 0]).tolist():
+        alike = np.flatnonzero(widths == width)
+        for part in (alike[block] for block in blocks(len(alike), 1 + cells // width)):
+            yield rows[part], np.minimum(firsts[part, None] + np.arange(width), stops[part, None] - 1)
+
+
+def _by_longest_context(text: np.ndarray, table: BackoffTable, length: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each length of context: the histories of `text` whose longest context it is, and where each context's start.
+
+    A history that has its whole context listed is left out, since that context speaks for itself.
+    """
+    histories = np.lib.stride_tricks.sliding_window_view(np.append(np.full(length, BOUNDARY, np.int32), text), length)
+    contexts, size, found = np.zeros(len(histories), np.int32), 1, []
+    children = np.array([0, len(table.levels[0].symbols) if table.levels else 0])
+    for back in range(1, length + 2):
+        ends = np.arange(len(histories) if back <= length else 0)
+        if back <= len(table.levels):
+            longer = find_in_rows(children, table.levels[back - 1].symbols, contexts, histories[:, -back])
+            ends = np.flatnonzero(longer == ABSENT)
+        ends = ends[np.argsort(contexts[ends], kind="stable")]
+        found.append((row_starts(contexts[ends], size).astype(np.int64), histories[ends]))
+        if back <= len(table.levels):
+            going, level = (longer != ABSENT) & (histories[:, -back] != BOUNDARY), table.levels[back - 1]
+            histories, contexts, children, size = histories[going], longer[going], level.children, len(level.symbols)
+    return found
+
+
+@inner_kernel
+def _weigh_rows(
+    own: _Tables, paths: np.ndarray, weights: np.ndarray, backs_off: np.ndarray, factors: np.ndarray,
+    word_backoffs: np.ndarray,
+) -> None:  # fmt: skip
+    """From each history's weight for each column, its factor for the row of each level, and then for each unigram."""
+    for i in range(len(weights)):
+        backing_off = 0.0
+        for column in range(len(backs_off)):
+            backing_off += backs_off[column] * weights[i, column]
+        for number, table in enumerate(own.tables):
+            first, stop = table.first_level, table.first_level + table.depth
+            whole = weights[i, table.column] if table.column != ABSENT else 0.0
+            if table.backoff_column != ABSENT:
+                whole += weights[i, table.backoff_column] * word_backoffs[i]
+            for level in range(first, stop):
+                alone = 0.0
+                if table.by_level:  # a level alone is (row + EPSILON · whole) / (the row's mass + EPSILON)
+                    mass = 1 - _backoff(own.levels[level], paths[level, i])
+                    alone = weights[i, table.column + 1 + level - first] / (mass + EPSILON)
+                factors[level, i] = alone
+                whole += EPSILON * alone
+            # Every column that backs off has the word n-gram's rows, and only its unigram replaced.
+            rows, reach = whole + (backing_off if number == 0 else 0.0), 1.0
+            for level in range(stop - 1, first - 1, -1):
+                factors[level, i] += rows * reach
+                reach *= _backoff(own.levels[level], paths[level, i])
+            factors[len(paths) + number, i] = whole * reach
+            if number == 0:
+                word_backoffs[i] = reach
+
+
+@inlined
+def _backoff(level: Any, context: int) -> Any:
+    return 1.0 if context == ABSENT else array_at(level.backoffs, np.float32)[context]
+
+
+@inner_kernel
+def _add_common(
+    lower_starts: np.ndarray, lower_targets: np.ndarray, shorter: np.ndarray, cutoffs: np.ndarray,
+    listed_starts: np.ndarray, listed: np.ndarray, starts: np.ndarray, suffixes: np.ndarray,
+) -> None:  # fmt: skip
+    """Give each context the shorter one's entries whose word is below its cutoff, and then the rest of its own."""
+    size = 0
+    for context, cutoff in enumerate(cutoffs):
+        for entry in range(lower_starts[shorter[context]], lower_starts[shorter[context] + 1]):
+            if lower_targets[entry] >= cutoff:
+                break
+            suffixes[size] = entry
+            size += 1
+        for entry in listed[listed_starts[context] : listed_starts[context + 1]]:
+            if lower_targets[entry] >= cutoff:
+                suffixes[size] = entry
+                size += 1
+        starts[context + 1] = size
+
+
+@inner_kernel
+def _average(
+    own: _Tables, paths: np.ndarray, factors: np.ndarray, groups: np.ndarray, cutoffs: np.ndarray, starts: np.ndarray,
+    targets: np.ndarray, sums: np.ndarray, values: np.ndarray,
+) -> None:  # fmt: skip
+    """Fill in the `values` of each context's `targets`, from the rows of its group of histories."""
+    for context, cutoff in enumerate(cutoffs):
+        words, found = targets[starts[context] : starts[context + 1]], values[starts[context] : starts[context + 1]]
+        first, stop, common, unigram = groups[context], groups[context + 1], len(words), own.unigrams
+        while common and words[common - 1] >= cutoff:
+            common -= 1
+        for k in range(len(words)):
+            sums[words[k]] = found[k] = 0
+        for number, table in enumerate(own.tables):
+            part, factor = sums[own.offsets[number] :], np.float32(0)
+            for i in range(first, stop):
+                factor += factors[len(paths) + number, i]
+            if table.seen_as:
+                for cell in range(table.targets):
+                    part[cell] = factor * unigram[cell]
+            else:
+                for k in range(len(words)):
+                    found[k] += factor * unigram[words[k]]
+            unigram = unigram[table.targets :]
+            limit, rare = (table.targets, words[:0]) if table.seen_as else (cutoff, words[common:])
+            for level in range(table.first_level, table.first_level + table.depth):
+                factor = np.float32(0)
+                for i in range(first, stop):  # histories that share a row add it once
+                    factor += factors[level, i]
+                    if i + 1 == stop or paths[level, i + 1] != paths[level, i]:
+                        if paths[level, i] != ABSENT:
+                            _add_row(own.levels[level], paths[level, i], factor, limit, rare, part)
+                        factor = np.float32(0)
+        for k in range(len(words)):
+            found[k] += sums[words[k]]
+        for number in range(len(own.cells)):
+            cells, emissions = own.cells[number], own.emissions[number]
+            for k in range(len(words)):
+                found[k] += sums[cells[words[k]]] * emissions[words[k]]
+
+
+@inlined
+def _add_row(level: Any, context: int, factor: float, limit: int, rare: np.ndarray, sums: np.ndarray) -> None:
+    """Add a row's values for the targets below `limit`, and for the rising `rare` ones beyond it."""
+    starts, targets = array_at(level.starts, np.uint32), array_at(level.targets, np.uint32)
+    values = array_at(level.values, np.float32)
+    place, stop = np.int64(starts[context]), np.int64(starts[context + 1])
+    while place < stop and targets[place] < limit:
+        sums[targets[place]] += factor * values[place]
+        place += 1
+    if stop - place <= 16 * len(rare):  # a search takes about as long as 16 additions
+        for entry in range(place, stop):
+            sums[targets[entry]] += factor * values[entry]
+        return
+    for word in rare:
+        size = stop - place
+        while size > 1:
+            half = size >> 1
+            place += half & -np.int64(targets[place + half] <= word)
+            size -= half
+        if targets[place] == word:
+            sums[word] += factor * values[place]
