@@ -4,20 +4,22 @@ The covariance is C = XᵀWX - μμᵀ, with W the rows' weights. Its product wi
 so subspace iteration finds a few leading components; where most are wanted, C itself is formed and decomposed.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.linalg
 from scipy.sparse import csr_array, diags_array
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
 from wordclust.runtime.progress import progress
-from wordclust.vectors.geometry import Points, scale_rows, squared_norms
+from wordclust.vectors.geometry import Points, scale_rows, squared_norms, unit_length
 
 _MOST_STEPS = 100
 _TOLERANCE = 3e-4  # iteration ends when the retained variance grows by less than this share of itself
+_MARGIN = 1.15  # on an estimate of the components needed, since too few means starting again
 _MOST_EXACT_FEATURES = 12_000  # the full decomposition is cubic, and takes minutes beyond this
 
 
@@ -75,15 +77,16 @@ def fit_pca(
         total = float((variances / divisors**2).sum())
         weighted = scale_rows(matrix @ diags_array(1 / divisors), np.sqrt(shares))
 
-        # A share of variance needs at least as many more components as the last one found would take to fill the gap.
         wanted = min(dims or 64, *matrix.shape)
         while True:
-            values, vectors = _leading_eigenpairs(weighted, mean / divisors, wanted)
+            values, vectors = _leading_eigenpairs(weighted, np.sqrt(shares), mean / divisors, wanted)
             rank = max(1, int((values > 1e-12 * (squares / divisors**2).sum()).sum()))
             gap = 0.0 if variance is None else variance * total * (1 - 1e-9) - values.sum()
             if gap <= 0 or rank < len(values) or len(values) >= min(matrix.shape):
                 break
-            wanted = min(2 * (wanted + int(gap / values[-1])), *matrix.shape)
+            # The nth eigenvalue is about 1 / n of the first, as with word counts. That tells how many will fill the gap.
+            growth = math.exp(min(_MARGIN * gap / (values[-1] * wanted), 5))
+            wanted = min(math.ceil(_MARGIN * growth * wanted), *matrix.shape)
     if variance is not None:
         dims = int(np.searchsorted(np.cumsum(values), variance * total * (1 - 1e-9))) + 1
     components = vectors[:, : min(dims or rank, rank)].T
@@ -91,31 +94,50 @@ def fit_pca(
     return PCA(mean, divisors, components * signs[:, None], np.maximum(values[: len(components)], 0), total)
 
 
-def _leading_eigenpairs(matrix: csr_array, mean: np.ndarray, dims: int) -> tuple[np.ndarray, np.ndarray]:
-    """At least `dims` eigenvalues of matrixᵀ·matrix - mean·meanᵀ, falling, and their eigenvectors as columns."""
-    features, width = len(mean), dims + 10 + dims // 5
-    remedy = "lower --dims, --variance, --window or --context-words"
-    if features <= 600 or width > features // 5:
-        if features > _MOST_EXACT_FEATURES:
-            raise InputError(f"PCA to {dims:,} or more of {features:,} dimensions would take too long: {remedy}")
-        require_memory(40 * features**2, f"PCA of {features:,} contexts", remedy)
-        values, vectors = np.linalg.eigh((matrix.T @ matrix).toarray() - np.outer(mean, mean))
-        return values[::-1], vectors[:, ::-1]
+def _leading_eigenpairs(matrix: csr_array, roots: np.ndarray, mean: np.ndarray, dims: int) -> tuple[np.ndarray, np.ndarray]:
+    """At least `dims` eigenvalues of matrixᵀ·matrix - mean·meanᵀ, falling, and their eigenvectors as columns.
 
-    require_memory(8 * width * (6 * features + matrix.shape[0]), f"PCA to {dims:,} dimensions", remedy)
+    The rows of `matrix` have been scaled by the `roots` of their weights.
+    """
+    features, width = len(mean), dims + 10 + dims // 5
+    remedy = ("lower ", Flag("dims"), ", ", Flag("variance"), ", ", Flag("window"), " or ", Flag("context_words"))
+    if min(matrix.shape) <= 600 or width > min(matrix.shape) // 2:
+        if min(matrix.shape) > _MOST_EXACT_FEATURES:
+            raise InputError(f"PCA to {dims:,} or more of {features:,} dimensions would take too long: ", *remedy)
+        require_memory(40 * features * min(matrix.shape), f"PCA of {features:,} contexts", *remedy)
+        if features <= matrix.shape[0]:
+            values, vectors = np.linalg.eigh((matrix.T @ matrix).toarray() - np.outer(mean, mean))
+            return values[::-1], vectors[:, ::-1]
+        # With few rows, their own products are a smaller matrix with the same eigenvalues.
+        centred = matrix.toarray() - np.outer(roots, mean)
+        values, vectors = np.linalg.eigh(centred @ centred.T)
+        return values[::-1], unit_length(vectors[:, ::-1].T @ centred).T
+
+    require_memory(8 * width * (6 * features + matrix.shape[0]), f"PCA to {dims:,} dimensions", *remedy)
     # The subspace is found in float32, at twice the speed. The last step, which gives the figures, is in float64.
     single = matrix.astype(np.float32)
     basis = np.random.default_rng(0).standard_normal((features, width), np.float32)
     image, retained = _times_covariance(single, mean, basis), -np.inf
     for _ in progress(range(_MOST_STEPS), "PCA"):
-        basis = scipy.linalg.qr(image, mode="economic", overwrite_a=True, check_finite=False)[0]
+        basis = _orthonormal(image)
         image = _times_covariance(single, mean, basis)
-        before, retained = retained, np.linalg.eigvalsh(basis.T @ image)[-dims:].sum()
+        values = np.linalg.eigvalsh(basis.T @ image)
+        before, retained = retained, values[-dims:].sum()
+        image -= values[0] / 2 * basis  # this shift centres the unwanted eigenvalues on 0, so that they fade sooner
         if retained - before <= _TOLERANCE * abs(retained):
             break
-    basis = scipy.linalg.qr(image.astype(np.float64), mode="economic", overwrite_a=True, check_finite=False)[0]
+    basis = _orthonormal(image.astype(np.float64))
     values, rotation = np.linalg.eigh(basis.T @ _times_covariance(matrix, mean, basis))
     return values[::-1][:dims], basis @ rotation[:, ::-1][:, :dims]
+
+
+def _orthonormal(columns: np.ndarray) -> np.ndarray:
+    """A basis of their span: by Cholesky's factor, which is quick, unless the columns are all but dependent."""
+    products = columns.T @ columns
+    factor, failed = scipy.linalg.get_lapack_funcs("potrf", [products])(products)
+    if failed or (factor.diagonal() ** 2 < 1e-3 * products.diagonal()).any():
+        return np.asarray(scipy.linalg.qr(columns, mode="economic", check_finite=False)[0])
+    return np.asarray(scipy.linalg.solve_triangular(factor, columns.T, trans="T", check_finite=False).T)
 
 
 def _times_covariance(matrix: csr_array, mean: np.ndarray, basis: np.ndarray) -> np.ndarray:
