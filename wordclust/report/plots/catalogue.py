@@ -147,14 +147,12 @@ def _perplexity_plots(result: Findings, rows: list[Row], finished: list[Row], co
 def _gain_plots(result: Findings, rows: Sequence[Row], colours: Colours) -> Iterator[Plot]:
     if seen := [row for row in rows if row.unseen_bigram_perplexity and row.seen_bigram_perplexity]:
         note = "Word pairs that the training text lacks are what classes are for."
-        yield Plot(
-            "unseen", "Gain on unseen and seen bigrams", note, partial(model_plots.unseen, result, seen, colours)
-        )
+        draw = partial(model_plots.unseen, result, seen, colours)
+        yield Plot("unseen", "Gain on unseen and seen bigrams", note, draw)
     if rows:
         note = "By how often the predicted word occurs in the training text."
-        yield Plot(
-            "frequency", "Gain by word frequency", note, partial(model_plots.by_frequency, result, rows, colours)
-        )
+        draw = partial(model_plots.by_frequency, result, rows, colours)
+        yield Plot("frequency", "Gain by word frequency", note, draw)
     if tagged := [row for row in rows if row.many_to_one is not None]:
         note = "How well a word's class predicts its tag. Higher is better."
         yield Plot("tags", "Agreement with tags", note, partial(model_plots.tags, tagged, colours))

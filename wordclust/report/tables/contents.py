@@ -200,6 +200,8 @@ def _summary(result: Findings, name: str) -> Table:
     if with_seeds:
         sentences.append(_MEANS)
     if name in ("perplexity", "gain"):
+        if adapted := ", ".join(dict.fromkeys(str(row.corpus) for row in rows if row.background)):
+            sentences.append(f"On {adapted}, every model is interpolated with a background.")
         sentences.append(_kind_of_text({label: corpus.texts["test"] for label, corpus in result.corpora.items()}))
     lines = [_summary_line(result, setting, measure, with_seeds) for setting in shown]
     return Table(name.replace("_", " "), " ".join(sentences), columns, lines)
