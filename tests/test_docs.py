@@ -15,7 +15,6 @@ from wordclust.cli.parser import make_parser, parse
 from wordclust.experiment.config.read import KEYS, read_config
 from wordclust.experiment.results.findings import Findings
 from wordclust.experiment.results.rows import Row
-from wordclust.lm.distill import candidates
 from wordclust.methods.settings import METHODS
 from wordclust.text.sources import catalogue
 
@@ -56,10 +55,8 @@ def examples(tmp_path_factory):
 
 
 @pytest.fixture
-def workspace(examples, monkeypatch):
-    """Those files. An export samples little text here: tests/lm/test_export.py sees to its quality."""
+def workspace(examples):
     shutil.copytree(examples, ".", dirs_exist_ok=True)
-    monkeypatch.setattr(candidates, "sample_size", lambda _: 50_000)
 
 
 @pytest.fixture

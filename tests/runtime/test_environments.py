@@ -1,3 +1,6 @@
+import ast
+import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -6,7 +9,9 @@ import pytest
 
 import wordclust
 from tests.samples import ROOT
-from wordclust.runtime.errors import command_line, spell_options
+from wordclust.cli.commands import COMMANDS
+from wordclust.cli.parser import make_parser
+from wordclust.runtime.errors import Flag, command_line
 from wordclust.runtime.parallel import cpu_quotas
 
 
@@ -47,19 +52,34 @@ def test_cpu_quotas(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("message", "in_python"),
+    ("flag", "option", "keyword"),
     [
-        ("lower --min-count, or give --max-words 20", "lower min_count, or give max_words=20"),
-        ("use --tokenize prose or --lowercase.", "use tokenize='prose' or lowercase=True."),
-        ("give --against CLASSES or another -o", "give against=CLASSES or another output="),
-        ("the word '--lowercase' in a--lines or --lines.txt isn't --verbose", None),
+        (Flag("min_count"), "--min-count", "min_count="),
+        (Flag("max_words", 20), "--max-words 20", "max_words=20"),
+        (Flag("tokenize", "prose"), "--tokenize prose", "tokenize='prose'"),
+        (Flag("lowercase", True), "--lowercase", "lowercase=True"),
+        (Flag("spelling", False), "--no-spelling", "spelling=False"),
+        (Flag("output"), "-o", "output="),
     ],
 )
-def test_python_hears_of_keywords(message, in_python):
-    wordclust.read_corpus  # noqa: B018
-    assert spell_options(message) == (in_python or message)
+def test_an_error_carries_its_setting_to_whoever_reads_it(flag, option, keyword):
+    error = pickle.loads(pickle.dumps(wordclust.InputError("the word --lines: give ", flag)))
+    assert str(error) == f"the word --lines: give {keyword}"
     with command_line():
-        assert spell_options(message) == message
+        assert str(error) == f"the word --lines: give {option}"
+
+
+def test_no_message_below_the_command_line_spells_an_option_itself():
+    options = {
+        flag for command in COMMANDS for action in make_parser(command)._actions for flag in action.option_strings
+    }
+    found = []
+    for path in set((ROOT / "wordclust").rglob("*.py")) - set((ROOT / "wordclust/cli").rglob("*.py")):
+        for call in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") != "setting":
+                texts = [node.value for node in ast.walk(call) if isinstance(node, ast.Constant)]
+                found += [(path.name, text) for text in texts if options & set(re.split(r"[ ,:;]", str(text)))]
+    assert not found
 
 
 def test_a_path_is_never_respelled():

@@ -1,15 +1,12 @@
 """Giving a function every setting of some groups as keyword arguments."""
 
 import inspect
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from wordclust.runtime.errors import InputError, spell_options
 from wordclust.runtime.parallel import use_threads
 from wordclust.runtime.settings import Settings, Threaded, check_names, options_of
-from wordclust.text.sources.arguments import Files
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -27,29 +24,14 @@ def takes(*groups: type[Settings]) -> Callable[[F], F]:
         def checked(*arguments: Any, **keywords: Any) -> Any:
             check_names(keywords, *groups, Threaded, extra=names)
             with use_threads(Threaded(threads=keywords.pop("threads", None)).threads):
-                try:
-                    return function(*arguments, **keywords)
-                except InputError as error:
-                    error.verbatim += tuple(_strings([*arguments, *keywords.values()]))
-                    raise
+                return function(*arguments, **keywords)
 
         added = [option for option in options.values() if option.name not in names]
         keyword = inspect.Parameter.KEYWORD_ONLY
         parameters = [*own, *(inspect.Parameter(option.name, keyword, default=option.default) for option in added)]
         vars(checked).update(__signature__=signature.replace(parameters=parameters), groups=(*groups, Threaded))
-        listed = "".join(f"\n    {option.name}: {spell_options(option.help)}" for option in added)
+        listed = "".join(f"\n    {option.name}: {option.help}" for option in added)
         checked.__doc__ = f"{inspect.getdoc(function)}\n\nSettings:{listed}"
         return cast(F, checked)
 
     return decorate
-
-
-def _strings(values: Iterable[Any]) -> Iterator[str]:
-    """The paths and words among a call's arguments."""
-    for value in values:
-        if isinstance(value, str | os.PathLike):
-            yield str(value)
-        elif isinstance(value, Files):
-            yield from value.names
-        elif isinstance(value, list | tuple):
-            yield from _strings(value[:100])

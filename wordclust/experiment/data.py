@@ -81,7 +81,6 @@ class Dataset:
     train: Corpus
     backgrounds: list[Background]
     tags: Tags | None
-    seed: int  # of the split and of the bootstrap
     _counts: dict[int, Counts] = field(default_factory=dict)  # by window
 
     def counts(self, window: int = 1) -> Counts:
@@ -133,7 +132,7 @@ class DatasetReader:
         cutoffs = {name: value for name, value in version.settings if name in CUTOFFS}
         backgrounds = [_with_cutoffs(background, cutoffs) for background in split.backgrounds]
         tags = Tags.of(split.tagged, train.vocabulary, train.name) if split.tagged else None
-        dataset = Dataset(split, train, backgrounds, tags, seed)
+        dataset = Dataset(split, train, backgrounds, tags)
         check_held_out(dataset.held_out.valid, train.vocabulary, split.valid.name)
         check_held_out(dataset.held_out.test, train.vocabulary, split.test.name)
         return dataset

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from wordclust import __version__
-from wordclust.runtime.errors import InputError, missing_extra, notices
+from wordclust.runtime.errors import Flag, InputError, missing_extra, notices
 from wordclust.runtime.parallel import parallel_map, thread_pool, use_threads
 
 _CONNECT_SECONDS = 4
@@ -147,7 +147,7 @@ def _connect(address: str) -> Any:
     try:
         import distributed
     except ImportError:
-        raise missing_extra("--scheduler", "dask") from None
+        raise missing_extra(Flag("scheduler"), "dask") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", "Sending large graph")  # the data are what we mean to send
     try:

@@ -94,14 +94,6 @@ def options_of(*groups: type[Settings]) -> dict[str, Option]:
     return {name: option for group in groups for name, option in group.options().items()}
 
 
-def declared_options(group: type[Settings] = Settings) -> dict[str, Option]:
-    """The options of every group that has been imported."""
-    found = dict(group.options())
-    for subgroup in group.__subclasses__():
-        found |= declared_options(subgroup)
-    return found
-
-
 def check_names(values: Mapping[str, Any], *groups: type[Settings], extra: tuple[str, ...] = ()) -> None:
     """Refuse a name that belongs to none of `groups`."""
     valid = [*extra, *options_of(*groups)]

@@ -94,7 +94,9 @@ def fit_pca(
     return PCA(mean, divisors, components * signs[:, None], np.maximum(values[: len(components)], 0), total)
 
 
-def _leading_eigenpairs(matrix: csr_array, roots: np.ndarray, mean: np.ndarray, dims: int) -> tuple[np.ndarray, np.ndarray]:
+def _leading_eigenpairs(
+    matrix: csr_array, roots: np.ndarray, mean: np.ndarray, dims: int
+) -> tuple[np.ndarray, np.ndarray]:
     """At least `dims` eigenvalues of matrixᵀ·matrix - mean·meanᵀ, falling, and their eigenvectors as columns.
 
     The rows of `matrix` have been scaled by the `roots` of their weights.

@@ -127,7 +127,9 @@ def build_vectors(counts: Counts, settings: VectorSettings) -> WordVectors:
     with serial_blas():
         pca = fit_pca(matrix, dims, settings.variance, word_weights(counts, settings), settings.scale)
         size = len(words) * len(pca.components)
-        require_memory(8 * size, f"{len(pca.components):,} dimensions", "lower ", Flag("dims"), " or ", Flag("variance"))
+        require_memory(
+            8 * size, f"{len(pca.components):,} dimensions", "lower ", Flag("dims"), " or ", Flag("variance")
+        )
         return WordVectors(words, pca.project(matrix, np.float32), pca, counts.settings)
 
 

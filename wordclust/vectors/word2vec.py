@@ -71,7 +71,9 @@ def read(path: PathLike) -> tuple[list[str], np.ndarray]:
 
     # word2vec cuts a long word at a number of bytes, even within a character.
     words = unicodedata.normalize("NFC", b"\n".join(spellings).decode(errors="replace")).split("\n")
-    if broken := [word for word, own in zip(words, spellings, strict=True) if "\ufffd" in word and word.encode() != own]:
+    if broken := [
+        word for word, own in zip(words, spellings, strict=True) if "\ufffd" in word and word.encode() != own
+    ]:
         notice = "%s has %d words that are not whole UTF-8, such as %r; if it has another encoding, save it as UTF-8"
         notices.warning(notice, path, len(broken), broken[0])
     # Two spellings may be one word to us. The first is the commoner.

@@ -11,7 +11,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from wordclust.lm import schema
 from wordclust.lm.backoff.table import word_tables
