@@ -110,11 +110,25 @@ def test_a_pruned_file_scores_as_in_kenlm_however_it_is_written(kenlm, change):
     for bos, eos in itertools.product([True, False], repeat=2):
         expected = [theirs.score(words, bos=bos, eos=eos) for words in PROBES]
         assert ours.score(PROBES, bos=bos, eos=eos) == pytest.approx(expected, abs=1e-5)
+    state, steps = ours.start(), []
+    for word in ("a", "b", "café"):
+        log10, state = ours.advance(state, word)
+        steps.append(log10)
+    assert steps == pytest.approx([-0.2, -0.05, -0.15])
+    assert [log10 for _, log10 in ours.score_tokens("a b café", eos=False)] == pytest.approx(steps)
     assert [token.unknown for token in ours.score_tokens(PROBES[2])] == [
         oov for *_, oov in theirs.full_scores(PROBES[2])
     ]
     ours.export("again.arpa")
     assert wordclust.load_model("again.arpa").score(PROBES) == pytest.approx(ours.score(PROBES), abs=1e-5)
+
+
+def test_unk_in_capitals_keeps_its_spelling_through_a_model_file():
+    Path("model.arpa").write_text(PRUNED.replace("<unk>", "<UNK>"), "utf-8")
+    wordclust.load_model("model.arpa").save("model")
+    wordclust.load_model("model").save("again.arpa")
+    again = Path("again.arpa").read_text("utf-8")
+    assert (again.count("<UNK>"), again.count("<unk>")) == (2, 0)
 
 
 def test_two_spellings_of_an_accent_stay_two_words():

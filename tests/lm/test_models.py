@@ -7,19 +7,20 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array
+from scipy.special import softmax
 
 import wordclust
 from tests.samples import WEEKDAYS, grammar_text
 from wordclust import InputError
 from wordclust.lm import scoring
 from wordclust.lm.backoff import index
-from wordclust.lm.mixture import mixture
+from wordclust.lm.mixture import fit, mixture
 from wordclust.lm.mixture import sample as sampling
 from wordclust.lm.mixture.components.soft import train_soft
 from wordclust.lm.mixture.fit import fit_network, fixed_weights
 from wordclust.lm.mixture.sample import as_contexts
 from wordclust.lm.mixture.weights import Weights
-from wordclust.lm.schema import WeightsRecord
+from wordclust.lm.schema import Network, WeightsRecord
 from wordclust.runtime import store
 from wordclust.runtime.parallel import use_threads
 from wordclust.text.reader import sentence_batches
@@ -246,6 +247,31 @@ def test_the_network_learns_which_model_to_trust():
     stored = Weights(WeightsRecord(columns, fixed, network), columns, names)
     weights = stored.at(np.array([[1, 0, 0], [-1, 0, 0]], np.float32))
     assert weights.diagonal().min() > 0.95
+
+
+def test_dropout_keeps_the_network_from_learning_noise(monkeypatch):
+    """No feature says anything, so equal weights are the best that can be had."""
+    random, names, fixed = np.random.default_rng(0), list(map(str, range(60))), np.full(2, 0.5)
+    features = random.normal(size=(4000, 60)).astype(np.float32)
+    probabilities = np.where(random.random((4000, 1)) < 0.5, [0.5, 0.01], [0.01, 0.5]).astype(np.float32)
+
+    def error():
+        network = fit_network(probabilities, features, np.arange(3000), names, fixed, np.random.default_rng(0))
+        return Weights(WeightsRecord(["a", "b"], fixed, network), ["a", "b"], names).at(features[3000:]).var()
+
+    with_dropout = error()
+    monkeypatch.setattr(fit, "_DROPOUT", 0.0)
+    assert with_dropout < 0.92 * error()
+
+
+def test_the_network_gives_the_weights_of_its_formula():
+    random, names, columns = np.random.default_rng(0), list(map(str, range(21))), list("abcde")
+    features = (random.normal(size=(50, 21)) * (random.random((50, 21)) < 0.6)).astype(np.float32)
+    centre, spread, fixed = random.normal(size=21), random.uniform(1, 2, 21), random.dirichlet(np.ones(5))
+    first, second = random.normal(0, 0.5, (22, 13)), random.normal(size=(13, 5))
+    hidden = np.maximum((features - centre) / spread @ first[:-1] + first[-1], 0)
+    weights = Weights(WeightsRecord(columns, fixed, Network(names, centre, spread, first, second)), columns, names)
+    assert weights.at(features) == pytest.approx(softmax(np.log(fixed) + hidden @ second, axis=1), rel=1e-4)
 
 
 def test_a_model_tokenizes_as_it_was_trained():

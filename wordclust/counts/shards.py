@@ -61,16 +61,14 @@ class Shards:
         return map(self.__getitem__, range(len(self)))
 
 
-def deal(
-    source: NgramSource, symbols: np.ndarray, columns: list[tuple[int, int]], budget: Budget, rows: int = _SHARD_ROWS
-) -> Shards:
-    """Shards of about so many `rows`, in one pass over the source.
+def deal(source: NgramSource, symbols: np.ndarray, columns: list[tuple[int, int]], budget: Budget) -> Shards:
+    """In one pass over the source.
 
     `columns` has a distance and a view for each symbol of the context, and last for the target. A word's symbol in a
     view is `symbols[word, view]`.
     """
     first, second, target = (np.bincount(symbols[:, columns[i][1]], source.rows) for i in (0, 1, -1))
-    size = max(rows, first.sum() / _MOST_SHARDS)
+    size = max(_SHARD_ROWS, first.sum() / _MOST_SHARDS)
     # A large symbol gets several shards to itself. The others share one until it is full.
     pieces = np.ceil(first / size).astype(np.int64).clip(1)
     large = pieces > 1

@@ -233,7 +233,7 @@ class Model:
         from wordclust.lm.distill.export import export
 
         settings = ExportSettings(part=part, ngrams=ngrams, effort=effort, seed=seed, memory=memory)  # type: ignore[arg-type]
-        return export(self, path, settings).written
+        return export(self.record, path, settings).written
 
     def open_text(self, source: Source, given: Mapping[str, Any]) -> Text | Corpus:
         """Text to score, tokenized as the training text was. What describes a file is not inherited."""

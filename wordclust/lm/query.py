@@ -1,8 +1,11 @@
 """What a mixture asks of each of its components."""
 
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 NOTHING = -1  # every symbol of a position where nothing is known: the text starts after it
 WHOLE, ABOVE, BACKOFF, SEEN = range(4)  # see `Scores.words`
@@ -56,6 +59,22 @@ class Draws(NamedTuple):
     backs_off: np.ndarray  # (columns,) bool
     words: np.ndarray  # (contexts, draws) int32, -1 at first
     random: np.random.Generator
+
+
+class Rows:
+    """For drawing from the rows of a matrix of probabilities."""
+
+    def __init__(self, matrix: "csr_array") -> None:
+        self._matrix, self._sums = matrix, np.append(0, np.cumsum(matrix.data, dtype=np.float64))
+
+    def draw(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """A column from each of `rows`."""
+        starts, stops = self._matrix.indptr[rows], self._matrix.indptr[rows + 1]
+        chances = random.uniform(self._sums[starts], self._sums[stops])
+        columns: np.ndarray = self._matrix.indices[
+            (self._sums.searchsorted(chances, "right") - 1).clip(starts, stops - 1)
+        ]
+        return columns
 
 
 class Component(Protocol):

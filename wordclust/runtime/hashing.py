@@ -32,7 +32,7 @@ class KeyTable:
 
     def _look_up(self, keys: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         found = np.empty(len(keys), np.int32)
-        _look_up(self.slots, np.require(keys, np.uint64, "CW"), numbers, found)
+        _look_up(self.slots, np.require(keys, np.uint64, ("C", "W")), numbers, found)
         return found
 
 

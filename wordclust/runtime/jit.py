@@ -54,7 +54,7 @@ def inlined(function: F) -> F:
 
 def entry_point(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
     """A kernel's machine code for arguments like these. A call of it neither looks at their types nor checks them."""
-    compiled: Callable[..., Any] = cast(Dispatcher, function).compile(tuple(map(numba.typeof, examples)))  # type: ignore[no-untyped-call]
+    compiled: Callable[..., Any] = cast(Dispatcher, function).compile(tuple(map(numba.typeof, examples)))
     return compiled
 
 

@@ -36,7 +36,7 @@ def number_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.
 
 def sort_spans(keys: np.ndarray, symbols: np.ndarray, spans: np.ndarray) -> None:
     """In each of the (spans, 2) of keys, put each row's symbol into its key, and sort by that, stably."""
-    symbols = np.require(symbols, np.int32, "CW")
+    symbols = np.require(symbols, np.int32, ("C", "W"))
     _sort_spans(keys, symbols, spans, np.empty_like(keys), np.empty(1 << _WIDEST_DIGIT, np.uint32))
 
 

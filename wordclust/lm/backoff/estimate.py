@@ -17,7 +17,7 @@ from wordclust.counts.shards import NgramSource, Shard, deal
 from wordclust.lm.backoff.smoothing import counts_of_counts, smooth
 from wordclust.lm.schema import BackoffTable, Level, Step
 from wordclust.lm.settings import ModelSettings
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.progress import progress
 from wordclust.runtime.spill import Budget, Spill
@@ -131,7 +131,7 @@ def _smooth_level(
     """Join the shards' `layers` into the arrays of one `Level`."""
     contexts, entries = sum(len(layer.symbols) for layer in layers), sum(len(layer.targets) for layer in layers)
     if entries > _MOST_ENTRIES:
-        raise InputError(f"one order has {entries:,} n-grams and the limit is {_MOST_ENTRIES:,}: lower --order")
+        raise InputError(f"one order has {entries:,} n-grams and the limit is {_MOST_ENTRIES:,}: lower ", Flag("order"))
     level = {
         "symbols": output.empty(contexts, np.int32),
         "children": output.empty(0 if last else contexts + 1, np.uint32),

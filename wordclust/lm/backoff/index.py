@@ -10,6 +10,7 @@ waits until it has been asked enough to repay building it, and one that does not
 
 import threading
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -83,9 +84,10 @@ def _region_sizes(ngram: NgramRecord) -> list[int]:
 def _fill_region(slots: np.ndarray, region: tuple[np.ndarray, int]) -> None:
     """The entries of one level, and the contexts of the next."""
     levels, length = region
-    first, stop = (levels[length - 1][["entry_slots", "end_of_slots"]] if length else
-                   levels[0][["context_slots", "entry_slots"]])  # fmt: skip
-    own = slots[first:stop]
+    if length:
+        own = slots[levels[length - 1]["entry_slots"] : levels[length - 1]["end_of_slots"]]
+    else:
+        own = slots[levels[0]["context_slots"] : levels[0]["entry_slots"]]
     own.view("V16")[:] = _FREE  # far faster than field by field
     for depth, entries in ((length, True), (length + 1, False)):
         if 0 < depth <= len(levels):
@@ -93,9 +95,9 @@ def _fill_region(slots: np.ndarray, region: tuple[np.ndarray, int]) -> None:
 
 
 @inlined
-def context_seed(level: np.ndarray) -> np.uint64:
+def context_seed(level: Any) -> np.uint64:
     """A context with evidence keeps that as its value, so it cannot share a slot with an entry."""
-    return SEED if not level.evidence else ~SEED  # type: ignore[attr-defined]
+    return ~SEED if level.evidence else SEED
 
 
 @inner_kernel
@@ -132,7 +134,7 @@ def _insert(levels: np.ndarray, entries: bool, slots: np.ndarray, path: np.ndarr
 
 
 @inlined
-def _owner(address: int, row: int, item: int) -> int:
+def _owner(address: int, row: Any, item: int) -> Any:
     """The row from `row` on that holds `item`, by the rows' starts. It is mostly this one or the next."""
     starts = array_at(address, np.uint32)
     row += starts[row + 1] <= item

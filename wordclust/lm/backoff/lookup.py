@@ -7,7 +7,6 @@ import numpy as np
 from wordclust.lm.backoff.index import context_seed, probe
 from wordclust.lm.backoff.layout import SEARCH_ROWS, Layout, read_histories, search_contexts, search_rows
 from wordclust.lm.backoff.layout import find_in_rows as find_in_rows
-from wordclust.lm.backoff.layout import locate as locate
 from wordclust.lm.query import ABOVE, BACKOFF, SEEN, WHOLE, Contexts, Scores
 from wordclust.runtime.elementary import vector_log
 from wordclust.runtime.hashing import ABSENT, SEED, hash_step
@@ -27,10 +26,11 @@ def look_up(layout: Layout, slots: np.ndarray | None, contexts: Contexts, scores
     most = max(len(targets), targets.size)
     room = np.empty((4 + rows, most), np.int32), np.empty((3, rows, most), np.float32), np.empty((2, most))
     # numba compiles no branch that it can rule out by a None.
+    ways: tuple[Any, ...]
     if slots is None:
         ways = (None, None, np.empty((SEARCH_ROWS + rows, most), np.int64))
     else:
-        ways = (slots, np.empty(most, np.uint64), None)  # type: ignore[assignment]
+        ways = (slots, np.empty(most, np.uint64), None)
     _score(layout.tables, layout.levels, layout.symbols, *contexts, targets, *scores[1:], *room, *ways)
 
 

@@ -79,7 +79,7 @@ class SentenceScorer:
 
 
 @inner_kernel
-def _hash_lines(text: np.ndarray, keys: np.ndarray) -> None:
+def _hash_lines(text: Any, keys: np.ndarray) -> None:
     end = -1
     for line in range(len(keys)):
         keys[line], end = read_word(text, end + 1, _NEWLINE)

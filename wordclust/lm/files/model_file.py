@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from wordclust.lm.files.migrations import OLD_SCHEMAS, migrate
 from wordclust.lm.schema import ModelRecord
@@ -42,18 +42,3 @@ def _read_stored(stream: IO[bytes], path: PathLike) -> ModelRecord:
         return stored if type(stored) is ModelRecord else migrate(stored)
     except (ValueError, IndexError):
         raise InputError(f"{path} is damaged: copy it or train it again") from None
-
-
-def load_model(path: PathLike) -> Any:
-    """MOVED to lm.model."""
-    from wordclust.lm.model import Model
-
-    return Model(read_model(path))
-
-
-def table_model(*arguments: Any) -> Any:
-    """MOVED to lm.backoff.table.table_record."""
-    from wordclust.lm.backoff.table import table_record
-    from wordclust.lm.model import Model
-
-    return Model(table_record(*arguments))

@@ -7,8 +7,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from wordclust.lm.backoff.build import build_table
-from wordclust.lm.backoff.table import Entries, table_record
+from wordclust.lm.backoff.table import Entries, build_table, table_record
 from wordclust.lm.schema import ModelRecord
 from wordclust.lm.settings import MOST_ORDER
 from wordclust.runtime.errors import InputError

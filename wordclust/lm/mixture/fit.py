@@ -16,29 +16,26 @@ from wordclust.runtime.jit import inlined, prefetch, vector_kernel
 from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
 from wordclust.runtime.progress import progress
 
-_MOST_TOKENS = 500_000
-_SAMPLE = 100_000  # tokens, enough for fixed weights
+_FEWEST_TOKENS = 3000  # for a network; with fewer, fixed weights do as well
+_MOST_TOKENS = 500_000  # whose scores are held in memory
+_SAMPLE = 100_000  # tokens, enough for fixed weights and for the features' means
+_SETTLED = 5e-5  # EM stops when no weight moves by more
 _STRETCHES = 16  # of the text at least, of which every fourth is held out to check the fit
 _LONGEST_STRETCH = 4000  # tokens; a longer one may hold all there is of a genre or a language
+
 _HIDDEN = 64
 _TOKENS_FOR_MORE = 200_000  # with more, the network is twice as wide and decays less
-_BATCH = 256
-_MOST_UPDATES = 8000
-_SETTLED = 5e-5
-_LEAST_SPREAD = 0.05
-_MOST_EPOCHS = 7
-_RATE = 9e-3
-_DECAY = 0.3
-_DROPOUT = 0.15
-_FEWEST_TOKENS = 3000  # for a network; with fewer, fixed weights do as well
+_BATCH, _MOST_EPOCHS, _MOST_UPDATES = 256, 7, 8000  # twice the epochs would gain 0.2%
+_RATE, _DECAY, _DROPOUT = 9e-3, 0.3, 0.15
+_LEAST_SPREAD = 0.05  # added to a feature's, since it may never vary
 
 
 class HeldOut(NamedTuple):
-    """Text that no part has seen."""
+    """Text that no component has seen."""
 
     text: np.ndarray  # (tokens + 1, views), from a first boundary on
     ids: np.ndarray  # (tokens,)
-    counted: np.ndarray  # (tokens,) whether the parts know the word
+    counted: np.ndarray  # (tokens,) whether the components know the word
 
 
 def fit_weights(
@@ -64,8 +61,8 @@ def fit_weights(
         else:
             weights = WeightsRecord(names, fixed_weights(sample))
         mix = Weights(weights, names, mixture.features).mix
-        parts = [mix(features[b], probabilities[b, None].astype(np.float64)) for b in blocks(len(tokens), 4096)]
-        return weights, -np.log(np.concatenate(parts)[:, 0])
+        mixed = [mix(features[b], probabilities[b, None].astype(np.float64)) for b in blocks(len(tokens), 4096)]
+        return weights, -np.log(np.concatenate(mixed)[:, 0])
 
     quarter = tokens * max(_STRETCHES, len(tokens) // _LONGEST_STRETCH) // len(tokens) % 4 == 3
     check = check and adaptive
@@ -82,8 +79,8 @@ def read_columns(mixture: Mixture, held_out: HeldOut) -> tuple[np.ndarray, np.nd
     edges = np.cumsum([0, *(np.count_nonzero(counted[block]) for block in chosen)])
     probabilities = np.empty((edges[-1], len(mixture.columns)), np.float32)
     features = np.empty((edges[-1], len(mixture.features)), np.float32)
-    sheets = parallel_map(lambda block: mixture.read_block(text, ids, block), chosen)
-    for block, scores, start, stop in zip(chosen, sheets, edges, edges[1:], strict=False):
+    read = parallel_map(lambda block: mixture.read_block(text, ids, block), chosen)
+    for block, scores, start, stop in zip(chosen, read, edges, edges[1:], strict=False):
         probabilities[start:stop], features[start:stop] = (
             scores.columns[counted[block], 0],
             scores.features[counted[block]],

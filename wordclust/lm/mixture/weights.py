@@ -19,7 +19,7 @@ class Weights:
     def __init__(self, record: WeightsRecord | None, columns: list[str], features: list[str]) -> None:
         record = record or WeightsRecord(columns, np.ones(len(columns)))
         kept = _rows_of(columns, record.columns)
-        self._fixed = record.fixed[None, kept] / record.fixed[kept].sum()
+        self._fixed: np.ndarray = record.fixed[None, kept] / record.fixed[kept].sum()
         self._layers = None
         if (network := record.network) is not None:
             read = _rows_of(features, network.features)  # a feature that is left out stays at its mean
@@ -42,8 +42,7 @@ class Weights:
         """The (contexts, targets) probabilities from (contexts, targets, columns)."""
         if columns.shape[2] == 1:
             return columns[:, :, 0]
-        mixed = np.empty(columns.shape[:2])
-        _mix(self.at(features), columns, mixed)
+        mixed: np.ndarray = np.einsum("ijc,ic->ij", columns, self.at(features))
         return mixed
 
     def pick(self, features: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
@@ -98,17 +97,6 @@ def _layer(given: np.ndarray, matrix: np.ndarray, result: np.ndarray, inputs: np
         t, u, v, w = matrix[rows[k + 4]], matrix[rows[k + 5]], matrix[rows[k + 6]], matrix[rows[k + 7]]
         for j in range(len(result)):
             result[j] += (a * p[j] + b * q[j] + c * r[j] + d * s[j]) + (e * t[j] + f * u[j] + g * v[j] + h * w[j])
-
-
-@vector_kernel
-def _mix(weights: np.ndarray, columns: np.ndarray, mixed: np.ndarray) -> None:
-    for i in range(len(mixed)):
-        row = min(i, len(weights) - 1)  # fixed weights have one row for all
-        for j in range(mixed.shape[1]):
-            total = 0.0
-            for column in range(columns.shape[2]):
-                total += weights[row, column] * columns[i, j, column]
-            mixed[i, j] = total
 
 
 @inner_kernel

@@ -4,18 +4,14 @@ P(w | h) = (recent(h, w) + ε · P(w | h) by the word n-gram) / (recent(h) + ε)
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wordclust.lm.query import NOTHING, WHOLE, Column, Contexts, Draws, Scores
+from wordclust.lm.query import NOTHING, WHOLE, Column, Contexts, Draws, Rows, Scores
 from wordclust.lm.schema import CacheRecord
 from wordclust.runtime.hashing import SEED, find_slot, hash_step
 from wordclust.runtime.jit import inlined, inner_kernel
 from wordclust.text.batch import BOUNDARY
-
-if TYPE_CHECKING:
-    from wordclust.lm.mixture.components.rows import Rows
 
 _EPSILON = 0.02
 _HALF_LIVES = 30  # after this many, a token is worth less than rounding
@@ -50,10 +46,8 @@ class Cache:
         draws.words[picked] = words
 
     @cached_property
-    def _members(self) -> "Rows":
+    def _members(self) -> Rows:
         from scipy.sparse import csr_array
-
-        from wordclust.lm.mixture.components.rows import Rows
 
         return Rows(csr_array((self._record.emissions, (self._classes, np.arange(len(self._classes))))))
 

@@ -10,8 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wordclust.counts.files import StoredMatrix
-from wordclust.lm.mixture.components.rows import Rows
-from wordclust.lm.query import ABOVE, BACKOFF, Column, Contexts, Draws, Scores
+from wordclust.lm.query import ABOVE, BACKOFF, Column, Contexts, Draws, Rows, Scores
 from wordclust.lm.schema import SoftRecord
 from wordclust.runtime.jit import inner_kernel
 

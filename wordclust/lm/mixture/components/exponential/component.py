@@ -1,18 +1,14 @@
 """The exponential model as a component of a mixture, with a column for each member."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec.structs import astuple
 
 from wordclust.lm.mixture.components.exponential import kernels
 from wordclust.lm.mixture.components.exponential.features import Features
-from wordclust.lm.query import Column, Contexts, Draws, Scores
+from wordclust.lm.query import Column, Contexts, Draws, Rows, Scores
 from wordclust.lm.schema import ExponentialRecord, OutputsRecord
-
-if TYPE_CHECKING:
-    from wordclust.lm.mixture.components.rows import Rows
 
 
 class Exponential:
@@ -61,11 +57,9 @@ class _Member:
         return self._words.draw(drawn, random)
 
     @cached_property
-    def _words(self) -> "Rows":
+    def _words(self) -> Rows:
         """P(word | output)."""
         from scipy.sparse import csr_array
-
-        from wordclust.lm.mixture.components.rows import Rows
 
         shares, paths = self._record.shares, self._record.paths
         seen = np.flatnonzero(shares)
