@@ -52,7 +52,7 @@ def _home_slot(slots: np.ndarray, key: np.uint64) -> np.uint64:
 def fetch_slot(slots: np.ndarray, key: np.uint64) -> None:
     """Start reading what `find_slot` will need. A search often runs on into the next line of the cache."""
     prefetch(slots, _home_slot(slots, key))
-    prefetch(slots, _home_slot(slots, key) + np.uint64(3))
+    prefetch(slots, _home_slot(slots, key) + np.uint64(2))
 
 
 @inlined

@@ -17,17 +17,13 @@ _WIDEST_DIGIT = 12  # bits; more buckets do not stay in the processor's cache
 
 def order_pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The stable order of pairs of int32 numbers from 0 up. It is several times as fast as `np.lexsort`."""
-    keys = np.arange(len(first), dtype=np.int64)
-    sort_spans(keys, first, np.array([[0, len(keys)]], np.int32))
-    edges = np.flatnonzero(np.diff(keys >> ROW_BITS, prepend=-1, append=-1)).astype(np.int32)
-    sort_spans(keys, second, np.column_stack([edges[:-1], edges[1:]]))
-    return keys.astype(np.int32)
+    return _sort_pairs(first, second)[2].copy()
 
 
 def number_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The first and the second numbers of the distinct pairs, in order; and which of those each pair is."""
-    order = order_pairs(first, second)
-    first, second, is_new = first[order], second[order], np.ones(len(order), bool)
+    first, second, order = _sort_pairs(first, second)
+    is_new = np.ones(len(order), bool)
     is_new[1:] = (first[1:] != first[:-1]) | (second[1:] != second[:-1])
     numbers = np.empty(len(order), np.int32)
     numbers[order] = np.cumsum(is_new, dtype=np.int32) - 1
@@ -38,6 +34,17 @@ def sort_spans(keys: np.ndarray, symbols: np.ndarray, spans: np.ndarray) -> None
     """In each of the (spans, 2) of keys, put each row's symbol into its key, and sort by that, stably."""
     symbols = np.require(symbols, np.int32, ("C", "W"))
     _sort_spans(keys, symbols, spans, np.empty_like(keys), np.empty(1 << _WIDEST_DIGIT, np.uint32))
+
+
+def _sort_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Both in order, and the order."""
+    keys = np.arange(len(first), dtype=np.int64)
+    rows, symbols = keys.view(np.int32).reshape(-1, 2).T  # the two halves of each key
+    sort_spans(keys, first, np.array([[0, len(keys)]], np.int32))
+    first = symbols.copy()
+    edges = np.concatenate([[0], np.flatnonzero(first[1:] != first[:-1]) + 1, [len(keys)]], dtype=np.int32)
+    sort_spans(keys, second, np.column_stack([edges[:-1], edges[1:]]))
+    return first, symbols, rows
 
 
 @inner_kernel

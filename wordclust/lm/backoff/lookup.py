@@ -8,7 +8,6 @@ from wordclust.lm.backoff.index import context_seed, probe
 from wordclust.lm.backoff.layout import SEARCH_ROWS, Layout, read_histories, search_contexts, search_rows
 from wordclust.lm.backoff.layout import find_in_rows as find_in_rows
 from wordclust.lm.query import ABOVE, BACKOFF, SEEN, WHOLE, Contexts, Scores
-from wordclust.runtime.elementary import vector_log
 from wordclust.runtime.hashing import ABSENT, SEED, hash_step
 from wordclust.runtime.jit import array_at, inlined, inner_kernel
 
@@ -161,14 +160,9 @@ def _search(
 def _describe(table: Any, backoffs: np.ndarray, evidence: np.ndarray, features: np.ndarray) -> None:
     """How much each level leaves to the one below, and then how often each has seen its context."""
     first, depth = np.uint64(table.feature), np.uint64(table.depth)
-    for length in range(depth):
-        own, spare = backoffs[length], evidence[length]
-        for i in range(len(features)):
-            features[i, first + depth + length] = spare[i]
-        for i in range(len(features)):
-            spare[i] = vector_log(own[i])
-        for i in range(len(features)):
-            features[i, first + length] = spare[i]
+    for i in range(len(features)):
+        for length in range(depth):
+            features[i, first + length], features[i, first + depth + length] = backoffs[length, i], evidence[length, i]
 
 
 @inlined

@@ -9,9 +9,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from wordclust.lm.mixture.mixture import Mixture
-from wordclust.lm.mixture.weights import Weights
+from wordclust.lm.mixture.weights import Weights, vector_exp
 from wordclust.lm.schema import MixtureRecord, Network, WeightsRecord
-from wordclust.runtime.elementary import vector_exp
 from wordclust.runtime.jit import inlined, prefetch, vector_kernel
 from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
 from wordclust.runtime.progress import progress

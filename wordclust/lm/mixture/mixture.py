@@ -13,7 +13,7 @@ from wordclust.lm.query import ABOVE, BACKOFF, NOTHING, SEEN, Column, Component,
 from wordclust.runtime.parallel import blocks, parallel_map
 
 SOURCES = ("words", "classes", "cache")
-_SCORE_CELLS = 1 << 17  # few enough to stay in the processor's cache
+_SCORE_CELLS = 1 << 18  # few enough to stay in the processor's cache
 
 
 class Mixture:

@@ -7,10 +7,13 @@ never sees the word, so the mixture sums to 1. `fit` finds them.
 import numpy as np
 
 from wordclust.lm.schema import WeightsRecord
-from wordclust.runtime.elementary import vector_exp
-from wordclust.runtime.jit import inner_kernel, vector_kernel
+from wordclust.runtime.jit import inlined, inner_kernel, vector_kernel
 
 _LANES = 32  # a loop whose length is a multiple of this runs wholly in vector instructions
+_LOWEST_EXPONENT = -30.0  # it keeps every weight above 0
+_MANTISSA_BITS, _BITS_OF_1 = 23, 0x3F800000  # of a float32
+_LOG_2 = np.log(2.0)
+_real = np.float32
 
 
 class Weights:
@@ -97,6 +100,17 @@ def _layer(given: np.ndarray, matrix: np.ndarray, result: np.ndarray, inputs: np
         t, u, v, w = matrix[rows[k + 4]], matrix[rows[k + 5]], matrix[rows[k + 6]], matrix[rows[k + 7]]
         for j in range(len(result)):
             result[j] += (a * p[j] + b * q[j] + c * r[j] + d * s[j]) + (e * t[j] + f * u[j] + g * v[j] + h * w[j])
+
+
+@inlined
+def vector_exp(x: np.float32) -> np.float32:
+    """For x up to 0. Unlike the library's, it is vectorized: 2^-halvings · exp(r), with r small enough for a series."""
+    x = x if x > _real(_LOWEST_EXPONENT) else _real(_LOWEST_EXPONENT)
+    halvings = np.int32(_real(0.5) - x * _real(1 / _LOG_2))
+    r = x + _real(halvings) * _real(_LOG_2)
+    series = _real(1 / 6) + r * (_real(1 / 24) + r * (_real(1 / 120) + r * _real(1 / 720)))
+    series = _real(1) + r * (_real(1) + r * (_real(1 / 2) + r * series))
+    return series * np.int32(_BITS_OF_1 - (halvings << _MANTISSA_BITS)).view(np.float32)
 
 
 @inner_kernel

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from wordclust.runtime.elementary import vector_exp
+from wordclust.lm.mixture.weights import vector_exp
 from wordclust.runtime.jit import prefetch, vector_kernel
 
 WIDTH = 128  # a constant, so that the compiler unrolls each loop over a vector
