@@ -46,6 +46,7 @@ KINDS = {
     "background model": {"order": 3, "background": "model"},
     "cut background": {"order": 3, "background": "model", "vocab": [*WORDS[5:], "unseen"]},
     "arpa": {"order": 4},
+    "mixed": {"order": 3},
     "everything": {"order": 6, "ensemble": True, "cache": True, "classes": "em", "min_count": 12},
 }
 
@@ -58,6 +59,8 @@ def model(request, text, tmp_path_factory):
     if settings.get("background") == "model":
         settings["background"] = wordclust.train(OTHER, order=4, classes=wordclust.cluster(OTHER, 7))
     model = wordclust.train(text, VALID, **settings)
+    if request.param == "mixed":
+        return wordclust.mix([model, wordclust.train(OTHER, order=4)], [0.7, 0.3])
     if request.param == "arpa":
         return wordclust.load_model(model.export(tmp_path_factory.mktemp("arpa") / "model.arpa")[0])
     return model

@@ -36,19 +36,29 @@ def test_a_model_gives_its_scores(name):
         ("v1.class-only.model", "class-only"),
         ("v1.ensemble-cache.model", "ensemble"),
         ("v2.every-part.model", "adapted ensemble"),
+        ("v3.every-part.model", "adapted ensemble"),
     ],
 )
 def test_a_model_says_what_kind_it_is(name, kind):
     assert wordclust.load_model(HERE / name).description.startswith(f"{kind} ")
 
 
-def test_the_model_of_version_2_has_every_part():
-    record = wordclust.load_model(HERE / "v2.every-part.model").record
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_model_of_each_version_has_every_part(version):
+    record = wordclust.load_model(HERE / f"v{version}.every-part.model").record
     kinds = {type(part).__name__.removesuffix("Record") for part in record.mixture.parts}
     assert kinds == {"Ngrams", "Soft", "Cache", "Background", "Exponential"}
     assert record.guesses
     assert record.mixture.weights.network is not None
     assert record.unknown_share < 1
+
+
+@pytest.mark.parametrize("name", ["v1.soft.model", "v2.every-part.model", "v3.every-part.model"])
+def test_tables_of_distinct_bigrams_are_not_taken_for_class_ngrams(name):
+    ngrams = wordclust.load_model(HERE / name).mixture.ngrams
+    assert {ngram.role for ngram in ngrams if "back-off" in ngram.name} == {"other"}
+    assert [ngram.role for ngram in ngrams[:1]] == ["word n-gram"]
+    assert "class n-gram" in [ngram.role for ngram in ngrams]
 
 
 def test_a_large_model_of_version_1_has_no_checksum_and_is_still_checked(monkeypatch):
@@ -63,8 +73,10 @@ def test_a_large_model_of_version_1_has_no_checksum_and_is_still_checked(monkeyp
         wordclust.load_model("damaged")
 
 
-def test_counts_version_1():
-    stored, fresh = wordclust.count(HERE / "v1.counts"), wordclust.count(WEEKDAYS["train"], window=2)
+@pytest.mark.parametrize(("version", "settings"), [(1, {}), (2, {"tokenize": "speech", "uppercase": True})])
+def test_counts(version, settings):
+    stored = wordclust.count(HERE / f"v{version}.counts")
+    fresh = wordclust.count(WEEKDAYS["train"], window=2, **settings)
     assert stored.vocabulary.words == fresh.vocabulary.words
     assert [pairs.toarray().tolist() for pairs in stored.pairs] == [pairs.toarray().tolist() for pairs in fresh.pairs]
 

@@ -139,10 +139,10 @@ class Scorer:
     def _alone(self) -> "SentenceScorer | None":
         """Whoever scores sentences or words will score many, so this is also when the index is built."""
         mixture = self._mixture
-        slots = mixture.expect()
-        if slots is None or len(mixture.columns) > 1 or mixture.symbols.shape[1] > 1:
-            return None
-        if any(level.evidence is not None for level in mixture.ngrams[0].table.levels):
+        slots, levels = mixture.expect(), mixture.ngrams[0].table.levels
+        is_one_table = len(mixture.components) == len(mixture.ngrams) == mixture.symbols.shape[1] == 1
+        # Evidence is for weights, and keeps a context out of the slot that it would share with an entry.
+        if slots is None or not is_one_table or any(level.evidence is not None for level in levels):
             return None
         from wordclust.lm.backoff.sentences import SentenceScorer
 

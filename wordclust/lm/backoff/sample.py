@@ -69,7 +69,7 @@ def _draw(
                 drawn[i, j] = word
             if drawn[i, j] != ABSENT:
                 continue
-            # What another part left undrawn is the word n-gram's.
+            # What another component left undrawn is the word n-gram's.
             number, alone = (owners[pick, 0], owners[pick, 1]) if pick < len(owners) else (0, ABSENT)
             table, target = tables[number], ABSENT
             own, path = levels[table.first_level :], paths[i, table.first_level :]

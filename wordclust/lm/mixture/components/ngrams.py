@@ -48,7 +48,7 @@ class Ngrams:
                 self.columns.append(whole._replace(name=f"words backing off to {ngram.name}", backs_off=True))
                 owners.append((number, ABSENT))
             outputs.append(Outputs(column, record.by_level, backoff_column, feature))
-        self.layout, self._owners = Layout(record.ngrams, symbols, outputs), np.array(owners, np.int64)
+        self.layout, self._owners = Layout(record.ngrams, symbols, outputs), np.array(owners, np.int64).reshape(-1, 2)
         self.index, self._is_backoff = Index(self.layout, room), np.array(is_backoff, bool)
 
     def score(self, contexts: Contexts, scores: Scores, column: int, feature: int) -> None:
