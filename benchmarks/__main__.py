@@ -14,7 +14,20 @@ from pathlib import Path
 
 from benchmarks.measure import Bench
 
-SUITES = ("classes", "languages", "libraries", "models", "scoring", "sizes", "decoder", "memory", "commands", "scale")
+SUITES = (
+    "classes",
+    "languages",
+    "libraries",
+    "models",
+    "scoring",
+    "sizes",
+    "replacement",
+    "decoder",
+    "word_errors",
+    "memory",
+    "commands",
+    "scale",
+)
 
 parser = argparse.ArgumentParser(
     "python -m benchmarks", description=__doc__, formatter_class=argparse.RawTextHelpFormatter

@@ -7,6 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+import sentencepiece
 
 import wordclust
 from tests.samples import ROOT, write_sentences
@@ -49,6 +50,9 @@ def examples(tmp_path_factory):
     (folder / "gold.conllu").write_text("1\tthe\t_\tDET\t_\t_\t0\t_\t_\t_\n2\tbank\t_\tNOUN\t_\t_\t1\t_\t_\t_\n")
     wordclust.cluster(news, 50).save(folder / "news.paths", "paths")
     wordclust.train(news).save(folder / "plain.model")
+    sentencepiece.SentencePieceTrainer.train(
+        input=str(folder / "news.txt"), model_prefix=str(folder / "pieces"), vocab_size=300, minloglevel=2
+    )
     for name in ("corpora", "experiments"):
         shutil.copytree(ROOT / name, folder / name)
     return folder

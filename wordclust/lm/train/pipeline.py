@@ -41,10 +41,10 @@ def prepare(
     require_words(corpus.vocabulary, corpus.name)
     texts = [source for source in backgrounds if isinstance(source, Corpus)]
     models = [source for source in backgrounds if isinstance(source, Model)]
-    for source in backgrounds:
-        check_background(corpus, source)
     listed = [*members, *(word for model in models for word in model.vocabulary.words[1:])] if vocab is None else vocab
     vocabulary = model_vocabulary([corpus, *texts], listed, fixed=vocab is not None)
+    for source in backgrounds:
+        check_background(corpus, source)
     is_listed = np.zeros(len(vocabulary.outcomes), bool)
     if listed:
         is_listed[vocabulary.encode(listed)] = True

@@ -1,5 +1,6 @@
 """A model's vocabulary, where it is more than the training text's: a fixed list, or the union with other sources."""
 
+import logging
 import os
 import re
 from collections import Counter
@@ -64,23 +65,28 @@ def model_vocabulary(corpora: Sequence[Corpus], listed: Sequence[str], fixed: bo
     ends, literal = counts.pop(END), counts.pop(UNKNOWN, 0)
     totals = {word: counts.get(word, 0) for word in kept if word not in (START, END, UNKNOWN)}
     pooled = counts.total() - sum(totals.values())
-    if fixed and not any(totals.values()):
-        raise InputError(f"the vocabulary has no word of {corpora[0].name}: ", *_case_advice(counts, listed))
-    if fixed and 2 * pooled > counts.total():
-        advice = "".join(map(str, _case_advice(counts, listed)))
-        notices.warning("the vocabulary lacks %.0f%% of the text's tokens: %s", 100 * pooled / counts.total(), advice)
+    if fixed and pooled:
+        _check_coverage(counts, set(listed), corpora[0].name)
     if pooled + literal:
         totals[UNKNOWN] = pooled + literal
     words = sorted(totals, key=lambda word: -totals[word])
     return Vocabulary([END, *words], np.array([ends, *map(totals.get, words)], np.int64), pooled)
 
 
-def _case_advice(words: Iterable[str], listed: Sequence[str]) -> tuple[str | Flag, ...]:
-    """The end of a message, for a text whose `words` are not those `listed`. A decoder needs the list's own case."""
-    spellings, wanted = list(words), set(listed)
-    as_is, lower, upper = (sum(fold(word) in wanted for word in spellings) for fold in (str, str.lower, str.upper))
-    if max(lower, upper) <= as_is:
-        return ("check that it has a word at the start of each line, in the text's language and tokens",)
-    if upper > lower:
-        return ("its words are in upper case, so give ", Flag("uppercase", True))
-    return ("its words are in lower case, so give ", Flag("lowercase", True))
+def _check_coverage(counts: Counter[str], listed: set[str], name: str) -> None:
+    """Name the commonest words that a fixed vocabulary lacks. Refuse one that has none, or is in another case."""
+    as_is, lower, upper = (
+        sum(count for word, count in counts.items() if fold(word) in listed) for fold in (str, str.lower, str.upper)
+    )
+    if max(lower, upper) > 2 * as_is:  # a decoder needs the list's own case, so it is the text that must change
+        case = "upper" if upper > lower else "lower"
+        raise InputError(f"the vocabulary is in {case} case, and {name} is not: give ", Flag(f"{case}case", True))
+    if not as_is:
+        raise InputError(f"the vocabulary has no word of {name}: give one at the start of each line, in its language")
+    lacking = [word for word, _ in counts.most_common() if word not in listed]
+    share = 1 - as_is / counts.total()
+    notices.log(
+        logging.WARNING if share > 0.5 else logging.INFO,
+        "the vocabulary lacks %d words, %.1f%% of the tokens, which become <unk>: %s",
+        *(len(lacking), 100 * share, ", ".join(map(repr, lacking[:5])) + " and more" * (len(lacking) > 5)),
+    )
