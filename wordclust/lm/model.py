@@ -109,7 +109,7 @@ class Model:
             >>> better, worse = model.score(["we met on monday", "monday on met we"])
         """
         if isinstance(sentences, str):
-            return self._scorer.sentence(sentences, bos, eos)  # type: ignore[no-any-return]
+            return self._scorer.sentence(sentences, bos, eos)
         return self._scorer.sentences(sentences, bos, eos)
 
     def score_tokens(

@@ -12,7 +12,6 @@ from wordclust.lm.query import NOTHING, Contexts
 from wordclust.lm.schema import GuessRecord, ModelRecord
 from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.text.batch import BOUNDARY, END, UNKNOWN, Batch
-from wordclust.text.lexicon import with_plain_spaces
 from wordclust.text.reader import sentence_batches, sentence_splitter
 from wordclust.text.settings import TextSettings
 from wordclust.text.vocabulary import Vocabulary
@@ -20,7 +19,7 @@ from wordclust.text.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from wordclust.lm.backoff.sentences import SentenceScorer
 
-_TASK = 512  # sentences for one thread at a time
+_TASK = 1024  # sentences for one thread at a time
 _REMEMBERED = 1 << 17  # words
 
 
@@ -63,20 +62,18 @@ class Scorer:
         self._unknown, self._log10_share = vocabulary.unknown, math.log10(record.unknown_share)
         self._has_bigrams = bool(mixture.ngrams[0].steps)
         self._split = sentence_splitter(settings)
-        self._splits_at_spaces = settings.splits_at_spaces
-        self._starts = {bos: mixture.symbols[[NOTHING, BOUNDARY if bos else NOTHING]] for bos in (False, True)}
         # Sentences and single words come from n-best lists and beams, which meet the same words again and again.
         self.row = lru_cache(_REMEMBERED)(partial(_row, record, vocabulary, settings, mixture.symbols))
 
     def stream(self, batches: Iterable[Batch], bos: bool = True) -> Iterator[Scored]:
         """Score a running text."""
-        past = self._starts[bool(bos)]
+        past = start = self._mixture.symbols[[NOTHING, BOUNDARY if bos else NOTHING]]
         for batch in batches:
             if not len(batch.ids):
                 continue
             types = self._vocabulary.encode(batch.words)
             rows = self.rows(batch.words, types)
-            rows[BOUNDARY] = self._starts[bool(bos)][-1]
+            rows[BOUNDARY] = start[-1]
             text, ids = np.concatenate([past, rows.take(batch.ids, axis=0)]), types.take(batch.ids)
             log10, seen_bigram = self._mixture.score_text(text, ids)
             yield Scored(batch, ids, log10, seen_bigram if self._has_bigrams else None)
@@ -89,35 +86,21 @@ class Scorer:
         spelled_out = np.array([word != UNKNOWN for word in scored.batch.words])[scored.batch.ids]
         return np.where((scored.ids == self._unknown) & spelled_out, scored.log10 + self._log10_share, scored.log10)
 
-    def sentence(self, text: str, bos: bool, eos: bool) -> Any:
-        if (alone := self._alone) is None:
-            rows, shares = zip(*map(self.row, [*self._split(text), END]), strict=True)
-            symbols = _as_text(self._starts[bool(bos)], b"".join(rows))
-            log10, _ = self._mixture.score_text(symbols, symbols[2:, 0])
-            return sum(log10.tolist()[: None if eos else -1], sum(shares))
-        if not text.isascii() and self._splits_at_spaces:
-            text = with_plain_spaces(text)
-        if not self._splits_at_spaces or "\0" in text or (">" in text and "s>" in text):
-            text = " ".join(self._split(text))
-        return alone.sentence(text, bos, eos)
+    @cached_property
+    def sentence(self) -> Callable[[str, bool, bool], float]:
+        """Scores one string, given `bos` and `eos`."""
+        if self._alone is None:
+            return partial(_sentence, self._mixture, self._split, self.row)
+        return self._alone.sentence(self._split, self._settings.splits_at_spaces)
 
     def sentences(self, sentences: Iterable[Any], bos: bool, eos: bool) -> np.ndarray:
         if isinstance(sentences, Iterator):
             sentences = list(sentences)
-        if self._alone is None or not (self._splits_at_spaces and isinstance(sentences, list | tuple)):
+        if self._alone is None or not (self._settings.splits_at_spaces and isinstance(sentences, list | tuple)):
             return self._totals(sentences, bos, eos)
-        alone, tasks = self._alone, [sentences[block] for block in blocks(len(sentences), _TASK)]
-
-        def score_strings(strings: Sequence[Any]) -> np.ndarray | None:
-            try:
-                text = with_plain_spaces("\0".join(strings))
-            except TypeError:  # they are not all strings
-                return None
-            return None if ">" in text and "s>" in text else alone.sentences(text, len(strings), bos, eos)
-
-        totals = [np.zeros(0)]
-        for scores in parallel_map(score_strings, tasks):
-            if scores is None:
+        totals, tasks = [np.zeros(0)], [sentences[block] for block in blocks(len(sentences), _TASK)]
+        for scores in parallel_map(partial(self._alone.sentences, bos=bos, eos=eos), tasks):
+            if scores is None:  # so the rest needs the tokenizer
                 totals.append(self._totals(sentences[(len(totals) - 1) * _TASK :], bos, eos))
                 break
             totals.append(scores)
@@ -126,7 +109,7 @@ class Scorer:
     @cached_property
     def last_word(self) -> Callable[[bytes], float]:
         """Scores the last of some words' `row`s, after the others."""
-        return partial(_last_word, self._mixture) if self._alone is None else self._alone.last_word
+        return partial(_last_word, self._mixture) if self._alone is None else self._alone.last_word()
 
     def rows(self, words: list[str], ids: np.ndarray) -> np.ndarray:
         """Each word's symbols, as a history has them."""
@@ -169,10 +152,21 @@ def _row(
     return rows.tobytes(), math.log10(record.unknown_share)
 
 
-def _as_text(start: np.ndarray, rows: bytes) -> np.ndarray:
-    return np.frombuffer(bytearray(start.tobytes() + rows), np.int32).reshape(-1, start.shape[1])
+def _as_text(mixture: Mixture, rows: bytes) -> np.ndarray:
+    start = mixture.symbols[NOTHING]
+    return np.frombuffer(bytearray(start.tobytes() + rows), np.int32).reshape(-1, len(start))
+
+
+def _sentence(
+    mixture: Mixture, split: Callable[[str], list[str]], row: Callable[[str], tuple[bytes, float]], sentence: str,
+    bos: bool, eos: bool,
+) -> float:  # fmt: skip
+    rows, shares = zip(*map(row, [END, *split(sentence), END]), strict=True)
+    text = _as_text(mixture, b"".join(rows[not bos :]))
+    log10, _ = mixture.score_text(text, text[1 - len(rows) :, 0])
+    return float(sum(log10.tolist()[: None if eos else -1], sum(shares)))
 
 
 def _last_word(mixture: Mixture, rows: bytes) -> float:
-    text = _as_text(mixture.symbols[NOTHING:], rows)
+    text = _as_text(mixture, rows)
     return math.log10(mixture.score(Contexts(text, np.array([len(text) - 1])), text[-1:, :1]).item())

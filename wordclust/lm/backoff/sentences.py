@@ -5,8 +5,8 @@ the address of a header, and it is called through its compiled entry point. In a
 word's entry also holds the next word's back-off weight, so each n-gram is looked up once.
 """
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,12 @@ from wordclust.runtime.hashing import NUMBERED, SEED, KeyTable, fetch_slot, find
 from wordclust.runtime.jit import array_at, entry_point, inlined, inner_kernel, kernel, records_at
 from wordclust.runtime.scanning import PADDING, TEXT_SPACES, read_word
 from wordclust.text.batch import BOUNDARY, UNKNOWN, UPPER_UNKNOWN
+from wordclust.text.lexicon import with_plain_spaces
 
-SEPARATOR = "\0"  # between sentences
-
-_ENDING = SEPARATOR.encode() + PADDING
+_SEPARATOR = "\0"  # between sentences
+_ENDING = _SEPARATOR.encode() + PADDING
 _PADDING = len(PADDING)
-_SPACES = TEXT_SPACES | 1 << ord(SEPARATOR)
+_SPACES = TEXT_SPACES | 1 << ord(_SEPARATOR)
 _NEWLINE = 1 << ord("\n")
 _GROUP = 200  # tokens that are looked up side by side, so that none waits for memory alone
 _SMALLEST = 1e-150  # a product of probabilities that is still far from rounding to 0
@@ -60,22 +60,36 @@ class SentenceScorer:
         self._alive, self._header = (header, arrays), header.ctypes.data
         self._score_text = entry_point(_score_text, 0, b"", True, True, 0)
 
-    def sentence(self, text: str, bos: bool, eos: bool) -> Any:
-        """Of words that are parted by ASCII white space."""
-        return self._score_text(self._header, text.encode("utf-8", "replace") + _ENDING, bos, eos, 0)
+    def sentence(self, split: Callable[[str], list[str]], splits_at_spaces: bool) -> Callable[[str, bool, bool], float]:
+        """A function of a sentence, `bos` and `eos`. The tokenizer's `split` is called only where it has work to do."""
 
-    def sentences(self, text: str, count: int, bos: bool, eos: bool) -> np.ndarray | None:
-        """Of each sentence between the `SEPARATOR`s, or None unless there are exactly `count`."""
-        data, totals = text.encode("utf-8", "replace") + _ENDING, np.empty(count)
-        if np.count_nonzero(np.frombuffer(data, np.uint8)) + count != len(data):
+        def score(text: str, bos: bool, eos: bool) -> Any:
+            if not splits_at_spaces or _SEPARATOR in text or (">" in text and "s>" in text):
+                text = " ".join(split(text))
+            elif not text.isascii():
+                text = with_plain_spaces(text)
+            return self._score_text(self._header, text.encode("utf-8", "replace") + _ENDING, bos, eos, 0)
+
+        return score
+
+    def sentences(self, strings: Sequence[Any], bos: bool, eos: bool) -> np.ndarray | None:
+        """Of strings that only need splitting at white space, or None if they are anything else."""
+        try:
+            text = with_plain_spaces(_SEPARATOR.join(strings))
+        except TypeError:
+            return None
+        data, totals = text.encode("utf-8", "replace") + _ENDING, np.empty(len(strings))
+        separators = len(data) - np.count_nonzero(np.frombuffer(data, np.uint8))
+        if separators != len(strings) or (">" in text and "s>" in text):
             return None
         self._score_text(self._header, data, bos, eos, totals.ctypes.data)
         return totals
 
-    @cached_property
     def last_word(self) -> Callable[[bytes], float]:
-        """Scores the last of some int32 ids, after the others."""
-        return partial(entry_point(_score_last, 0, b""), self._header)
+        """A function that scores the last of some int32 ids, after the others."""
+        score: Any = partial(entry_point(_score_last, 0, b""), self._header)
+        score.alive = self._alive  # what the header points to
+        return score  # type: ignore[no-any-return]
 
 
 @inner_kernel
@@ -108,9 +122,8 @@ def _score_text(address: int, text: np.ndarray, bos: bool, eos: bool, totals: in
             if token.kind == _START:
                 total, product = 0.0, 1.0
             elif eos or token.kind != _END:
-                total += (header.log10_share if token.kind == _UNKNOWN_WORD else 0.0) + (
-                    0.0 if header.interpolated else token.score
-                )
+                total += header.log10_share if token.kind == _UNKNOWN_WORD else 0.0
+                total += 0.0 if header.interpolated else token.score
                 product *= token.score if header.interpolated else 1.0
             if token.kind == _END or product < _SMALLEST:
                 total, product = total + np.log10(product), 1.0
