@@ -11,8 +11,8 @@ import pytest
 import wordclust
 from tests.conftest import missing
 from tests.samples import ODD_WORDS, grammar_text
+from wordclust.report.outputs import as_latex, as_markdown, latex_tables
 from wordclust.report.tables.contents import Cell, Column, Line, Table, conclusion, tables
-from wordclust.report.tables.formats import as_latex, as_markdown, latex_tables
 from wordclust.report.tables.latex import latex_table
 
 CORPORA = ["Français", "Русский", "日本語"]

@@ -35,6 +35,7 @@ def each_word(template):
     ("content", "cause"),
     [
         (each_line("spk1-utt{n} {line}"), "--text-format kaldi"),
+        (each_line("{n}.25 {line}"), "--text-format kaldi"),
         (each_line("{n}0 {line}"), "--text-format kaldi"),
         ("  41 the gate\n   9 a door\n   1 a gate\n   1 the door\n", "--text-format kaldi"),
         (each_line("{line} (utt-{n})"), "an id or a time"),
@@ -60,6 +61,12 @@ def test_more_than_words_is_refused_until_the_user_insists(cli, content, cause):
         each_line("user7 {line}"),
         each_line("{line} at 09:1{n} for name{n}"),
         each_line("w{n} w2 w3"),
+        each_line("{n}. {line}"),
+        each_line("{line} ({n})"),
+        each_line("3:{n} {line}"),
+        "200g flour\n1/2 tsp salt\n1l milk\n50g butter\n2tbsp oil\n",
+        "".join(f"set the {thing} to {n}\n" for n in range(30) for thing in ("volume", "oven")),
+        "".join(f"{verb} {n} {n + 1}\n" for n in range(5) for verb in ("move", "draw")),
         "10 downing street\n1040 form\n221 baker street\n3 bears\n50 cent\n",
         each_line("\t{line}"),
         each_line("{n} {line}\n{line}"),
@@ -96,6 +103,19 @@ def test_text_that_only_looks_like_that_is_read(content):
 )
 def test_the_words_alone(name, content, settings):
     assert read(content, name, **settings) == LINES
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<eps> 0\nbaker 1\ngate 2\n",
+        "".join(f"{a} {b} 3\n" for a, b in product("abcdefgh", repeat=2)),
+        "CLASS-1 0.5 baker\nCLASS-1 0.5 pilot\nCLASS-2 1 gate\nCLASS-3 1 a door\nCLASS-4 1.0 the\n",
+    ],
+)
+def test_a_list_of_entries_is_no_corpus(content):
+    with pytest.raises(InputError, match="a class file, word vectors or a list of counts"):
+        read(content)
 
 
 def test_a_short_first_row_is_no_header():

@@ -15,7 +15,7 @@ import pytest
 import wordclust
 from tests.samples import write_sentences
 from wordclust import Files, InputError, Sentences
-from wordclust.text import corpus, spool
+from wordclust.text import corpus
 
 
 def read(source, **settings):
@@ -116,7 +116,7 @@ def _checksums(text, results):
 
 def test_forked_processes_share_a_corpus(text, monkeypatch):
     expected = wordclust.read_corpus(text).checksum()
-    monkeypatch.setattr(spool, "_KEPT_IN_MEMORY", 8)
+    monkeypatch.setattr(corpus, "_KEPT_IN_MEMORY", 8)
     monkeypatch.setattr(corpus, "_CHUNK_TOKENS", 50)
     on_disk, fork = wordclust.read_corpus(text), multiprocessing.get_context("fork")
     assert all(ids[-1] == 0 and len(ids) < 80 for ids in on_disk.raw_chunks())

@@ -9,7 +9,7 @@ from wordclust.api.keywords import takes
 from wordclust.api.signatures import CompareKeywords, Method, Sweep, ThreadKeywords
 from wordclust.classes.settings import ReadSettings
 from wordclust.experiment.config.read import Config, make_config, read_config
-from wordclust.experiment.config.sweep import values_of
+from wordclust.experiment.config.runs import values_of
 from wordclust.experiment.results.findings import Findings
 from wordclust.experiment.run.folder import open_folder
 from wordclust.experiment.run.runner import run_experiment
@@ -17,8 +17,7 @@ from wordclust.experiment.settings import DEFAULT_METHODS, ShareSettings
 from wordclust.lm.settings import ModelSettings, TrainSettings
 from wordclust.methods.custom import is_custom_method
 from wordclust.methods.settings import ClusterSettings
-from wordclust.report.outputs import file_names, result_files
-from wordclust.report.tables.formats import as_terminal
+from wordclust.report.outputs import as_terminal, file_names, result_files
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.files import PathLike, local_output
 from wordclust.text.paths import check_outside, input_paths

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from wordclust.api.classes import Classes, as_classes
 from wordclust.experiment.results.findings import MAPPED_WORDS, Findings, WordMap
 from wordclust.report.canvas import styled
-from wordclust.report.plots import classes as class_plots
 from wordclust.report.plots.catalogue import figure
+from wordclust.report.plots.vectors import variance, word_map
 from wordclust.report.trees.words import rows_of, word_list
 from wordclust.runtime.errors import InputError
 from wordclust.vectors.pca import fit_pca
@@ -69,7 +69,7 @@ def plot_variance(source: WordVectors | Findings, *, corpus: str | None = None) 
         return figure(_checked(source, "word_vectors, compare or run"), "pca", corpus)
     if source.pca is None:
         raise InputError("these vectors hold no PCA: make them with word_vectors, and leave pca on")
-    return styled(partial(class_plots.variance, {"": np.cumsum(source.pca.explained_variance_ratio).tolist()}))
+    return styled(partial(variance, {"": np.cumsum(source.pca.explained_variance_ratio).tolist()}))
 
 
 def plot_map(
@@ -98,8 +98,8 @@ def plot_map(
         read = as_classes(classes, {})
         found = WordMap(read.method, found.words, found.points, np.array([read.get(word, -1) for word in found.words]))
     if chosen is None and len(found.words) > 60:
-        return styled(partial(class_plots.word_map, found))
-    return styled(partial(class_plots.word_map, found, 6.0, every_word=True))
+        return styled(partial(word_map, found))
+    return styled(partial(word_map, found, 6.0, every_word=True))
 
 
 def _map_of_vectors(vectors: WordVectors, chosen: list[str] | None) -> WordMap:

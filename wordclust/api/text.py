@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Unpack
 
 from wordclust.api.keywords import takes
 from wordclust.api.signatures import CountKeywords, TextKeywords, VectorKeywords
-from wordclust.counts.files import write_counts
 from wordclust.counts.pairs import Counts
-from wordclust.counts.sources import as_counts, uncut_counts
+from wordclust.counts.sources import as_counts, uncut_counts, write_counts
 from wordclust.runtime.files import PathLike
 from wordclust.text.corpus import Corpus, as_corpus
 from wordclust.text.paths import check_apart

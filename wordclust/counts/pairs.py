@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.runtime.errors import Flag, InputError
+from wordclust.runtime.errors import Flag
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import parallel_map
 from wordclust.text.batch import BOUNDARY, Batch
@@ -73,20 +73,8 @@ def count_corpus(corpus: Corpus, window: int) -> Counts:
     return Counts(corpus.name, corpus.settings, corpus.vocabulary, [total.result(size) for total in totals])
 
 
-def add_counts(parts: Iterable[Counts], name: str, settings: TextSettings, window: int) -> Counts:
-    """The counts of several texts together."""
-
-    def as_shard(part: Counts) -> Shard:
-        if part.settings.signature != settings.signature:
-            raise InputError(f"{part.name} was tokenized or cased differently: count every shard the same way")
-        if len(part.pairs) < window:
-            raise InputError(f"{part.name} has a window of {len(part.pairs)}: count it with ", Flag("window", window))
-        return Shard(part.vocabulary.words, part.pairs[:window])
-
-    return add_shards(name, settings, map(as_shard, parts), window)
-
-
 def add_shards(name: str, settings: TextSettings, shards: Iterable[Shard], window: int) -> Counts:
+    """The counts of several texts together, with no cut-offs."""
     lexicon = Lexicon()
     totals = [_Sum() for _ in range(window)]
 

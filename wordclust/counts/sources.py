@@ -6,20 +6,24 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from wordclust.counts.files import KIND, read_counts
-from wordclust.counts.pairs import Counts, add_counts, count_corpus, count_text
+import msgspec
+import numpy as np
+
+from wordclust.counts.files import StoredMatrix
+from wordclust.counts.pairs import Counts, Shard, add_shards, count_corpus, count_text
+from wordclust.runtime import store
 from wordclust.runtime.errors import Flag, InputError
-from wordclust.runtime.files import is_url
+from wordclust.runtime.files import PathLike, is_url, open_raw
 from wordclust.runtime.progress import progress
 from wordclust.runtime.scheduler import open_scheduler
-from wordclust.runtime.store import stored_kind
 from wordclust.text.corpus import Corpus, as_corpus, new_cutoffs
 from wordclust.text.reader import Text, find_text
-from wordclust.text.settings import CUTOFFS
+from wordclust.text.settings import CUTOFFS, TextSettings
 from wordclust.text.sources.arguments import Source
 from wordclust.text.sources.documents import Document, File
-from wordclust.text.vocabulary import require_words
+from wordclust.text.vocabulary import Vocabulary, require_words
 
+KIND, VERSION = "counts", 2  # version 1 lacks only settings that have defaults
 _MOST_SHARDS = 512
 
 
@@ -47,16 +51,40 @@ def uncut_counts(source: Source, given: Mapping[str, Any], window: int | None, s
         whole = replace(source, settings=replace(settings, min_count=1, max_words=None))
         return replace(count_corpus(whole, window or 1), settings=settings)
     text = find_text(source, given)
-    if text.paths and stored_kind(text.paths[0]) == KIND:
-        if len(text.paths) < len(text.documents):
+    paths = [file.path for file in text.files]
+    if paths and store.stored_kind(paths[0]) == KIND:
+        if len(paths) < len(text.documents):
             raise InputError("count files and text cannot be mixed: count the text first")
-        return _add(map(read_counts, text.paths), text.name, given, window, len(text.paths))
-    if scheduler and any(isinstance(document, File) and document.is_pipe for document in text.documents):
-        raise InputError(
-            "workers cannot read standard input or a pipe: give files or URLs, or leave out ", Flag("scheduler")
-        )
+        return _add(map(read_counts, paths), text.name, given, window, len(paths))
+    if scheduler and any(file.is_pipe for file in text.files):
+        remedy = "give files or URLs, or leave out ", Flag("scheduler")
+        raise InputError("workers cannot read standard input or a pipe: ", *remedy)
     text = text.resolved()
     return _count_remotely(text, window or 1, scheduler) if scheduler else count_text(text, window or 1)
+
+
+class _StoredCounts(msgspec.Struct):
+    settings: TextSettings
+    vocabulary: Vocabulary
+    pairs: list[StoredMatrix]
+
+
+def write_counts(counts: Counts, path: PathLike) -> None:
+    pairs = [StoredMatrix.of(matrix) for matrix in counts.pairs]
+    store.save(path, KIND, VERSION, _StoredCounts(counts.settings, counts.vocabulary, pairs))
+
+
+def read_counts(path: PathLike) -> Counts:
+    with open_raw(path) as stream:
+        stored: _StoredCounts = store.read(stream, path, KIND, {1: _StoredCounts, VERSION: _StoredCounts})
+    try:
+        pairs = [matrix.view().copy() for matrix in stored.pairs]
+        whole = all(np.array_equal(pairs[0].sum(axis), stored.vocabulary.counts) for axis in (0, 1))
+    except (ValueError, IndexError):
+        whole = False
+    if not whole:
+        raise InputError(f"{path} is damaged: count the text again")
+    return Counts(str(path), stored.settings, stored.vocabulary, pairs)
 
 
 def _add(parts: Iterator[Counts], name: str, given: Mapping[str, Any], window: int | None, number: int) -> Counts:
@@ -65,13 +93,17 @@ def _add(parts: Iterator[Counts], name: str, given: Mapping[str, Any], window: i
     if number == 1 and window <= len(first.pairs):
         return replace(first, settings=settings, pairs=first.pairs[:window])
 
-    def checked(part: Counts) -> Counts:
+    def as_shard(part: Counts) -> Shard:
         for cutoff in CUTOFFS - given.keys():
             if getattr(part.settings, cutoff) != getattr(settings, cutoff):
                 raise InputError(f"{first.name} and {part.name} differ in ", Flag(cutoff), ": give one for their sum")
-        return part
+        if part.settings.signature != settings.signature:
+            raise InputError(f"{part.name} was tokenized or cased differently: count every shard the same way")
+        if len(part.pairs) < window:
+            raise InputError(f"{part.name} has a window of {len(part.pairs)}: count it with ", Flag("window", window))
+        return Shard(part.vocabulary.words, part.pairs[:window])
 
-    return add_counts(chain([first], map(checked, parts)), name, settings, window)
+    return add_shards(name, settings, map(as_shard, chain([first], parts)), window)
 
 
 def _count_remotely(text: Text, window: int, address: str) -> Counts:
@@ -97,5 +129,6 @@ def _add_two(*parts: Counts) -> Counts:
 
 def _absolute(document: Document) -> Document:
     """Workers have working folders of their own."""
-    local = isinstance(document, File) and not is_url(document.path)
-    return File(str(Path(document.path).absolute())) if local else document  # type: ignore[union-attr]
+    if isinstance(document, File) and not is_url(document.path):
+        return File(str(Path(document.path).absolute()))
+    return document

@@ -1,11 +1,14 @@
 """The training, validation and test text of a group of runs, with its backgrounds and its tagged text."""
 
+import hashlib
+import pickle
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +17,7 @@ from wordclust.classes.clustering import Clustering
 from wordclust.classes.leakage import saw_held_out
 from wordclust.counts.pairs import Counts, count_corpus
 from wordclust.experiment.config.read import PARTS, CorpusConfig
-from wordclust.experiment.config.runs import GivenClasses, Run, Search, TextVersion, digest_of
+from wordclust.experiment.config.runs import GivenClasses, Run, Search, TextVersion
 from wordclust.experiment.results.findings import TextFacts
 from wordclust.experiment.results.rows import Tags
 from wordclust.lm.model import Model
@@ -198,6 +201,13 @@ def _without_leaks(train: Corpus, held: dict[str, Corpus]) -> tuple[Corpus, dict
         notices.warning("%s; those %d tokens are left out of training", finding, train.tokens - left.tokens)
         train = left
     return train, overlaps
+
+
+def digest_of(*values: object) -> str:
+    """A checksum of whatever can be pickled."""
+    digest = hashlib.sha256()
+    pickle.dump(values, SimpleNamespace(write=digest.update), protocol=5)  # large arrays go by without a copy
+    return digest.hexdigest()
 
 
 def _facts(corpus: Corpus, **measured: Any) -> TextFacts:

@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from wordclust.report.palette import COLOURS, GREY, GRID, INK
 from wordclust.runtime.errors import notices, printable
@@ -88,6 +88,17 @@ def add_legend(axes: Axes, entries: Mapping[str, Artist]) -> None:
     legend = figure.legend(entries.values(), ["name"] * len(names), loc="outside lower left", ncols=columns)
     for text, name in zip(legend.get_texts(), names, strict=True):  # given at once, a leading _ would hide a name
         text.set_text(name)
+
+
+def note_left_out(axes: Axes, shown: int, total: int, kind: str) -> None:
+    """Say so above the plot, if it shows only some."""
+    if shown < total:
+        axes.set_title(f"{shown} of {total} {kind} shown", loc="right", color=GREY, size=8)
+
+
+def whole_ticks(axes: Axes) -> None:
+    """An x axis that counts."""
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 
 
 def log_axis(axes: Axes, ticks: Sequence[float] | None = None) -> None:

@@ -54,6 +54,11 @@ def is_http(path: PathLike) -> bool:
     return str(path).lower().startswith(("http://", "https://"))
 
 
+def expand_home(path: PathLike) -> str:
+    """`~` is the home folder, unless a file has that very name."""
+    return os.fspath(path) if os.path.lexists(path) else os.path.expanduser(path)  # noqa: PTH111
+
+
 def local_output(path: PathLike) -> Path:
     """The file or folder that the user means to write. `~` is the home folder, and a URL is refused."""
     if is_url(path) or _URL_START.match(str(path)):
@@ -77,8 +82,7 @@ def open_raw(path: PathLike) -> Iterator[IO[bytes]]:
 
                 yield io.BufferedReader(stack.enter_context(fsspec.open(str(path))))
             else:
-                local = path if os.path.lexists(path) else os.path.expanduser(path)  # noqa: PTH111
-                yield stack.enter_context(Path(local).open("rb"))
+                yield stack.enter_context(Path(expand_home(path)).open("rb"))
     except (InputError, MemoryError):
         raise
     except OSError as error:
@@ -144,8 +148,13 @@ def decode_chunks(stream: IO[bytes], path: PathLike, encoding: str, option: str,
         text.close()
 
 
-def read_lines(path: PathLike, encoding: str = "utf-8", option: str = "") -> Iterator[str]:
-    for chunk in read_chunks(path, encoding, option):
+def read_lines(path: PathLike) -> Iterator[str]:
+    return lines_of(read_chunks(path))
+
+
+def lines_of(chunks: Iterable[str]) -> Iterator[str]:
+    """The lines of `read_chunks`, without their newlines."""
+    for chunk in chunks:
         yield from chunk.removesuffix("\n").split("\n")
 
 

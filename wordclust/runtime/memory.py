@@ -6,12 +6,12 @@ import platform
 import re
 import sys
 import weakref
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import IO
 
 from wordclust.runtime.errors import Flag, InputError
+from wordclust.runtime.parallel import CGROUP_MEMBERSHIP, CGROUP_ROOT, cgroup_numbers
 
 _ALWAYS_FITS = 64 << 20
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
@@ -81,22 +81,13 @@ def memory_limit() -> int:
     """The machine's memory in bytes, or the container's share of it."""
     import psutil
 
-    return min([psutil.virtual_memory().total, *cgroup_limits(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))])
+    return min([psutil.virtual_memory().total, *cgroup_limits()])
 
 
-def cgroup_limits(membership: Path, root: Path) -> list[int]:
-    """The memory limits of this process's control groups and their ancestors, under cgroups v1 and v2."""
-    limits = []
-    for line in membership.read_text().splitlines() if membership.exists() else []:
-        _, controllers, group = line.split(":", 2)
-        if controllers not in ("", "memory"):
-            continue
-        name = "memory.limit_in_bytes" if controllers else "memory.max"
-        own = Path(group.lstrip("/"))
-        for folder in (own, *own.parents):
-            with suppress(OSError, ValueError):  # no such level, or "max"
-                limits.append(int((root / controllers / folder / name).read_text()))
-    return limits
+def cgroup_limits(membership: Path = CGROUP_MEMBERSHIP, root: Path = CGROUP_ROOT) -> list[int]:
+    """The bytes that each of this process's control groups allows."""
+    found = cgroup_numbers(membership, root, "memory", ["memory.limit_in_bytes"], "memory.max")
+    return [limit for (limit,) in found]
 
 
 def _address_space_limit() -> float:

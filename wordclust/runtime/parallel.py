@@ -17,33 +17,37 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_CGROUP_MEMBERSHIP, _CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+CGROUP_MEMBERSHIP, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
+_blas_lock = threading.Lock()
+_blas_limit = ExitStack()
+_blas_users = 0
 
 
 def thread_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _threads.get() or min([cores or 1, *cpu_quotas(_CGROUP_MEMBERSHIP, _CGROUP_ROOT)])
+    return _threads.get() or min([cores or 1, *cpu_quotas()])
 
 
 @cache
-def cpu_quotas(membership: Path, root: Path) -> list[int]:
-    """How many cores this process's control groups and their ancestors allow, under cgroups v1 and v2."""
-    quotas = []
+def cpu_quotas(membership: Path = CGROUP_MEMBERSHIP, root: Path = CGROUP_ROOT) -> list[int]:
+    """The cores that each of this process's control groups allows."""
+    found = cgroup_numbers(membership, root, "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"], "cpu.max")
+    return [math.ceil(quota / period) for quota, period in found if quota > 0]
+
+
+def cgroup_numbers(membership: Path, root: Path, controller: str, v1: list[str], v2: str) -> Iterator[list[int]]:
+    """The numbers in the files `v1` or `v2`, for each control group of this process and each ancestor that has them."""
     for line in membership.read_text().splitlines() if membership.exists() else []:
-        _, controllers, group = line.split(":", 2)
-        if controllers and "cpu" not in controllers.split(","):
+        _, controllers, group = line.split(":", 2)  # version 2 names no controllers
+        if controllers and controller not in controllers.split(","):
             continue
-        names = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        top, names = (root / controller, v1) if controllers else (root, [v2])
         own = Path(group.lstrip("/"))
         for folder in (own, *own.parents):
             with suppress(OSError, ValueError):  # no such level, or "max"
-                level = root / ("cpu" if controllers else "") / folder
-                quota, period = map(int, " ".join((level / name).read_text() for name in names).split())
-                if quota > 0:
-                    quotas.append(math.ceil(quota / period))
-    return quotas
+                yield [int(number) for name in names for number in (top / folder / name).read_text().split()]
 
 
 @contextmanager
@@ -89,11 +93,6 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 def blocks(length: int, size: int) -> list[slice]:
     """Slices of at most `size` that cover `range(length)`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
-
-
-_blas_lock = threading.Lock()
-_blas_limit = ExitStack()
-_blas_users = 0
 
 
 @contextmanager

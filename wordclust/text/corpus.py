@@ -1,7 +1,10 @@
 """Text that has been read once and can be passed over again, in whole or in part."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+import mmap
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,15 +13,64 @@ import numpy as np
 
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.text.batch import BOUNDARY, Batch
+from wordclust.text.lexicon import Lexicon
 from wordclust.text.reader import Text, open_text
 from wordclust.text.settings import TextSettings
 from wordclust.text.sources.arguments import Sentences, Settled, Source
-from wordclust.text.sources.documents import File
-from wordclust.text.spool import Spool
 from wordclust.text.tokenizers.detection import is_raw
 from wordclust.text.vocabulary import Vocabulary, build_vocabulary
 
+_KEPT_IN_MEMORY = 1 << 24  # bytes
 _CHUNK_TOKENS = 1 << 20
+
+
+class Spool:
+    """The ids of a text's tokens. Those of a large one wait in a temporary file, so memory does not grow with them."""
+
+    words: list[str]  # by id
+
+    def __init__(self, chunks: Iterable[np.ndarray]) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        for ids in chunks:
+            try:
+                self._file.write(np.ascontiguousarray(ids, np.int32).data)
+                self._file.flush()
+            except OSError as error:
+                where = tempfile.gettempdir()
+                raise InputError(f"cannot keep the text in {where}: {error.strerror}; set TMPDIR elsewhere") from None
+        self.size, self._ids = self._file.tell() // 4, None
+        if 4 * self.size <= _KEPT_IN_MEMORY:
+            self._file.seek(0)
+            self._ids = np.frombuffer(self._file.read(), np.int32)
+            self._file.close()
+
+    @classmethod
+    def of(cls, words: list[str], chunks: Iterable[np.ndarray]) -> "Spool":
+        spool = cls(chunks)
+        spool.words = words
+        return spool
+
+    @property
+    def spans(self) -> np.ndarray:
+        """Of a `Corpus` that is all of this spool, as one document."""
+        return np.array([[0, self.size, 0]], np.int64)
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        """Never moves the file's offset, which threads and forked processes share."""
+        stop = min(stop, self.size)
+        if self._ids is not None:
+            return self._ids[start:stop]
+        if stop <= start:
+            return np.zeros(0, np.int32)
+        skipped = 4 * start % mmap.ALLOCATIONGRANULARITY
+        window: dict[str, Any] = {"length": skipped + 4 * (stop - start), "offset": 4 * start - skipped}
+        with mmap.mmap(self._file.fileno(), access=mmap.ACCESS_READ, **window) as mapped:
+            return np.frombuffer(mapped[skipped:], np.int32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A file cannot be pickled, so its ids are."""
+        return Spool.of, (self.words, [self.read(0, self.size)])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,9 +181,7 @@ def as_corpus(source: Source, given: Mapping[str, Any]) -> Corpus:
     """`source`, read with the text settings among `given`."""
     if isinstance(source, Corpus):
         return replace(source, settings=new_cutoffs(source.settings, given, source.name))
-    text = open_text(source, given)
-    spool = Spool(text)
-    return Corpus(text.name, text.settings, spool, spool.spans)
+    return _read(open_text(source, given))
 
 
 def as_held_out(source: Source, given: Mapping[str, Any]) -> Text | Corpus:
@@ -140,7 +190,7 @@ def as_held_out(source: Source, given: Mapping[str, Any]) -> Text | Corpus:
         must_fold = any(given.get(case) and not getattr(source.settings, case) for case in ("lowercase", "uppercase"))
         return open_text(Sentences(source), vars(TextSettings.take(given))) if must_fold else source
     text = open_text(source, given)
-    in_files = all(isinstance(document, File) and not document.is_pipe for document in text.documents)
+    in_files = text.files == text.documents and not any(file.is_pipe for file in text.files)
     if given.get("tokenize") == "whitespace" and not text.settings.tokenizer and in_files and is_raw(text.sample()):
         notices.warning(
             "%s looks like raw prose, but is split at whitespace: tokenize it as the model's text was, or give %s",
@@ -155,3 +205,28 @@ def new_cutoffs(settings: TextSettings, given: Mapping[str, Any], name: str) -> 
     if wanted.signature != settings.signature:
         raise InputError(f"{name} was read as {settings.signature}, not {wanted.signature}: start again from the text")
     return wanted
+
+
+def _read(text: Text) -> Corpus:
+    """Spool a text, with a span for each document.
+
+    A file is a document, and so is a record of several sentences. A run of one-sentence records is a single one, just
+    as the same sentences are in a plain file, so the format in which a corpus was saved does not change its splits.
+    """
+    lexicon, starts = Lexicon(), []
+
+    def chunks() -> Iterator[np.ndarray]:
+        size, last_file, last_is_long = 0, -1, False  # of the rows so far
+        for piece in text.located():
+            files, is_long = np.append(last_file, piece.documents), np.append(last_is_long, piece.is_long_record)
+            # A document starts with each file, with each long record, and after each long record.
+            is_start = (files[1:] != files[:-1]) | is_long[1:] | is_long[:-1]
+            starts.append(size + piece.starts[is_start])
+            size, last_file, last_is_long = size + len(piece.batch.ids), files[-1], is_long[-1]
+            yield lexicon.add(piece.batch.words)[piece.batch.ids]
+
+    spool = Spool(chunks())
+    spool.words = lexicon.words
+    edges = np.concatenate([*starts, [spool.size]])
+    spans = np.column_stack([edges[:-1], edges[1:], np.arange(len(edges) - 1)])
+    return Corpus(text.name, text.settings, spool, spans)

@@ -1,4 +1,4 @@
-"""Keeping files apart: outputs from inputs, and held-out files from training files. repeats.py compares their text."""
+"""Keeping files apart: outputs from inputs, and held-out files from training files. held_out/ compares their text."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -48,8 +48,10 @@ def without_held_out(
     if not isinstance(source := as_source(source), Files | Sentences):
         return source
     text = find_text(source, given, fields_elsewhere=any(map(_may_have_fields, [*held_out, *beside])))
-    held = input_paths(*held_out)
-    if not held or not (own := input_paths(source)) & held or own <= held:
+    if not (held := input_paths(*held_out)):
+        return text
+    own = {file.identity for file in text.files}
+    if own.isdisjoint(held) or own <= held:
         return text
     notices.info("held-out files are left out of the training text: %d of its %d", len(own & held), len(own))
     return replace(text, documents=[d for d in text.documents if not (isinstance(d, File) and d.identity in held)])

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -19,8 +19,7 @@ from wordclust.text.formats.recognition import SAMPLE_CHARACTERS
 from wordclust.text.settings import TextSettings, Tokenizer
 from wordclust.text.sources.arguments import Files, Sentences, Settled, Source, as_source
 from wordclust.text.sources.catalogue import is_named, read_named
-from wordclust.text.sources.documents import Document, File, as_lines, find_files, refuse_nul
-from wordclust.text.sources.finding import refuse_splits
+from wordclust.text.sources.documents import Document, File, as_lines, find_files, refuse_nul, refuse_splits
 from wordclust.text.tokenizers.detection import is_raw, is_tagged_inline, refuse_unsegmented, unwrap
 from wordclust.text.tokenizers.tokenize import Given, check_tokenizer, tokenize_line, tokenize_text
 
@@ -60,8 +59,8 @@ class Text(Settled):
     settings: TextSettings
 
     @property
-    def paths(self) -> list[str]:
-        return [document.path for document in self.documents if isinstance(document, File)]
+    def files(self) -> list[File]:
+        return [document for document in self.documents if isinstance(document, File)]
 
     def batches(self, blanks: bool = False) -> Iterator[Batch]:
         """The sentences in order. With `blanks`, each line or record is joined into one, even if it is empty."""
@@ -86,7 +85,7 @@ class Text(Settled):
 
     def resolved(self) -> "Text":
         """This text, checked, with `auto` replaced by the way of tokenizing that suits it, which is announced."""
-        refuse_splits([(file.folder, file.path) for file in self.documents if isinstance(file, File) and file.folder])
+        refuse_splits(self.files)
         settings = self.settings.self_contained()
         check_tokenizer(settings)
         if settings.tokenize != "auto" or settings.tokenizer:  # SentencePiece takes raw lines
@@ -95,7 +94,7 @@ class Text(Settled):
         refuse_unsegmented(sample, self.name)
         if is_tagged_inline(sample):
             notices.warning("%s looks like word/TAG pairs, and each pair counts as one word", self.name)
-        what = f"{self.name} ({len(self.paths):,} files)" if len(self.paths) > 1 else self.name
+        what = f"{self.name} ({len(self.files):,} files)" if len(self.files) > 1 else self.name
         if is_raw(sample):
             remedy = Flag("tokenize", "whitespace")
             notices.info("reading %s as raw prose; if it is already tokenized, give %s", what, remedy)
@@ -108,7 +107,8 @@ class Text(Settled):
         step = max(math.ceil(len(self.documents) / _SAMPLED_DOCUMENTS), 1)
         chunks = [chunk for document in self.documents[::step] for chunk in document.sample(self.settings)]
         raw = [chunk for chunk in chunks if chunk.kind not in ("words", "tokens")]
-        return "\n".join("\n".join(chunk.texts)[: 2 * SAMPLE_CHARACTERS // max(len(raw), 2)] for chunk in raw)
+        each = 2 * SAMPLE_CHARACTERS // max(len(raw), 2)  # many documents share the room of two
+        return "\n".join("\n".join(chunk.texts)[:each] for chunk in raw)
 
     def _on_threads(self, hand_on: Callable[[Batch, list[_Lines]], R], unwrapped: bool) -> Iterator[R]:
         def work(group: list[_Lines]) -> R:
@@ -141,8 +141,9 @@ def find_text(source: Source, given: Mapping[str, Any], fields_elsewhere: bool =
         text = _named_text(source.names, chosen)
     else:
         raise InputError(f"text is needed here, not {type(source).__name__}")
-    if not given.keys() >= TextSettings.options().keys():
-        if text.settings.text_format and not text.paths:
+    is_inherited = given.keys() >= TextSettings.options().keys()
+    if not is_inherited:
+        if text.settings.text_format and not text.files:
             raise InputError(f"{text.name} is not in files: leave out ", Flag("text_format"))
         if text.settings.text_field is not None and not (fields_elsewhere or text.has_records()):
             raise InputError(
@@ -198,17 +199,17 @@ def _named_text(names: list[str], chosen: dict[str, Any]) -> Text:
 
 def _lines(documents: list[Document], settings: TextSettings, unwrapped: bool) -> Iterator[_Lines]:
     for number, document in enumerate(documents):
-        chunks = document.chunks(settings)
-        for first in islice(chunks, 1):  # a document's chunks are all of one kind
-            whole = chain([first], chunks)
-            texts: Iterable[str] = (chunk.texts[0] for chunk in whole)
-            if first.kind == "records":
-                texts = (_record_lines(chunk.texts, settings) for chunk in whole)
-            elif first.kind == "running" and unwrapped and settings.finds_sentences:
+        for kind, chunks in groupby(document.chunks(settings), lambda chunk: chunk.kind):
+            texts: Iterator[str]
+            if kind == "records":
+                texts = (_record_lines(chunk.texts, settings) for chunk in chunks)
+            else:
+                texts = (chunk.texts[0] for chunk in chunks)
+            if kind == "running" and unwrapped and settings.finds_sentences:
                 texts = unwrap(texts)
-            given: Given = first.kind if first.kind in ("words", "tokens") else "text"
+            given: Given = kind if kind in ("words", "tokens") else "text"
             for text in texts:
-                yield _Lines(text if text.endswith("\n") else text + "\n", number, given, first.kind == "records")
+                yield _Lines(text if text.endswith("\n") else text + "\n", number, given, kind == "records")
 
 
 def _record_lines(records: list[str], tokenizer: Tokenizer) -> str:

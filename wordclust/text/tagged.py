@@ -4,10 +4,11 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, filterfalse
+from pathlib import Path
 
 from wordclust.runtime.errors import Flag, InputError
-from wordclust.runtime.files import read_chunks
+from wordclust.runtime.files import lines_of, read_chunks
 from wordclust.text.formats.conll import Tagged, is_tagged, one_word, tagged_sentences
 from wordclust.text.lexicon import composed
 from wordclust.text.settings import TaggedSettings, TextSettings
@@ -15,7 +16,7 @@ from wordclust.text.sources.arguments import Source, file_names
 from wordclust.text.sources.catalogue import nltk_reader
 from wordclust.text.sources.documents import find_files
 
-_FIRST_LINE = re.compile(r"(?:#(?!/).*\n|\n)*(.*)")  # after any comments
+_NOT_TAGGED = re.compile(r"#(?!/)|\s*$")  # a comment or a blank line
 
 
 def count_tags(source: Source, given: dict[str, object], tagged: TaggedSettings) -> Counter[Tagged]:
@@ -57,21 +58,16 @@ def _read_nltk(name: str, tagset: str | None) -> list[Tagged]:
 def _read_file(path: str, encoding: str) -> Iterator[Tagged]:
     chunks = read_chunks(path, encoding, "encoding")
     first = next(chunks, "")
-    head, whole = first[:10_000], chain([first], chunks)
-    line = _FIRST_LINE.match(head)[1]  # type: ignore[index]
-    in_columns = ("\t" in line.strip() and not all("/" in token for token in line.split())) or ".conll" in path.lower()
-    if not (in_columns or is_tagged(head)):
-        yield from _read_slashed(whole, path)
+    whole = chain([first], chunks)
+    line = next(filterfalse(_NOT_TAGGED.match, first[:10_000].split("\n")), "")
+    has_tabs = "\t" in line.strip() and not all("/" in token for token in line.split())
+    if has_tabs or ".conll" in Path(path).name.lower() or is_tagged(first[:10_000]):
+        for word, tag in chain.from_iterable(tagged_sentences(whole, path)):
+            if not tag:
+                raise InputError(f"{path}: {word!r:.40} has no tag; write each word, a tab and its tag on a line")
+            yield word, tag
         return
-    for word, tag in chain.from_iterable(tagged_sentences(whole, path)):
-        if not tag:
-            raise InputError(f"{path}: {word!r:.40} has no tag; write each word, a tab and its tag on a line")
-        yield word, tag
-
-
-def _read_slashed(chunks: Iterable[str], path: str) -> Iterator[Tagged]:
-    lines = (line for chunk in chunks for line in chunk.removesuffix("\n").split("\n"))
-    for number, line in dropwhile(lambda item: re.match(r"#(?!/)|\s*$", item[1]), enumerate(lines, 1)):
+    for number, line in dropwhile(lambda item: _NOT_TAGGED.match(item[1]), enumerate(lines_of(whole), 1)):
         for token in line.split():
             word, _, tag = token.rpartition("/")
             if not (word and tag):

@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 
 from wordclust.classes.clustering import Clustering
+from wordclust.experiment.results.ranking import Difference, Estimate, difference
 from wordclust.experiment.results.rows import Row, Spread
-from wordclust.experiment.results.significance import Difference, Estimate, difference
 from wordclust.runtime.errors import InputError, suggest
 from wordclust.text.held_out.copies import NATURAL_SHARE
 

@@ -1,20 +1,59 @@
-"""From the measured rows of one version of a text to a ranking, with intervals and means over seeds."""
+"""Ranking the rows of one version of a text, and how sure a gap between two test perplexities is.
 
+A gap is a difference of log perplexities, and two kinds of luck move it.
+
+- The test text. Neighbouring sentences share a topic, so they are not independent. The text is cut into a few long
+  blocks, which nearly are, and the two models are paired on each: the method of batch means.
+- The search, where a setting ran with several seeds.
+
+Each kind gives a variance, which is known only to a few degrees of freedom, so the interval is Student's t.
+"""
+
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from statistics import fmean, stdev
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
 from wordclust.classes.clustering import Clustering
 from wordclust.classes.comparison import token_agreement
 from wordclust.experiment.results.rows import Row, Spread, TagMeasures
-from wordclust.experiment.results.significance import Difference, Estimate, difference, mean_estimate
 
+_BLOCKS = 10  # about as many stretches as a held-out part is drawn in. More blocks would each share one with the next.
+_ROUNDING = 1e-9  # of a log perplexity. Models that differ by no more are the same model.
 _COMPARED_SEEDS = 10  # for their agreement. These make 45 pairs, and more would add only time.
+
+
+class Estimate(NamedTuple):
+    """The test perplexity of a row, or the mean of a setting's rows, and what it is on each block."""
+
+    label: str
+    text: tuple[str | None, ...]  # estimates are paired only if this is equal
+    perplexity: float
+    losses: np.ndarray  # (seeds, blocks), each row from `block_losses`
+    seeded: bool = False  # whether it stands for a method that another seed might change, and not for fixed classes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    """How far the test perplexity of `label` is below that of `other`, in percent."""
+
+    label: str
+    other: str
+    gain: float
+    low: float  # the 95% interval
+    high: float
+    p_value: float  # two-sided
+
+
+class _Variance(NamedTuple):
+    value: float
+    degrees: float  # of freedom
 
 
 @dataclass(frozen=True)
@@ -55,13 +94,14 @@ def rank(rows: Sequence[Row], losses: Mapping[str, np.ndarray], classes: Mapping
         estimates[row.label] = Estimate(row.label, text, row.perplexity or 0, losses[row.label][None])
         by_setting[row.name("seed")].append(row)
     for label, same in by_setting.items():
-        estimates[label] = mean_estimate(label, [estimates[row.label] for row in same], same[0].seed is not None)
+        stacked = np.vstack([losses[row.label] for row in same])
+        text, seeded = (same[0].corpus, same[0].signature), same[0].seed is not None
+        estimates[label] = Estimate(label, text, _mean(same, "perplexity"), stacked, seeded)
 
     settings = []
     best: dict[object, tuple[str, str]] = {}  # by group, the labels of the best setting and of its best row
-    for label, same in sorted(
-        by_setting.items(), key=lambda item: (_place(item[1][0]), _mean(item[1], "valid_perplexity"))
-    ):
+    for same in sorted(by_setting.values(), key=lambda same: (_place(same[0]), _mean(same, "valid_perplexity"))):
+        label = same[0].name("seed")
         best_setting, best_row = best.setdefault(same[0].group, (label, same[0].label))
         same = [replace(row, **_against(row.label, row.baseline, best_row, estimates)) for row in same]
         spread = replace(_spread(label, same, classes), **_against(label, same[0].baseline, best_setting, estimates))
@@ -118,3 +158,50 @@ def _seed_agreement(rows: Sequence[Row], classes: Mapping[str, Clustering]) -> f
     found = [classes[row.label] for row in sorted(rows, key=lambda row: row.seed or 0) if row.label in classes]
     pairs = list(combinations(found[:_COMPARED_SEEDS], 2))
     return fmean(token_agreement(*pair) for pair in pairs) if pairs else None
+
+
+def block_losses(log10: np.ndarray) -> np.ndarray:
+    """The natural log of the perplexity of each block, from the log10 probability of each test token."""
+    edges = np.linspace(0, len(log10), min(_BLOCKS, len(log10)) + 1).astype(int)
+    losses: np.ndarray = -math.log(10) * np.add.reduceat(log10, edges[:-1], dtype=float) / np.diff(edges)
+    return losses
+
+
+def difference(ours: Estimate, theirs: Estimate) -> Difference:
+    gap, variances = math.log(theirs.perplexity / ours.perplexity), _variances(ours, theirs)
+    total = sum(each.value for each in variances)
+    # A harmonic mean, weighted by the variances. Satterthwaite's rule, which weighs by their squares, trusts two seeds
+    # that happen to agree, and is then wrong twice as often as it should be.
+    degrees = total / sum(each.value / each.degrees for each in variances)
+    error = math.sqrt(total)
+    margin = float(stdtrit(degrees, 0.975)) * error
+    low, gain, high = (100 * (1 - math.exp(-value)) for value in (gap - margin, gap, gap + margin))
+    p_value = float(2 * stdtr(degrees, -abs(gap) / error))
+    return Difference(label=ours.label, other=theirs.label, gain=gain, low=low, high=high, p_value=p_value)
+
+
+def _variances(ours: Estimate, theirs: Estimate) -> list[_Variance]:
+    """The independent parts of the variance of a gap: the test text's, and the seeds'."""
+    blocks = ours.losses.shape[1]
+    of_text = np.var(ours.losses.mean(axis=0) - theirs.losses.mean(axis=0), ddof=1) / blocks
+    # A method that ran with one seed is taken to be as much at the mercy of luck as the other.
+    borrowed = any(each.seeded and len(each.losses) == 1 for each in (ours, theirs))
+    of_seeds = []
+    for losses in (each.losses for each in (ours, theirs) if len(each.losses) > 1):
+        weight = 1 / len(losses) + (1 if borrowed else 0)
+        by_seed = losses.mean(axis=1)
+        of_seeds.append(_Variance(weight * np.var(by_seed, ddof=1), len(losses) - 1))
+        # A seed may suit one block and not another. That is in both variances, and must count once.
+        interaction = np.var(losses - by_seed[:, None], axis=0, ddof=1).sum() / (blocks - 1)
+        of_text -= weight * interaction / blocks
+    of_seeds = [each for each in of_seeds if each.value > 0]
+    if len(of_seeds) == 2 and of_seeds[0].degrees == of_seeds[1].degrees:
+        of_seeds = [_pooled(*of_seeds)]
+    return [_Variance(max(of_text, _ROUNDING**2), blocks - 1), *of_seeds]
+
+
+def _pooled(first: _Variance, second: _Variance) -> _Variance:
+    """For equal numbers of seeds. By Welch's rule of 1947, the degrees of freedom add up if the variances are alike."""
+    total = first.value + second.value
+    degrees = (first.degrees + 2) * total**2 / (first.value**2 + second.value**2) - 2
+    return _Variance(total, min(degrees, 2 * first.degrees))

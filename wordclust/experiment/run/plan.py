@@ -1,24 +1,57 @@
-"""The stages that the runs on one version of a text need."""
+"""The graph of stages that the runs on one version of a text need. Each runs once, unless the folder has its result.
 
-from collections.abc import Sequence
-from dataclasses import replace
+A stage is a function of tasks.py and its arguments, and so is its key. A function can read only its arguments, so no
+setting that bears on a result can be missing from the key.
+"""
+
+import traceback
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from wordclust.classes.clustering import Clustering
 from wordclust.experiment.config.read import PARTS
-from wordclust.experiment.config.runs import GivenClasses, Run, Search, UserInput, digest_of
-from wordclust.experiment.data import Dataset
+from wordclust.experiment.config.runs import GivenClasses, Run, Search, UserInput
+from wordclust.experiment.data import Dataset, digest_of
 from wordclust.experiment.results.findings import WordMap
 from wordclust.experiment.run import tasks
 from wordclust.experiment.run.folder import Folder
-from wordclust.experiment.run.stages import Input, Stage, run_stages
 from wordclust.experiment.run.tasks import FoundClasses, ModelScores
 from wordclust.lm.settings import ModelSettings
 from wordclust.lm.train.pipeline import prepare
 from wordclust.methods.settings import METHODS
+from wordclust.runtime.errors import notices
+from wordclust.runtime.progress import progress
 from wordclust.runtime.scheduler import Scheduler
 from wordclust.vectors.settings import VectorSettings
 from wordclust.vectors.space import WordVectors
+
+
+@dataclass(frozen=True)
+class Input:
+    """A large argument, known by a `digest` of its content, and made only if a stage that needs it has to run."""
+
+    digest: str
+    make: Callable[[], Any] = field(compare=False, repr=False)
+    lasting: bool = True  # False if the digest holds only within this process
+
+
+@dataclass(frozen=True, repr=False)
+class Stage:
+    """A call. Each argument is a stage, an `Input`, or a plain value such as settings."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    kept_as: type | None = None  # the type of the result, if the folder is to keep it
+
+    @property
+    def lasting(self) -> bool:
+        """Whether the key means the same to a later run."""
+        return all(argument.lasting for argument in self.arguments if isinstance(argument, Stage | Input))
+
+    def __repr__(self) -> str:
+        """The key."""
+        return f"{self.function.__name__}{self.arguments!r}"
 
 
 class Outcome(NamedTuple):
@@ -39,7 +72,7 @@ def execute(
     stages = {run: (plan.classes(run), plan.figures(run)) for run in ordered}
     wanted = [stage for pair in stages.values() for stage in pair if stage]
     word_map = plan.word_map(runs)
-    done = run_stages([*wanted, word_map] if with_map else wanted, scheduler, folder)
+    done = _run_stages([*wanted, word_map] if with_map else wanted, scheduler, folder)
 
     outcomes = {}
     for run, (classes, figures) in stages.items():
@@ -64,13 +97,13 @@ class _Plan:
         search = run.classes
         if not isinstance(search, Search) or search.vectors or not METHODS[search.cluster.method].on_vectors:
             return None
-        return Stage(tasks.make_vectors, (self._counts, VectorSettings.take(vars(search.cluster))))
+        return self._vectors(VectorSettings.take(vars(search.cluster)))
 
     def word_map(self, runs: Sequence[Run]) -> Stage:
         """From the default vectors if a run needs those anyway, since their first two components are the same."""
-        vectors = Stage(tasks.make_vectors, (self._counts, VectorSettings()))
+        vectors = self._vectors(VectorSettings())
         if vectors not in map(self.vectors, runs):
-            vectors = Stage(tasks.make_vectors, (self._counts, VectorSettings(dims=2)))
+            vectors = self._vectors(VectorSettings(dims=2))
         return Stage(tasks.map_words, (vectors,), WordMap)
 
     def classes(self, run: Run) -> Stage | None:
@@ -89,6 +122,9 @@ class _Plan:
         arguments = (self._training(run), self._held_out, run.model, run.seed, self.classes(run), before)
         return Stage(tasks.measure, arguments, ModelScores)
 
+    def _vectors(self, settings: VectorSettings) -> Stage:
+        return Stage(tasks.make_vectors, (self._counts, settings))
+
     def _training(self, run: Run) -> Stage:
         """The word model. Runs share it if they differ only in what is added to it."""
         settings = replace(ModelSettings.take(vars(run.model)), soft=ModelSettings.soft, cache=ModelSettings.cache)
@@ -106,3 +142,54 @@ class _Plan:
                 digest = None
             self._inputs[given] = Input(digest or given.name, lambda: value, lasting=digest is not None)
         return self._inputs[given]
+
+
+def _run_stages(wanted: Iterable[Stage], scheduler: Scheduler, folder: Folder | None) -> dict[Stage, Any]:
+    """The result of each stage that is `kept_as` something or, if it failed, the exception that it raised."""
+    done: dict[Stage, Any] = {}
+    running = _start(wanted, scheduler, folder, done)
+    if done:
+        notices.info("resuming: %d of %d stages are done", len(done), len(done) + len(running))
+    for task in progress(scheduler.as_completed(list(running)), "runs", len(running)):
+        stage = running.pop(task)
+        try:
+            done[stage] = task.result()
+        except Exception as error:  # whatever it is, it must not cost the other runs
+            traceback.clear_frames(error.__traceback__)  # frees their arrays
+            done[stage] = error
+        else:
+            if folder and stage.lasting:
+                folder.keep(repr(stage), done[stage])
+    return done
+
+
+def _start(
+    wanted: Iterable[Stage], scheduler: Scheduler, folder: Folder | None, done: dict[Stage, Any]
+) -> dict[Any, Stage]:
+    """Put what the folder has into `done`, and submit the rest. Other stages are freed once their users finish."""
+    handles: dict[Stage | Input, Any] = {}  # a value or its future, as the scheduler's tasks take it
+    running = {}
+
+    def start(stage: Stage) -> None:
+        if stage in done or stage in handles:
+            return
+        if folder and stage.kept_as and stage.lasting and (kept := folder.recall(repr(stage), stage.kept_as)):
+            done[stage] = kept
+            return
+        handles[stage] = scheduler.submit(stage.function, *map(handle, stage.arguments))
+        if stage.kept_as:
+            running[handles[stage]] = stage
+
+    def handle(argument: Any) -> Any:
+        if not isinstance(argument, Stage | Input):
+            return argument
+        if isinstance(argument, Stage):
+            start(argument)
+        if argument not in handles:
+            handles[argument] = scheduler.share(done[argument] if isinstance(argument, Stage) else argument.make())
+        return handles[argument]
+
+    for stage in wanted:
+        start(stage)
+    handles.clear()
+    return running

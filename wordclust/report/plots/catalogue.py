@@ -13,9 +13,8 @@ from matplotlib.figure import Figure
 from wordclust.experiment.results.findings import Findings
 from wordclust.experiment.results.rows import Row
 from wordclust.report.canvas import WIDTH, render, styled
-from wordclust.report.plots import classes as class_plots
-from wordclust.report.plots import models as model_plots
-from wordclust.report.plots.series import Colours
+from wordclust.report.plots import runs, vectors
+from wordclust.report.plots.runs import Colours
 from wordclust.report.settings import TreeSettings
 from wordclust.report.trees.dendrogram import dendrogram
 from wordclust.runtime.errors import InputError, printable, suggest
@@ -25,7 +24,7 @@ _NEEDS = {
     "elbow": "a method that works on vectors, such as kmeans",
     "pca": "a method that works on vectors, such as kmeans, with PCA",
     "tags": "tagged text",
-    **{key: f"several values of {key}" for key in model_plots.SWEEPS},
+    **{key: f"several values of {key}" for key in runs.SWEEPS},
 }
 
 
@@ -50,7 +49,7 @@ def plots(result: Findings, corpus: str | None = None) -> Iterator[Plot]:
         yield plot._replace(draw=partial(_noting_apart, plot.draw, apart)) if apart else plot
     if result.word_map is not None and rows[0].corpus == result.rows[0].corpus:
         note = f"The commonest words on the first two components, coloured by their class in {result.word_map.label}."
-        draw = partial(class_plots.word_map, result.word_map)
+        draw = partial(vectors.word_map, result.word_map)
         yield Plot("map", "Map of the words", note, draw, partial(draw, WIDTH))
 
 
@@ -95,9 +94,9 @@ def picture_files(result: Findings) -> dict[str, bytes]:
     return {name: render(styled(draw), "png") for name, draw in draws.items()}
 
 
-def _noting_apart(draw: Callable[[], Axes], runs: int) -> Axes:
+def _noting_apart(draw: Callable[[], Axes], count: int) -> Axes:
     axes = draw()
-    axes.set_xlabel(f"{axes.get_xlabel()}\n(runs of other tables left out: {runs})")
+    axes.set_xlabel(f"{axes.get_xlabel()}\n(runs of other tables left out: {count})")
     return axes
 
 
@@ -127,47 +126,47 @@ def _by_corpus(result: Findings) -> dict[str, list[Row]]:
 
 def _comparison(result: Findings, ranked: dict[str, list[Row]]) -> Plot:
     note = "Each method with its best setting on the validation text."
-    return Plot("corpora", "Gain by corpus", note, partial(model_plots.by_corpus, result, ranked, Colours(result.rows)))
+    return Plot("corpora", "Gain by corpus", note, partial(runs.by_corpus, result, ranked, Colours(result.rows)))
 
 
 def _perplexity_plots(result: Findings, rows: list[Row], finished: list[Row], colours: Colours) -> Iterator[Plot]:
     """Against each setting that was swept, and then the ranking. Only shares are shown across tables."""
     every_share = [row for row in finished if not row.saw_held_out]
-    for key, meaning in (model_plots.SWEEPS | {"k": "k"}).items():
+    for key, meaning in (runs.SWEEPS | {"k": "k"}).items():
         shown = every_share if key == "share" else rows
-        if any(len({row.settings[key] for row in same}) > 1 for same in model_plots.swept(shown, key).values()):
+        if any(len({row.settings[key] for row in same}) > 1 for same in runs.swept(shown, key).values()):
             title = f"{'Gain' if key == 'share' else 'Perplexity'} against {meaning}"
             note = "On the test text; the mean, where there are several seeds."
-            yield Plot(key, title, note, partial(model_plots.against, shown, key, colours))
+            yield Plot(key, title, note, partial(runs.against, shown, key, colours))
     note = "Lower is better. Whiskers are 95% intervals for the gap to the baseline. "
     note += "A hollow dot is significantly behind the best."
-    yield Plot("ranking", "Test perplexity", note, partial(model_plots.ranking, result, rows, colours))
+    yield Plot("ranking", "Test perplexity", note, partial(runs.ranking, result, rows, colours))
 
 
 def _gain_plots(result: Findings, rows: Sequence[Row], colours: Colours) -> Iterator[Plot]:
     if seen := [row for row in rows if row.unseen_bigram_perplexity and row.seen_bigram_perplexity]:
         note = "Word pairs that the training text lacks are what classes are for."
-        draw = partial(model_plots.unseen, result, seen, colours)
+        draw = partial(runs.unseen, result, seen, colours)
         yield Plot("unseen", "Gain on unseen and seen bigrams", note, draw)
     if rows:
         note = "By how often the predicted word occurs in the training text."
-        draw = partial(model_plots.by_frequency, result, rows, colours)
+        draw = partial(runs.by_frequency, result, rows, colours)
         yield Plot("frequency", "Gain by word frequency", note, draw)
     if tagged := [row for row in rows if row.many_to_one is not None]:
         note = "How well a word's class predicts its tag. Higher is better."
-        yield Plot("tags", "Agreement with tags", note, partial(model_plots.tags, tagged, colours))
+        yield Plot("tags", "Agreement with tags", note, partial(runs.tags, tagged, colours))
     if timed := [row for row in rows if row.seconds is not None]:
         note = "Up and to the left is better."
-        yield Plot("time", "Quality against time", note, partial(model_plots.against_time, timed, colours))
+        yield Plot("time", "Quality against time", note, partial(runs.against_time, timed, colours))
 
 
 def _class_plots(rows: Sequence[Row], colours: Colours) -> Iterator[Plot]:
     if on_vectors := [row for row in rows if row.distortion is not None]:
         note = "Mean squared distance to the class centre. Dots are runs; a line is the cuts of the largest run's tree."
-        yield Plot("elbow", "Distortion against k", note, partial(class_plots.elbow, on_vectors, colours))
-    if curves := class_plots.variance_curves([row for row in rows if row.retained_variance]):
+        yield Plot("elbow", "Distortion against k", note, partial(runs.elbow, on_vectors, colours))
+    if curves := vectors.variance_curves([row for row in rows if row.retained_variance]):
         note = "Of the words' weighted context vectors."
-        yield Plot("pca", "Variance that PCA retains", note, partial(class_plots.variance, curves))
+        yield Plot("pca", "Variance that PCA retains", note, partial(vectors.variance, curves))
     if searched := [row for row in rows if len(row.history) > 1]:
         note = "Each method's own objective, step by step."
-        yield Plot("convergence", "Convergence", note, partial(class_plots.convergence, searched, colours))
+        yield Plot("convergence", "Convergence", note, partial(runs.convergence, searched, colours))

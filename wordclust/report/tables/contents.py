@@ -1,4 +1,4 @@
-"""The tables of a result and its conclusion, apart from how they are written. formats.py and the pages write them."""
+"""The tables of a result and its conclusion, apart from how they are written."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields

@@ -87,22 +87,15 @@ def _tabular(columns: Sequence[_Column], lines: Sequence[int]) -> str:
     return f"\\begin{{tabular}}{{@{{}}{formats}@{{}}}}\n{rows}\\end{{tabular}}\n"
 
 
-def _parts(sizes: Sequence[float], room: float) -> list[range]:
-    """As few runs of neighbours as fit in `room` each, and if it can be, with three or more in the last."""
-
-    def filled(limit: float) -> Iterator[range]:
-        start, used = 0, 0.0
-        for place, size in enumerate(sizes):
-            if used + size > limit and place > start:
-                yield range(start, place)
-                start, used = place, 0.0
-            used += size
-        yield range(start, len(sizes))
-
-    parts = list(filled(room))
-    while len(parts[-1]) < 3 and room > 0 and len(narrower := list(filled(room - 1))) == len(parts):
-        parts, room = narrower, room - 1
-    return parts
+def _parts(sizes: Sequence[float], room: float) -> Iterator[range]:
+    """As few runs of neighbours as fit in `room` each."""
+    start, used = 0, 0.0
+    for place, size in enumerate(sizes):
+        if used + size > room and place > start:
+            yield range(start, place)
+            start, used = place, 0.0
+        used += size
+    yield range(start, len(sizes))
 
 
 def _wrap(text: str, letters: int) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 
 from wordclust.runtime.errors import InputError
+from wordclust.runtime.files import lines_of
 
 Tagged = tuple[str, str]
 Sentence = list[list[str]]  # the cells of each line
@@ -46,8 +47,7 @@ def tagged_sentences(chunks: Iterable[str], name: str) -> Iterator[list[Tagged]]
     sample = _sample(first)
     width, place = _usual_width(sample), _word_column(sample)
     tag_place = 3 if place == 1 and width >= _CONLLU_COLUMNS else place + 1
-    lines = (line for chunk in chain([first], chunks) for line in chunk.removesuffix("\n").split("\n"))
-    for sentence in _sentences(lines):
+    for sentence in _sentences(lines_of(chain([first], chunks))):
         tagged = []
         for cells in sentence:
             if place and (cells[0].startswith("#") or _NOT_A_WORD.fullmatch(cells[0])):
@@ -75,9 +75,12 @@ def _sentences(lines: Iterable[str]) -> Iterator[Sentence]:
 
 def _sample(head: str) -> list[Sentence]:
     """The first sentences, less a line that was cut short, and less the lines of CoNLL-U that are no words."""
-    lines = head[:_SAMPLE_CHARACTERS].split("\n")[: -1 if len(head) > _SAMPLE_CHARACTERS else None]
-    kept = (line for line in lines if not (line.startswith("#") and "\t" not in line and "\t" in head))
-    return list(_sentences(line for line in kept if not _NOT_A_WORD.fullmatch(line.partition("\t")[0])))
+    lines = head[:_SAMPLE_CHARACTERS].split("\n")
+    if len(head) > _SAMPLE_CHARACTERS:
+        lines.pop()
+    if "\t" in head:  # then a line with none is a comment, and not the word #
+        lines = [line for line in lines if "\t" in line or not line.startswith("#")]
+    return list(_sentences(line for line in lines if not _NOT_A_WORD.fullmatch(line.partition("\t")[0])))
 
 
 def _usual_width(sample: list[Sentence]) -> int:
@@ -90,10 +93,13 @@ def _word_column(sample: list[Sentence]) -> int:
     """The column after the one that numbers each sentence's words, or else the first."""
     for place in range(_usual_width(sample) - 1):
         columns = [[cells[place] for cells in sentence if place < len(cells)] for sentence in sample]
-        counting = [c for c in columns if any(c == list(map(str, range(n, n + len(c)))) for n in (0, 1))]
-        if 2 * len(counting) > len(columns):
+        if 2 * sum(map(_counts_up, columns)) > len(columns):
             return place + 1
     return 0
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return any(cells == [str(number) for number in range(first, first + len(cells))] for first in (0, 1))
 
 
 def _words_and_tags(head: str) -> tuple[list[str], list[str]]:

@@ -1,4 +1,7 @@
-"""One column of a table in CSV or TSV, or parted by semicolons or bars."""
+"""One column of a table in CSV or TSV, or parted by semicolons or bars.
+
+The first rows settle the delimiter, the header and the column. `wanted` is the column's name or number, if given.
+"""
 
 import csv
 import re
@@ -6,9 +9,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from statistics import mode
 from typing import NamedTuple
 
 from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.files import lines_of
 from wordclust.text.formats.records import BLOCK_ROWS, SAMPLE_ROWS, choose_field, is_called
 
 Row = list[str]
@@ -40,21 +45,16 @@ def column_texts(chunks: Iterator[str], wanted: str | None, name: str, tabs: boo
             raise InputError(f"{name} is blank until line {line}: remove the empty rows")
         return
     top, titles = _header(head, wanted)
-    if wanted and wanted.isdecimal() and 0 < int(wanted) <= len(titles):
-        place = int(wanted) - 1
-    elif len(titles) == 1 and not wanted:
-        place = 0
-    else:
-        columns = {title: _words_in(head[top:], place) for place, title in enumerate(titles) if title}
-        place = titles.index(choose_field(columns, wanted, name))
+    place = _column(titles, head[top:], wanted, name)
 
     texts: list[str] = []
     for line, row in islice(rows, top, None):
         if len(row) > len(titles) and any(row[len(titles) :]):
             raise _bad_row(name, line, f"{len(row)} fields where {len(titles)} are expected")
-        # A blank line is a record only where records have one field. Files that were joined repeat their header.
-        if len(titles) == 1 or (row and not (top and row == titles)):
-            texts.append(row[place] if place < len(row) else "")
+        is_blank = not row and len(titles) > 1  # where records have one field, a blank line is one
+        is_header_again = top and len(titles) > 1 and row == titles  # in files that were joined
+        if not (is_blank or is_header_again):
+            texts.append(_cell(row, place))
         if len(texts) == BLOCK_ROWS:
             yield texts
             texts = []
@@ -69,8 +69,8 @@ def has_column(head: str, wanted: str | None) -> bool:
         return False
     rows = _first_rows(head, _delimiter(head, wanted, tabs=False))
     is_named, is_table, _ = _fit(rows, wanted)
-    if wanted is None:
-        return is_named and is_table and all(cell == cell.strip() and _is_title(cell) for cell in rows[0] if cell)
+    if wanted is None:  # prose has a space after a comma
+        return is_named and is_table and _are_titles(rows[0]) and all(cell == cell.strip() for cell in rows[0])
     return is_named or (is_table and wanted.isdecimal())
 
 
@@ -96,31 +96,45 @@ def _header(rows: list[Row], wanted: str | None) -> tuple[int, Row]:
     is_number = wanted is not None and wanted.isdecimal()
     if (top := _named_header(rows, None if is_number else wanted)) is not None:
         return top + 1, rows[top]
-    usual = Counter(_reach(row) for row in rows if any(row)).most_common(1)[0][0]
+    usual = mode(_reach(row) for row in rows if any(row))
     top = next(place for place, row in enumerate(rows) if _reach(row) >= usual)  # below any title or blank
-    is_header = top < _TITLE_ROWS and all(_is_title(cell) for cell in rows[top] if cell)
-    if is_number:  # which says that there is no header, unless a word stands above a column of numbers
-        below = [row for row in rows[top + 1 :] if any(row)]
-        numeric = [place for place in range(_reach(rows[top])) if not _words_in(below, place)]
-        is_header &= any(
-            rows[top][place] and any("".join(row[place : place + 1]) for row in below) for place in numeric
-        )
-    if is_header:
+    # A column's number says that there is no header, unless a word stands above a column of numbers.
+    if top < _TITLE_ROWS and _are_titles(rows[top]) and (not is_number or _heads_numbers(rows[top], rows[top + 1 :])):
         return top + 1, rows[top]
-    width = Counter(len(row) for row in rows if row).most_common(1)[0][0]
-    return 0, [str(number) for number in range(1, width + 1)]
+    return 0, [str(number + 1) for number in range(mode(len(row) for row in rows if row))]
+
+
+def _heads_numbers(titles: Row, rows: list[Row]) -> bool:
+    filled = (place for place, title in enumerate(titles) if title and any(_cell(row, place) for row in rows))
+    return any(not _words_in(rows, place) for place in filled)
 
 
 def _named_header(rows: list[Row], wanted: str | None) -> int | None:
-    """The row that names the text's column. A cell of data may have that name too, but below a full header."""
+    """The row that names the text's column, unless that is a row of data with a cell that happens to say so."""
     for top, row in enumerate(rows[:_TITLE_ROWS]):
         for place, cell in enumerate(row):
-            if is_called(cell, wanted) and not cell.isdecimal():
-                is_first = not any(_reach(above) >= _reach(row) and all(above[1 : _reach(row)]) for above in rows[:top])
-                is_value = wanted is None and any(other != row and other[place : place + 1] == [cell] for other in rows)
-                is_data = is_value and not all(_is_title(cell) for cell in row if cell)
-                return top if is_first and not is_data else None
+            if not is_called(cell, wanted) or cell.isdecimal():
+                continue
+            # A full row above is the header. One that is shorter, or has gaps, is a title.
+            if any(_reach(above) >= _reach(row) and all(above[1 : _reach(row)]) for above in rows[:top]):
+                return None
+            # With no header, a column of types may say `text` in the first row, as it does in others.
+            recurs = any(other != row and _cell(other, place) == cell for other in rows)
+            return None if wanted is None and recurs and not _are_titles(row) else top
     return None
+
+
+def _column(titles: Row, rows: list[Row], wanted: str | None, name: str) -> int:
+    if wanted and wanted.isdecimal() and 0 < int(wanted) <= len(titles):
+        return int(wanted) - 1
+    if len(titles) == 1 and not wanted:
+        return 0
+    columns = {title: _words_in(rows, place) for place, title in enumerate(titles) if title}
+    return titles.index(choose_field(columns, wanted, name))
+
+
+def _cell(row: Row, place: int) -> str:
+    return row[place] if place < len(row) else ""
 
 
 def _reach(row: Row) -> int:
@@ -128,13 +142,15 @@ def _reach(row: Row) -> int:
     return max((place + 1 for place, cell in enumerate(row) if cell), default=0)
 
 
-def _is_title(cell: str) -> bool:
-    return len(cell.split()) <= 3 and cell[-1] not in ".!?" and not _NOT_WORDS.fullmatch(cell[:50])
+def _are_titles(row: Row) -> bool:
+    """Whether no cell is a number or a sentence."""
+    cells = filter(None, row)
+    return not any(len(cell.split()) > 3 or cell[-1] in ".!?" or _NOT_WORDS.fullmatch(cell[:50]) for cell in cells)
 
 
 def _words_in(rows: list[Row], place: int) -> list[str]:
     """A column's cells that hold words. A column of numbers or dates has none, even with a few notes among them."""
-    cells = [row[place] for row in rows if place < len(row) and row[place].strip()]
+    cells = [cell for row in rows if (cell := _cell(row, place)).strip()]
     words = [cell for cell in cells if not _NOT_WORDS.fullmatch(cell[:50])]
     return words if 5 * len(words) > len(cells) else []
 
@@ -149,10 +165,11 @@ def _first_rows(chunk: str, delimiter: str) -> list[Row]:
 def _rows(chunks: Iterator[str], delimiter: str, name: str) -> Iterator[tuple[int, Row]]:
     """Each row, with the line on which it starts."""
     first = next(chunks)
-    lines = (line for chunk in chain([first], chunks) for line in chunk.removesuffix("\n").split("\n"))
+    lines = lines_of(chain([first], chunks))
     if delimiter not in ",;":
         # A program that escapes quotes leaves none alone in the middle of a cell.
-        has_bare_quotes = re.search(rf'"(?<=[^"\n{re.escape(delimiter)}]")[^"\n{re.escape(delimiter)}]', first[:20_000])
+        inside = rf'[^"\n{re.escape(delimiter)}]'
+        has_bare_quotes = re.search(f'"(?<={inside}"){inside}', first[:20_000])
         yield from _line_rows(lines, delimiter, bool(has_bare_quotes))
         return
     reader, start = csv.reader((line + "\n" for line in lines), delimiter=delimiter, strict=True), 1
@@ -175,8 +192,9 @@ def _line_rows(lines: Iterable[str], delimiter: str, has_bare_quotes: bool) -> I
     So a quote runs on into the next line only while the row has room for that line's cells, and counts only if it is
     closed as a spreadsheet would close it.
     """
-    width = quotes = cells = 0  # `width` is that of the first row with several cells
-    held: list[tuple[int, str]] = []  # the lines of a row with an open quote
+    width = 0  # of the first row with several cells
+    held: list[tuple[int, str]] = []  # the numbers and lines of a row with an open quote
+    quotes = cells = 0  # in those
 
     def as_they_stand() -> list[tuple[int, Row]]:
         return [(number, line.split(delimiter) if line else []) for number, line in held]
@@ -199,7 +217,10 @@ def _line_rows(lines: Iterable[str], delimiter: str, has_bare_quotes: bool) -> I
             if len(held) > 1 or '""' in text or not has_bare_quotes:
                 with suppress(csv.Error):
                     row = next(csv.reader([text], delimiter=delimiter, strict=True))
-            yield from [(held[0][0], row)] if len(row) >= max(min(width, cells), 1) else as_they_stand()
+            if row and len(row) >= min(width, cells):  # or else the quotes would hide some of the row's cells
+                yield held[0][0], row
+            else:
+                yield from as_they_stand()
             held = []
     yield from as_they_stand()
 

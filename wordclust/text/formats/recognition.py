@@ -23,33 +23,42 @@ _SUFFIXES = {
 _JSON_LINES = re.compile(r'\s*\{ *"[^"\n]+" *:.*\} *(\n|\Z)')
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:')
 
-_NUMBER = r"-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"  # with only one way to match, or a near miss takes for ever
 _GIVE_TEXT = "give the text that it was made from"
 _EXTRACT = "extract its text first"
 
 # Files that their first characters give away: the pattern, what the file is, and what to do.
 _STARTS = [
     (r"(?:.*\n){0,20}?\\data\\\s+ngram +1 *=", "an ARPA language model", _GIVE_TEXT),
-    (r"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<(?:!doctype html|html|head|body)\b", "an HTML page", _EXTRACT),
-    (r"(?is)\s*<(?:\?xml|!doctype)\b", "an XML file", _EXTRACT),
+    (r";KategProblem|0:(?:\$,)?\n1:\n2:", "mkcls's list of classes", _GIVE_TEXT),
+    (r"(?:.*\n){0,8}?[\d:.,]{9,} --> \d", "a file of subtitles", _EXTRACT),
+    (r"version https://git-lfs", "a Git LFS pointer", "run git lfs pull"),
     (
-        r"""\s*<(?!s>)([\w:]+)(?:>\s*<(?!unk>|s>)\w[\s\S]*</\w\w|(?: +[\w:]+=["'][^>]*)>)""",
-        "XML or HTML markup",
+        r"""(?ix) \s* (?: <!-- [^>]* > \s* )*
+            < (?: \?xml | !doctype | (?:html|head|body) \b
+                | [\w:]+ \ + [\w:]+ = ["'] [^>]* >                      # a tag with an attribute
+                | (?!s>) [\w:]+ > \s* <(?!unk>|s>) \w [\s\S]* </\w\w )  # two tags, and later a closing one
+        """,
+        "HTML or XML",
         _EXTRACT,
     ),
-    (r"(?:.*\n){0,8}?[\d:.,]{9,} --> \d", "a file of subtitles", _EXTRACT),
-    (r";KategProblem|0:(?:\$,)?\n1:\n2:", "mkcls's list of classes", _GIVE_TEXT),
-    (r"version https://git-lfs", "a Git LFS pointer", "run git lfs pull"),
 ]
-# Files that list each word once, on lines of one shape: the pattern, how many lines make that certain, and the kind.
+
+# Files that list each word or n-gram once, on lines of one shape: its pattern, and how many lines make that certain.
+_NUMBER = r"-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"  # with only one way to match, or a near miss takes for ever
 _LISTS = [
-    (rf"(?:\d+ \d+|[^ ]+(?: {_NUMBER}){{2,}} ?)", 3, "a file of word vectors or word classes"),
-    (rf"[01]+\t[^\t ]+(?:\t\d+)?|[^\t ]+\t\d+(?:\t{_NUMBER})*", 2, "a class file or a list of counts"),
-    (r"[^ ]+ (?:0\.\d+|1|1\.0+|[\d.]+e-\d+) .+", 5, "a class file"),
-    (r"(?:[^\d ][^ ]* ){1,5}\d+", 50, "a class file or a list of counts"),
+    (rf"(?P<entry>\S+)(?:[\t ]{_NUMBER})+ ?", 2),  # a word and its class, count or vector
+    (r"[01]+\t(?P<entry>\S+)(?:\t\d+)?", 2),  # wcluster's paths
+    (r"\S+ (?:0\.\d+|1|1\.0+|[\d.]+e-\d+) (?P<entry>.+)", 5),  # SRILM's classes
+    (r"(?P<entry>(?:\S+ ){1,5})\d+", 50),  # an n-gram and its count
 ]
-_TIME = re.compile(r".{0,24}?\d:\d\d(?::\d\d|(?: ?[AaPp][Mm])?(?:\]| -| <))|\W?\d+[-/.]\d+[-/.]\d")
-_DIGIT = re.compile(r"\d")
+
+_TIME = re.compile(
+    r"""(?ix) .{0,24}? \d:\d\d (?: :\d\d | (?:\ ?[ap]m)? (?: \] | \ - | \ < ))  # 9:15:30, [9:15], 9:15 -, 9:15 <a>
+            | \W? \d+ [-/.] \d+ [-/.] \d                                       # a date
+    """
+)
+# A number as people write one before a verse, a step or an ingredient: 7, 7., (7), 1/2, 3:7, 200g, 21st.
+_WRITTEN_NUMBER = re.compile(r"\W?\d{1,5}(?:[/:]\d)?(?:\W|[a-z]{1,4})?")
 _FEWEST_LINES = 4  # that can show a pattern
 _MOST = 0.8  # of the lines; the rest may be headers, or messages that run on
 
@@ -65,44 +74,69 @@ def choose_format(path: str, start: str, settings: TokenSettings) -> str:
     if settings.text_format:
         return settings.text_format
     named, head = format_by_name(path), start[:SAMPLE_CHARACTERS]
-    if named in (None, "json") and (_JSON_LINES.match(head) or (not named and head[:2] == '{"' and "\n" not in head)):
+    if named is None:
+        return _format_by_content(path, head, settings.text_field)
+    if named == "json" and _JSON_LINES.match(head):
         return "jsonl"
-    if named == "conll" and conll.is_ragged(head):
-        raise InputError(f"{path} has uneven columns: if its lines are sentences, give ", Flag("text_format", "text"))
-    if named is None and _JSON_START.match(head):
+    if named == "conll":
+        if conll.is_ragged(head):
+            remedy = "if its lines are sentences, give ", Flag("text_format", "text")
+            raise InputError(f"{path} has uneven columns: ", *remedy)
+    elif not settings.text_field:
+        _refuse_non_corpus(path, head, named if named in ("csv", "tsv") else "text")
+    return named
+
+
+def _format_by_content(path: str, head: str, text_field: str | None) -> str:
+    is_long_record = head.startswith('{"') and "\n" not in head
+    if _JSON_LINES.match(head) or is_long_record:
+        return "jsonl"
+    if _JSON_START.match(head):
         return "json"
-    if named is None and conll.is_tagged(head):
+    if conll.is_tagged(head):
         return "conll"
-    if named is None and delimited.has_column(head, settings.text_field):
+    if delimited.has_column(head, text_field):
         return "csv"
-
-    has_docs = named is None and bool(DOC_LINE.match(head))
-    head = DOC_LINE.sub("", head) if has_docs else head
-    lines = [line for line in head.split("\n")[: -1 if len(start) > SAMPLE_CHARACTERS else None] if line.strip()][:200]
-    if named != "conll" and not (named and settings.text_field):
-        _refuse_non_corpus(head, lines, path, named)
-    if named is None and len(lines) >= _FEWEST_LINES:
-        _refuse_fields(head, lines, path)
-    return named or ("doc" if has_docs else "text")
+    has_docs = DOC_LINE.match(head)
+    text = DOC_LINE.sub("", head) if has_docs else head
+    _refuse_non_corpus(path, text, "text")
+    _refuse_fields(path, text)
+    return "doc" if has_docs else "text"
 
 
-def _refuse_non_corpus(head: str, lines: list[str], name: str, named: str | None) -> None:
+def _first_lines(head: str) -> list[str]:
+    """Less blank ones, and less the last of a long text, which may have been cut short."""
+    lines = head.split("\n")
+    if len(head) > SAMPLE_CHARACTERS / 2:
+        lines.pop()
+    return [line for line in lines if line.strip()][:200]
+
+
+def _refuse_non_corpus(name: str, head: str, text_format: str) -> None:
     """Say what a file is, if its start shows that it is no text to learn from."""
-    override = "; to read it all the same, give ", Flag("text_format", named if named in ("csv", "tsv") else "text")
+    override = "; to read it all the same, give ", Flag("text_format", text_format)
     for pattern, kind, remedy in _STARTS:
         if re.match(pattern, head[:10_000]):
-            if "://" in name and kind == "an HTML page":
+            if is_http(name) and "HTML" in kind:
                 remedy += ", or if it lists a folder, give the URLs of its files"
             raise InputError(f"{name} is {kind}, not a corpus: {remedy}", *override)
-    is_class_text = all(line.replace(" ", "").isdecimal() for line in lines)  # as `apply` writes
-    if len(set(lines)) == len(lines) and not is_class_text:
-        for pattern, least, kind in _LISTS:
-            if len(lines) >= least and all(re.fullmatch(pattern, line) for line in lines):
-                raise InputError(f"{name} is {kind}, not a corpus: {_GIVE_TEXT}", *override)
+
+    lines = _first_lines(head)
+    if all(line.replace(" ", "").isdecimal() for line in lines):  # text as classes, which `apply` writes
+        return
+    for pattern, fewest in _LISTS:
+        found = [re.fullmatch(pattern, line) for line in lines]
+        # A log of commands may have the same shape, but comes back to its words.
+        if len(lines) >= fewest and all(found) and len({each["entry"] for each in found if each}) > _MOST * len(lines):
+            kind = "a class file, word vectors or a list of counts"
+            raise InputError(f"{name} is {kind}, not a corpus: {_GIVE_TEXT}", *override)
 
 
-def _refuse_fields(head: str, lines: list[str], name: str) -> None:
+def _refuse_fields(name: str, head: str) -> None:
     """Refuse lines that hold more than words: most have something else, such as an id or a time, in the same place."""
+    lines = _first_lines(head)
+    if len(lines) < _FEWEST_LINES:
+        return
     most = _MOST * len(lines)
     override = "; to read it all as words, give ", Flag("text_format", "text")
     if conll.is_in_columns(head):
@@ -110,11 +144,10 @@ def _refuse_fields(head: str, lines: list[str], name: str) -> None:
 
     # Tabs that part only words, as spaces would, make no columns.
     rows = [cells for line in lines if len(cells := line.strip().split("\t")) > 1]
-    is_even = bool(rows) and Counter(map(len, rows)).most_common(1)[0][1] > most
+    is_even = any(count > most for count in Counter(map(len, rows)).values())
     if is_even and any(" " in cell or cell.isdecimal() for row in rows for cell in row):
-        raise InputError(
-            f"{name} has columns parted by tabs: give the text's number as ", Flag("text_field"), *override
-        )
+        remedy = "give the text's number as ", Flag("text_field")
+        raise InputError(f"{name} has columns parted by tabs: ", *remedy, *override)
 
     rows = [words for line in lines if len(words := line.split()) > 1]
     inner = [word for words in rows for word in words[1:]]
@@ -124,17 +157,16 @@ def _refuse_fields(head: str, lines: list[str], name: str) -> None:
     if _are_ids(lasts, most) or sum(bool(_TIME.match(line)) for line in lines) > most:
         raise InputError(f"{name} has an id or a time on each line, as in {lines[-1][:40]!r}: remove them", *override)
     if _are_ids([words[0] for words in rows], most):
-        raise InputError(
-            f"{name} has an id or a count at the start of each line, such as {rows[0][0][:40]!r}: to drop it, give ",
-            *(Flag("text_format", "kaldi"), *override),
-        )
+        cause = f"{name} has an id or a count at the start of each line, such as {rows[0][0][:40]!r}"
+        raise InputError(f"{cause}: to drop it, give ", Flag("text_format", "kaldi"), *override)
 
 
-def _are_ids(tokens: list[str], least: float) -> bool:
-    """Whether over `least` tokens have digits, and mostly differ. Short numbers are words, unless they run in order."""
-    tokens = [token for token in tokens if _DIGIT.search(token)]
+def _are_ids(tokens: list[str], fewest: float) -> bool:
+    """Whether over `fewest` tokens are bare numbers in order, or are codes with digits that mostly differ."""
     numbers = [int(token) for token in tokens if token.isdecimal() and len(token) < 6]
-    if len(numbers) > least:
-        is_counting = numbers == sorted(set(numbers))
-        return is_counting or (numbers == sorted(numbers, reverse=True) and numbers[0] > numbers[-1])
-    return len(tokens) - len(numbers) > least and 2 * len(set(tokens)) > len(tokens)
+    if len(numbers) > fewest:
+        are_line_numbers = numbers == sorted(set(numbers))
+        are_counts = numbers == sorted(numbers, reverse=True) and numbers[0] > numbers[-1]
+        return are_line_numbers or are_counts
+    codes = [token for token in tokens if re.search(r"\d", token) and not _WRITTEN_NUMBER.fullmatch(token)]
+    return len(codes) > fewest and 2 * len(set(codes)) > len(codes)

@@ -11,8 +11,7 @@ import numpy as np
 
 from wordclust.runtime.parallel import blocks
 from wordclust.text.batch import BOUNDARY
-from wordclust.text.corpus import Corpus
-from wordclust.text.spool import Spool
+from wordclust.text.corpus import Corpus, Spool
 
 _LONGEST_SENTENCE = 200  # tokens; a longer line is a document
 _LINES_AT_A_TIME = 50_000

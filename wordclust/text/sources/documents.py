@@ -1,25 +1,40 @@
-"""Where text comes from: files in each format, sentences in memory and tables. Each is read as a series of chunks."""
+"""Documents: the files that a path, folder, glob or URL names, and sentences and tables in memory.
 
+Each is read as a series of chunks.
+"""
+
+import glob
 import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from wordclust.runtime.errors import InputError, notices
-from wordclust.runtime.files import CHUNK_CHARACTERS, decode_chunks, is_url, open_bytes
+from wordclust.runtime.files import CHUNK_CHARACTERS, decode_chunks, expand_home, is_http, is_url, open_bytes
 from wordclust.text.formats import conll, delimited, records
 from wordclust.text.formats.recognition import DOC_LINE, SAMPLE_CHARACTERS, choose_format, format_by_name
 from wordclust.text.settings import TokenSettings
-from wordclust.text.sources.finding import find_paths
 
 Kind = Literal["running", "lines", "words", "tokens", "records"]
 """Running text may be hard-wrapped, and lines never are. Words and tokens are lines that were split: see `Given`."""
 
 _PASSAGE_SENTENCES = 20_000
 _FIRST_FIELD = re.compile(r"(?m)^[ \t]*(\S+)")
+_BINARY_VECTORS = re.compile(rb"\d+ \d+\n\S+ [^\0-\x08]{0,400}[\0-\x08]")  # word2vec's header, a word, and floats
+# Names that hold no data. They count only if they are named outright.
+_NOT_DATA = re.compile(
+    r"""(?ix)
+    \..* | ~\$.* | .*(~|\.bak|\.orig|\.swp) | \#.*\# | __macosx | thumbs\.db | desktop\.ini  # hidden files, backups
+    | (readme|licen[cs]e|copying|citation|contents)(\.(md|txt|rst|cff|bib))?
+    | _(success|metadata|common_metadata|temporary|delta_log|spark_metadata|(committed|started)_.*)  # Spark's
+    | (dataset_infos?|dataset_dict|state)\.json  # Hugging Face's
+    """
+)
+_SPLIT = re.compile(r"(?i)(?<![a-z])(train|test|valid|val|dev)(?:ing|ation)?(?![a-z])")
 
 
 class Chunk(NamedTuple):
@@ -66,7 +81,7 @@ class File:
                 whole = stream if in_place else io.BytesIO(stream.read())
                 yield from _records(records.parquet_texts(whole, settings.text_field, self.path))
                 return
-            if re.match(rb"\d+ \d+\n\S+ [^\0-\x08]{0,400}[\0-\x08]", start):
+            if _BINARY_VECTORS.match(start):
                 raise InputError(f"{self.path} is a file of word vectors, not a corpus: give text")
             texts = decode_chunks(stream, self.path, settings.encoding, "encoding", size)
             if first := next(texts, ""):
@@ -122,9 +137,71 @@ Document = File | Passage | Table
 
 def find_files(pattern: str) -> list[File]:
     """The files that a path, folder, glob or URL names, in order."""
-    paths = find_paths(pattern)
-    is_folder = paths != [pattern] and (os.path.isdir(pattern) or not re.search(r"[*?[]", pattern))  # noqa: PTH112
-    return [File(path, pattern if is_folder else None) for path in paths]
+    found = _find_remote(pattern) if is_url(pattern) else _find_local(expand_home(pattern))
+    if not found:
+        raise InputError(f"{pattern} holds no files" if Path(pattern).is_dir() else f"there is no file {pattern}")
+    is_glob = glob.escape(pattern) != pattern and not os.path.isdir(pattern)  # noqa: PTH112
+    folder = None if is_glob or found == [pattern] else pattern
+    return [File(path, folder) for path in dict.fromkeys(found)]
+
+
+def refuse_splits(files: list[File]) -> None:
+    """Refuse a folder that holds a data set's training and held-out parts."""
+    for folder in dict.fromkeys(file.folder for file in files if file.folder):
+        paths = [file.path for file in files if file.folder == folder]
+        shared = os.path.commonprefix(paths).rfind("/") + 1  # noqa: RUF071
+        names = [path[shared:] for path in paths]
+        splits = [split[1].lower() for name in names if (split := _SPLIT.search(name))]
+        if 2 * len(splits) > len(names) and len(set(splits)) > 1:  # in most names, so not by chance
+            parts, example = ", ".join(sorted(set(splits))), f"{folder.rstrip('/')}/**/*train*"
+            raise InputError(f"{folder} holds several splits ({parts}): name the files of one, as in {example!r}")
+
+
+def _find_local(pattern: str) -> list[str]:
+    if os.path.isdir(pattern):  # noqa: PTH112
+        return _walk(pattern)
+    if pattern == "-" or os.path.exists(pattern):  # noqa: PTH110
+        return [pattern]
+    # A folder that exists is meant as it is spelled, even if it is called `proj [2020]`.
+    folder = next((str(parent) for parent in Path(pattern).parents if os.path.isdir(parent)), ".")  # noqa: PTH112
+    if pattern.startswith(folder) and folder != ".":
+        pattern = glob.escape(folder) + pattern.removeprefix(folder)
+    matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
+    if not _NOT_DATA.fullmatch(Path(pattern).name):
+        matches = [match for match in matches if not _NOT_DATA.fullmatch(Path(match).name)]
+    return [file for match in matches for file in (_walk(match) if Path(match).is_dir() else [match])]
+
+
+def _walk(folder: str) -> list[str]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}")
+
+    found = []
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        kept = (name for name in folders if not _NOT_DATA.fullmatch(name))
+        # A link to a folder above would be followed for ever.
+        folders[:] = [name for name in kept if not Path(parent).resolve().is_relative_to(Path(parent, name).resolve())]
+        found += [str(Path(parent, name)) for name in files if not _NOT_DATA.fullmatch(name)]
+    return sorted(found)
+
+
+def _find_remote(url: str) -> list[str]:
+    if is_http(url):  # where ? starts a query, and nothing lists a folder
+        return [url]
+    import fsspec
+
+    _, chained, rest = url.partition("::")  # as in zip://*.txt::corpus.zip
+    try:
+        system, path = fsspec.url_to_fs(url)
+        if system.isfile(path):
+            return [url]
+        wildcard = re.search(r"[*?[]", path)
+        found = system.glob(path) if wildcard and not system.isdir(path) else system.find(path)
+        top = (path[: wildcard.start()] if wildcard else path).rpartition("/")[0]  # the folders that the user named
+        kept = [file for file in sorted(found) if not any(map(_NOT_DATA.fullmatch, file.removeprefix(top).split("/")))]
+        return [system.unstrip_protocol(file) + chained + rest for file in kept if system.isfile(file)]
+    except Exception as error:  # each file system has error types of its own
+        raise InputError(f"cannot read {url}: {error}") from None
 
 
 def is_table(given: object) -> bool:
@@ -147,7 +224,7 @@ def sentences_as_passages(sentences: Iterable[Any], lists: Kind = "tokens") -> l
     """Passages with a line for each sentence. Those that are lists of strings are of the kind `lists`."""
     passages = []
     for block in _blocks(iter(sentences)):
-        for kind, group in groupby(block, type) if len(set(map(type, block))) > 1 else [(type(block[0]), block)]:
+        for kind, group in groupby(block, type):
             if issubclass(kind, str):
                 passages.append(Passage(as_lines(list(group)), "lines"))
             else:

@@ -51,13 +51,14 @@ def is_raw(sample: str) -> bool:
     sample = _ENTITY.sub("", sample).replace("▁", " ") + "\n"  # SentencePiece's sign for a space
     detached = len(_DETACHED.findall(sample))
     attached = len(_ATTACHED_COMMA.findall(sample))
-    if detached > attached + sample.count("\n"):  # the common case, settled quickly
-        return False
     ending_lines = 0
     for word, after in _ATTACHED_STOP.findall(sample):
         is_title = len(word) <= 4 and word[0].isupper()  # Mr. Smith
-        ending_lines += after[-1] == "\n"
-        attached += not (is_title or after[-1].islower() or after[-1] in "<\n")
+        following = after[-1]
+        if following == "\n":
+            ending_lines += 1
+        elif not (is_title or following.islower() or following == "<"):
+            attached += 1
     is_folded = sample.isascii() and not re.search("[A-Z][a-z]", sample)  # so `calif.` looks like any other word
     if not is_folded or ending_lines > len(_FILLED_LINE.findall(sample)) / 3:
         attached += ending_lines
@@ -81,26 +82,28 @@ def unwrap(chunks: Iterable[str]) -> Iterator[str]:
 
 def is_wrapped(text: str) -> bool:
     """Whether lines break in the middle of sentences, because they were full, rather than where messages end."""
-    lines = [line.rstrip() for line in text[:SAMPLE_CHARACTERS].split("\n")]
+    text = text[:SAMPLE_CHARACTERS]
+    lines = [line.rstrip() for line in text.split("\n")]
     # Only a break with no stop before it is evidence either way. Each is its line's length and the next word.
     breaks = [
         (len(line), following.split(maxsplit=1)[0])
         for line, following in pairwise(lines)
         if line and following and not _LINE_END.search(line[-8:])
     ]
-    if not breaks:
+    first_letters = _AFTER_STOP.findall(text + "\n")  # of each sentence, or "" if it starts with no letter
+    if not breaks or len(first_letters) < len(breaks) / 20:  # a list has next to no sentences
         return False
-    width = sorted(length for length, _ in breaks)[len(breaks) * 9 // 10]
-    fullness = [(length + 1 + len(word)) / width for length, word in breaks]
-    sentence_starts = _AFTER_STOP.findall(text[:SAMPLE_CHARACTERS] + "\n")
-    is_cased = not text[:SAMPLE_CHARACTERS].isupper()
-    capitals = _share(is_cased and word.lstrip("\"'“‘«([")[:1].isupper() for _, word in breaks)
-    if capitals > 0.6 or len(sentence_starts) < len(breaks) / 20:
+    capitals = 0 if text.isupper() else _share(word.lstrip("\"'“‘«([")[:1].isupper() for _, word in breaks)
+    if capitals > 0.6:  # verses and headings start with one
         return False
-    # Where sentences start with capitals and these lines do not, a ragged margin is evidence enough.
-    letters = [first for first in sentence_starts if first]
-    runs_on = len(letters) >= 10 and _share(map(str.isupper, letters)) > capitals + 0.55 and width <= _WIDEST_MARGIN
-    return _share(share > (0.5 if runs_on else 0.85) for share in fullness) > 0.7
+
+    # A line is full if the next word would take it near the margin. Where sentences start with capitals and these
+    # lines do not, they plainly run on, and halfway is near enough.
+    margin = sorted(length for length, _ in breaks)[len(breaks) * 9 // 10]
+    letters = list(filter(None, first_letters))
+    runs_on = len(letters) >= 10 and _share(map(str.isupper, letters)) > capitals + 0.55 and margin <= _WIDEST_MARGIN
+    full = margin * (0.5 if runs_on else 0.85)
+    return _share(length + 1 + len(word) > full for length, word in breaks) > 0.7
 
 
 def _share(tests: Iterable[bool]) -> float:

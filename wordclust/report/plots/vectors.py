@@ -1,36 +1,20 @@
-"""Plots of vectors and of the search for classes."""
+"""Plots of word vectors: the variance that they retain, and a map of the words."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 from wcwidth import wcswidth
 
 from wordclust.experiment.results.findings import WordMap
 from wordclust.experiment.results.rows import Row
-from wordclust.report.canvas import WIDTH, Picture, add_legend, new_axes
+from wordclust.report.canvas import add_legend, new_axes, note_left_out, whole_ticks
 from wordclust.report.palette import COLOURS, GREY
-from wordclust.report.plots.series import Colours, best_first, by_setting, note_left_out, representatives
 from wordclust.runtime.errors import printable
 
 _VECTOR_SETTINGS = ("weighting", "window", "contexts", "context_words", "weighted", "scale")
 _LETTER, _LINE = 0.078, 0.15  # inches that a label takes
-
-
-def elbow(rows: Sequence[Row], colours: Colours) -> Axes:
-    axes = new_axes(xlabel="number of classes, k", ylabel="distortion")
-    series, legend = by_setting(rows, "k", "cut"), {}
-    for name, same, style in colours.styled(best_first(series)):
-        cuts = max(same, key=lambda row: row.k or 0).distortion_by_cut
-        (legend[name],) = axes.plot(list(cuts), list(cuts.values()), linewidth=1.3, markevery=[], **style)
-        axes.plot(*np.array([(row.k, row.distortion) for row in same]).T, style["marker"], color=style["color"])
-    note_left_out(axes, len(legend), len(series), "settings")
-    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
-    add_legend(axes, legend)
-    return axes
 
 
 def variance_curves(rows: Sequence[Row]) -> dict[str, list[float]]:
@@ -48,30 +32,10 @@ def variance(curves: Mapping[str, Sequence[float]]) -> Axes:
     legend = {name: axes.plot(100 * np.array([0, *curves[name]]))[0] for name in list(curves)[: len(COLOURS)]}
     note_left_out(axes, len(legend), len(curves), "kinds of vectors")
     axes.set_ylim(0, 101)
-    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    whole_ticks(axes)
     if len(legend) > 1:
         add_legend(axes, legend)
     return axes
-
-
-def convergence(rows: Sequence[Row], colours: Colours) -> Axes:
-    """A panel for each objective, since their scales have nothing in common."""
-    shown = representatives(rows)
-    objectives = list(dict.fromkeys(row.objective for (row,) in shown.values()))
-    figure = Picture((WIDTH, 1.1 * len(objectives) + 1), layout="constrained")
-    panels = dict(zip(objectives, figure.subplots(len(objectives), squeeze=False)[:, 0], strict=True))
-    legend = {}
-    for name, (row,), style in colours.styled(shown):
-        steps, change = range(1, len(row.history) + 1), np.subtract(row.history, row.history[0])
-        (legend[name],) = panels[row.objective].plot(steps, change, markevery=[], **style)
-    for objective, axes in panels.items():
-        axes.set_title(textwrap.fill(f"change in {objective}", 46), loc="left")
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    last: Axes = panels[objectives[-1]]
-    last.set_xlabel("step")
-    note_left_out(last, len(legend), len(rows), "runs")
-    add_legend(last, legend)
-    return last
 
 
 def word_map(found: WordMap, width: float = 10.5, every_word: bool = False) -> Axes:

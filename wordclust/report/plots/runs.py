@@ -1,8 +1,8 @@
-"""Plots of how well models predict."""
+"""Plots of a result's rows: how well their models predict, and how the search for their classes went."""
 
 import textwrap
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import cycle
 from statistics import fmean
@@ -14,20 +14,28 @@ from matplotlib.patches import Patch
 
 from wordclust.experiment.results.findings import Findings
 from wordclust.experiment.results.rows import Row
-from wordclust.report.canvas import MOST_TICKS, add_legend, log_axis, new_axes
-from wordclust.report.palette import GREY, PAPER
-from wordclust.report.plots.series import (
-    MARKERS,
-    Colours,
-    Series,
-    best_first,
-    by_method,
-    by_setting,
+from wordclust.experiment.settings import ENSEMBLE, WORD_MODELS
+from wordclust.methods.settings import METHODS
+from wordclust.report.canvas import (
+    MOST_TICKS,
+    WIDTH,
+    Picture,
+    add_legend,
+    log_axis,
+    new_axes,
     note_left_out,
-    representatives,
+    whole_ticks,
 )
+from wordclust.report.palette import COLOURS, GREY, INK, PAPER
 from wordclust.runtime.errors import printable
 
+_MARKERS = "os^Dv"
+
+_MOST_SERIES = 12  # as many as a comparison of every method has
+_OWN_COLOURS = dict(zip(METHODS, COLOURS, strict=False)) | {ENSEMBLE: INK} | dict.fromkeys(WORD_MODELS, GREY)
+_DASHES = ("-", "--", ":", "-.")
+
+Series = dict[str, list[Row]]  # by the name in the legend
 SWEEPS = {
     "k": "number of classes, k",
     "cut": "classes after the cut",
@@ -42,14 +50,74 @@ _MOST_RANKED = 30  # lines that fit on a page
 _LEVEL_STYLES = ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)))
 
 
+class Colours:
+    """One colour for each method, in every plot of a result.
+
+    Our own methods have the same one in every result. A user's methods and classes get those that are left, and so
+    does a method under a second label.
+    """
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        kinds = sorted({_kind(row) for row in rows})  # so that the ranking has no say
+        own = dict(_OWN_COLOURS)
+        chosen = {(label, method): own.pop(method, None) for label, method in kinds}
+        chosen |= {_kind(row): GREY for row in rows if not row.uses_classes}
+        spare = cycle([colour for colour in COLOURS if colour not in chosen.values()] or COLOURS)
+        self._colours = {kind: colour or next(spare) for kind, colour in chosen.items()}
+
+    def of(self, row: Row) -> str:
+        return self._colours[_kind(row)]
+
+    def styled(self, series: Series) -> Iterator[tuple[str, list[Row], dict[str, Any]]]:
+        """The name, rows and style of each series. Dashes and markers tell apart those of one colour."""
+        uses = Counter[str]()
+        for name, rows in series.items():
+            colour = self.of(rows[0])
+            dashes, marker = _DASHES[uses[colour] % len(_DASHES)], _MARKERS[uses[colour] % len(_MARKERS)]
+            uses[colour] += 1
+            yield name, rows, {"color": colour, "linestyle": dashes, "marker": marker}
+
+
+def _kind(row: Row) -> tuple[str, str]:
+    return row.block_label or "", row.method
+
+
+def _by_setting(rows: Iterable[Row], *ignored: str) -> Series:
+    """The rows of one corpus, with those that differ only in their seed and the `ignored` settings together."""
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.name("corpus", "seed", *ignored)].append(row)
+    return dict(grouped)
+
+
+def _by_method(rows: Iterable[Row]) -> Series:
+    """Each label counts as a method of its own."""
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.name(*(row.varied.keys() - {"method"}))].append(row)
+    return dict(grouped)
+
+
+def _best_first(series: Series) -> Series:
+    """As many as a legend can hold."""
+    return dict(list(series.items())[:_MOST_SERIES])
+
+
+def _representatives(rows: Sequence[Row]) -> Series:
+    """The best row of each method or, where there are few methods, of each setting."""
+    methods = _by_method(rows)
+    series = methods if len(methods) > 2 else _by_setting(rows)
+    return _best_first({same[0].name("corpus"): same[:1] for same in series.values()})
+
+
 def swept(rows: Sequence[Row], key: str) -> Series:
     """The rows that have the setting `key`: a series for each combination of their other settings."""
     if key != "share":
-        return by_setting([row for row in rows if row.settings.get(key) is not None], key)
+        return _by_setting([row for row in rows if row.settings.get(key) is not None], key)
     # A default k follows the vocabulary, and so the share.
     sizes = {(row.share, row.settings["k"]) for row in rows if "k" in row.settings}
     ignored = ("share", "k") if len(sizes) == len(dict(sizes)) else ("share",)
-    return by_setting([row for row in rows if row.gain is not None], *ignored)
+    return _by_setting([row for row in rows if row.gain is not None], *ignored)
 
 
 def _means(rows: Sequence[Row], key: str, field: str) -> dict[float, float]:
@@ -66,9 +134,9 @@ def against(rows: Sequence[Row], key: str, colours: Colours) -> Axes:
     field = "gain" if key == "share" else "perplexity"
     axes = new_axes(xlabel=SWEEPS[key], ylabel=_GAIN if key == "share" else "test perplexity")
     # Rows without the setting are levels, the worst first, since that is the baseline.
-    levels = {} if key == "share" else by_setting(row for row in reversed(rows) if row.settings.get(key) is None)
+    levels = {} if key == "share" else _by_setting(row for row in reversed(rows) if row.settings.get(key) is None)
     legend = {}
-    for name, same, style in colours.styled(best_first(series)):
+    for name, same, style in colours.styled(_best_first(series)):
         means = _means(same, key, field)
         (legend[name],) = axes.plot(list(means), list(means.values()), **style)
     for (name, same), dashes in zip(levels.items(), _LEVEL_STYLES, strict=False):
@@ -131,8 +199,8 @@ def ranking(result: Findings, rows: Sequence[Row], colours: Colours) -> Axes:
 def _paired_bars(
     rows: Sequence[Row], pair: Mapping[str, Callable[[Row], float]], xlabel: str, colours: Colours
 ) -> Axes:
-    """Two figures for each of the `representatives`: a full bar, and a pale one."""
-    shown = [row for (row,) in representatives(rows).values()]
+    """Two figures for each of the `_representatives`: a full bar, and a pale one."""
+    shown = [row for (row,) in _representatives(rows).values()]
     axes = _named_rows([row.name("corpus") for row in shown], 0.38, xlabel)
     legend = {}
     for shift, alpha, (name, figure) in zip((-0.2, 0.2), (1, 0.4), pair.items(), strict=True):
@@ -172,7 +240,7 @@ def by_frequency(result: Findings, rows: Sequence[Row], colours: Colours) -> Axe
     tokens = rows[0].tokens_by_frequency
     bands = [band for band, count in tokens.items() if count >= 0.001 * sum(tokens.values())]  # the rest are noise
     legend = {}
-    for name, (row,), style in colours.styled(representatives(rows)):
+    for name, (row,), style in colours.styled(_representatives(rows)):
         ours, theirs = row.perplexity_by_frequency, result.row(row.baseline or "").perplexity_by_frequency
         (legend[name],) = axes.plot([_percent_below(ours[band], theirs[band]) for band in bands], **style)
     axes.set_xticks(range(len(bands)), [f"{band}\n({tokens[band]:,})" for band in bands])
@@ -184,8 +252,8 @@ def by_frequency(result: Findings, rows: Sequence[Row], colours: Colours) -> Axe
 
 def _scatter(axes: Axes, rows: Sequence[Row], colours: Colours, points: Callable[[list[Row]], Any]) -> None:
     """For each method, the `points` of its rows. Shapes tell them apart in grey print too."""
-    methods, legend = by_method(rows), {}
-    for (name, same), marker in zip(best_first(methods).items(), cycle(MARKERS)):
+    methods, legend = _by_method(rows), {}
+    for (name, same), marker in zip(_best_first(methods).items(), cycle(_MARKERS)):
         (legend[name],) = axes.plot(*np.array(points(same)).T, marker, markersize=6, color=colours.of(same[0]))
     note_left_out(axes, len(legend), len(methods), "methods")
     add_legend(axes, legend)
@@ -211,3 +279,36 @@ def by_corpus(result: Findings, ranked: Mapping[str, Sequence[Row]], colours: Co
     _scatter(axes, compared, colours, lambda same: list(gains(same)))
     axes.axvline(0, color=GREY, linewidth=1)
     return axes
+
+
+def elbow(rows: Sequence[Row], colours: Colours) -> Axes:
+    axes = new_axes(xlabel="number of classes, k", ylabel="distortion")
+    series, legend = _by_setting(rows, "k", "cut"), {}
+    for name, same, style in colours.styled(_best_first(series)):
+        cuts = max(same, key=lambda row: row.k or 0).distortion_by_cut
+        (legend[name],) = axes.plot(list(cuts), list(cuts.values()), linewidth=1.3, markevery=[], **style)
+        axes.plot(*np.array([(row.k, row.distortion) for row in same]).T, style["marker"], color=style["color"])
+    note_left_out(axes, len(legend), len(series), "settings")
+    whole_ticks(axes)
+    add_legend(axes, legend)
+    return axes
+
+
+def convergence(rows: Sequence[Row], colours: Colours) -> Axes:
+    """A panel for each objective, since their scales have nothing in common."""
+    shown = _representatives(rows)
+    objectives = list(dict.fromkeys(row.objective for (row,) in shown.values()))
+    figure = Picture((WIDTH, 1.1 * len(objectives) + 1), layout="constrained")
+    panels = dict(zip(objectives, figure.subplots(len(objectives), squeeze=False)[:, 0], strict=True))
+    legend = {}
+    for name, (row,), style in colours.styled(shown):
+        steps, change = range(1, len(row.history) + 1), np.subtract(row.history, row.history[0])
+        (legend[name],) = panels[row.objective].plot(steps, change, markevery=[], **style)
+    for objective, axes in panels.items():
+        axes.set_title(textwrap.fill(f"change in {objective}", 46), loc="left")
+        whole_ticks(axes)
+    last: Axes = panels[objectives[-1]]
+    last.set_xlabel("step")
+    note_left_out(last, len(legend), len(rows), "runs")
+    add_legend(last, legend)
+    return last
