@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from wordclust.classes.spelling.guesser import Guesser
-from wordclust.counts.files import StoredMatrix
+from wordclust.runtime.store import StoredMatrix
 from wordclust.text.batch import UNKNOWN
 
 

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -18,12 +18,36 @@ from wordclust.runtime.errors import InputError
 from wordclust.runtime.files import STORED, PathLike, is_url, open_raw, write_file
 from wordclust.runtime.memory import map_file, release_mapped_pages
 
+if TYPE_CHECKING:  # loading a plain model should not wait for scipy
+    from scipy.sparse import csr_array
+
 T = TypeVar("T")
 
 _PREAMBLE = struct.Struct("<4s8sIQQII")  # magic, kind, version, header and data sizes, header and data checksums
 _ALIGNMENT = 64
 _UNCHECKED_SIZE = 1 << 26  # files of version 1 with more data than this may have 0 in place of a checksum
 _PIECE = 1 << 24
+
+
+class StoredMatrix(msgspec.Struct):
+    """A CSR matrix in a stored file."""
+
+    values: np.ndarray
+    columns: np.ndarray
+    starts: np.ndarray
+    width: int
+
+    @classmethod
+    def of(cls, matrix: "csr_array") -> "StoredMatrix":
+        return cls(matrix.data, matrix.indices, matrix.indptr, int(matrix.shape[1]))
+
+    def view(self) -> "csr_array":
+        """Checked, since scipy trusts its indices."""
+        from scipy.sparse import csr_array
+
+        matrix = csr_array((self.values, self.columns, self.starts), (len(self.starts) - 1, self.width))
+        matrix.check_format()
+        return matrix
 
 
 def save(path: PathLike, kind: str, version: int, value: object) -> None:

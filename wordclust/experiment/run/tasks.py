@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 
 from wordclust.classes.clustering import Clustering
 from wordclust.classes.tree.tree import Tree
-from wordclust.counts.files import StoredMatrix
 from wordclust.counts.pairs import Counts
 from wordclust.experiment.data import HeldOut
 from wordclust.experiment.results.findings import MAPPED_WORDS, Example, WordMap
@@ -24,6 +23,7 @@ from wordclust.methods.custom import CustomMethod
 from wordclust.methods.driver import as_points, find_classes
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.jit import clock
+from wordclust.runtime.store import StoredMatrix
 from wordclust.text.batch import BOUNDARY, START
 from wordclust.text.settings import TextSettings
 from wordclust.text.vocabulary import Vocabulary

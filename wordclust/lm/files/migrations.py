@@ -6,9 +6,9 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from wordclust.counts.files import StoredMatrix
 from wordclust.lm import schema
 from wordclust.lm.mixture.mixture import Mixture
+from wordclust.runtime.store import StoredMatrix
 
 
 def migrate(stored: "_Model1 | _Model2") -> schema.ModelRecord:

@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.counts.files import StoredMatrix
 from wordclust.lm.query import ABOVE, BACKOFF, Column, Contexts, Draws, Rows, Scores
 from wordclust.lm.schema import SoftRecord
 from wordclust.runtime.jit import inner_kernel
+from wordclust.runtime.store import StoredMatrix
 
 _DISCOUNT = 0.6
 
