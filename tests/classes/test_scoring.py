@@ -57,8 +57,8 @@ def test_what_changed_is_listed(cli):
     assert scores["moved"] == [{"word": "the", "count": 80, "from": "3", "to": "6"}]
     assert (scores["token_agreement"], scores["word_agreement"]) == pytest.approx((120 / 200, 9 / 13))
     shown = " ".join(cli("score new text.txt --against old").out.split())
-    assert "Split DAY -> DAY mon tue -> 7 sat sun Merged 1 -> 0 red blue 2 -> big" in shown
-    assert shown.endswith("the 3 -> 6 80")
+    assert "Split DAY (mon tue sat) -> DAY mon tue -> 7 sat sun Merged 0 (red blue big) <- 1 red blue <- 2 big" in shown
+    assert shown.endswith("the 80 times 3 (the a an) -> 6 (the his her)")
     assert "--corpus" in cli("score new --against old").err
 
 

@@ -41,7 +41,7 @@ def test_a_numbered_class_has_its_number_as_its_label():
 def test_cuts_and_apply_show_names():
     Path("classes").write_text("00\tmon\t1\tweek day\n010\tmay\t1\tMONTH\n011\tnow\t1\n1\twe\t1\n")
     classes = wordclust.read_classes("classes")
-    assert (classes.cut(3).names, classes.cut(2).names) == (["week day", "MONTH", "2"], ["week day+MONTH", "1"])
+    assert (classes.cut(3).names, classes.cut(2).names) == (["week day", "MONTH+…", "2"], ["week day+MONTH+…", "1"])
     assert list(wordclust.apply_classes(classes, ["we may mon"])) == ["3 MONTH week_day"]
 
 
@@ -62,6 +62,15 @@ def test_init_keeps_the_words_that_the_text_lacks(text, k):
     assert (set(classes), classes.k, len(set(classes.paths))) == ({*start, "new"}, k or 6, k or 6)
     if k is None:
         assert all(classes.bits(word) == start.bits(word) for word in start)
+
+
+def test_classes_called_by_their_bits_stay_so(text):
+    wordclust.cluster(text, 6).save("old.paths")
+    old = wordclust.read_classes("old.paths")
+    assert wordclust.cluster(text, init=old).names == old.names
+    wordclust.cluster(text, init=old, pin={"c0w0": "A", "c0w1": old.bits("c1w0")}).save("new.paths")
+    new = called(wordclust.read_classes("new.paths"))
+    assert (new["c0w0"], new["c0w1"], new["c2w0"]) == ("A", old.bits("c1w0"), old.bits("c2w0"))
 
 
 def test_init_names_the_most_classes_that_it_can_make():

@@ -170,7 +170,8 @@ class Clustering(Assignment):
             k: the number of classes, from 1 to `self.k`.
 
         Returns:
-            A `Clustering` of the same words. A class is called by the names that it takes in, as in `DAY+MONTH`.
+            A `Clustering` of the same words. A class is called by the names that it takes in, as in `DAY+MONTH`,
+            or `DAY+…` if it takes in unnamed classes too.
 
         Example:
             >>> classes.cut(4).k

@@ -14,6 +14,7 @@ from wordclust.runtime.errors import InputError
 
 _MOVED_WORDS = 30  # that are listed
 _EXAMPLES = 5  # words that stand for a part of a class
+_NAMING_WORDS = 3  # that stand for a whole one
 
 
 def token_agreement(first: Assignment, second: Assignment) -> float:
@@ -84,6 +85,13 @@ def _listed(
             groups[pair[side]].append(pair)
         return [group for group in groups.values() if len(group) > 1]
 
+    def commonest(labels: np.ndarray, names: list[str]) -> dict[str, list[str]]:
+        found = defaultdict[str, list[str]](list)
+        for label, word in zip(labels.tolist(), words, strict=True):
+            if len(found[names[label]]) < _NAMING_WORDS:
+                found[names[label]].append(word)
+        return dict(found)
+
     matches = pairs_where(matched[cells.row] == cells.col)
     splits = grouped(pairs_where(2 * cells.data > table.sum(axis=0)[cells.col]), 0)
     merges = grouped(pairs_where(2 * cells.data > table.sum(axis=1)[cells.row]), 1)
@@ -91,6 +99,7 @@ def _listed(
     moved = [row for row, pair in enumerate(pairs) if pair not in stayed]
     return {
         "moved_words": len(moved),
+        "commonest": {"from": commonest(old, old_names), "to": commonest(new, new_names)},
         "matches": [part(pair) for pair in members if pair in matches],
         "splits": [list(map(part, group)) for group in splits],
         "merges": [list(map(part, group)) for group in merges],

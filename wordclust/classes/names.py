@@ -43,9 +43,14 @@ def in_label_order(names: Iterable[str]) -> list[str]:
 
 
 def of_groups(chosen: Sequence[str | None], groups: Sequence[int]) -> list[str]:
-    """When class c joins group `groups[c]`, a group is called by the chosen names in it, as in `DAY+MONTH`."""
-    within: list[dict[str, None]] = [{} for _ in range(max(groups) + 1)]
+    """When class c joins group `groups[c]`, the group is called by the chosen names in it, as in `DAY+MONTH`.
+
+    `DAY+…` has unnamed classes too. A group with no name in it gets a number.
+    """
+    within: list[dict[str | None, None]] = [{} for _ in range(max(groups) + 1)]
     for name, group in zip(chosen, groups, strict=True):
-        if name:
-            within[group][name] = None
-    return number_the_rest(["+".join(names) or None for names in within])
+        within[group][name] = None
+    joined = ["+".join(filter(None, names)) for names in within]
+    return number_the_rest(
+        [f"{name}+…" if name and None in names else name for name, names in zip(joined, within, strict=True)]
+    )

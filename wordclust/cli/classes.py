@@ -77,25 +77,34 @@ def score_command(arguments: Namespace) -> None:
 
 def _changes(scores: dict[str, Any]) -> Iterator[str]:
     """A section for each kind of change that there is."""
-    for title, groups in (("Split", scores["splits"]), ("Merged", scores["merges"])):
+
+    def called(change: dict[str, Any], side: str) -> str:
+        return f"{change[side]} ({' '.join(scores['commonest'][side][change[side]])})"
+
+    def words(part: dict[str, Any]) -> str:
+        more = f" … ({part['size']:,} words)" if part["size"] > len(part["words"]) else ""
+        return " ".join(part["words"]) + more
+
+    kinds = (("Split", scores["splits"], "from", "to", "->"), ("Merged", scores["merges"], "to", "from", "<-"))
+    for title, groups, whole, side, arrow in kinds:
         if groups:
             yield f"\n{title}" + (f" (the first {_MOST_SHOWN} of {len(groups):,})\n" if groups[_MOST_SHOWN:] else "\n")
-            rows = [row for group in groups[:_MOST_SHOWN] for row in _parts(group, title == "Split")]
+            rows = [
+                ["" if number else called(part, whole), arrow, part[side], words(part)]
+                for group in groups[:_MOST_SHOWN]
+                for number, part in enumerate(group)
+            ]
             yield from (f"  {line}" for line in align(rows, left=4))
-    if moved := scores["moved"]:
+    if scores["moved"]:
         yield "\nMoved, commonest first\n"
-        counts = ["" if word["count"] is None else f"{word['count']:,}" for word in moved]
         rows = [
-            [word["word"], word["from"], "->", word["to"], count] for word, count in zip(moved, counts, strict=True)
+            [
+                move["word"],
+                f"{move['count']:,} times" if move["count"] else "",
+                called(move, "from"),
+                "->",
+                called(move, "to"),
+            ]
+            for move in scores["moved"]
         ]
-        yield from (f"  {line}" for line in align(rows, left=4))
-
-
-def _parts(group: list[dict[str, Any]], split: bool) -> Iterator[list[str]]:
-    """A row for each part of a split or merge. The class that they share is named once."""
-    for number, part in enumerate(group):
-        more = f" … ({part['size']:,} words)" if part["size"] > len(part["words"]) else ""
-        before, after = part["from"], part["to"]
-        if number:
-            before, after = ("", after) if split else (before, "")
-        yield [before, "->", after, " ".join(part["words"]) + more]
+        yield from (f"  {line}" for line in align(rows, left=5))

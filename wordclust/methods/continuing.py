@@ -66,7 +66,10 @@ def continue_from(
     same_classes = len(order) == start.k == old.k and bool((heirs >= 0).all())
     paths = start.paths if same_classes and (start.given_paths or start.given_tree) else None
     classes = over_text(replace(partition, labels=np.argsort(order)[labels]), counts, "exchange", extra)
-    classes = replace(classes, given_names=names, given_paths=paths if paths and all(paths) else None)
+    if paths and not all(paths):
+        paths = None
+    by_bits = paths and old.given_names is None and start.given_paths  # then those are still their names
+    classes = replace(classes, given_names=None if by_bits else names, given_paths=paths)
     return as_cut(classes, settings, pins)
 
 

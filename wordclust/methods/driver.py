@@ -167,20 +167,24 @@ def over_text(partition: Partition, counts: Counts, method: str, extra: Sequence
 
 
 def as_cut(classes: Clustering, settings: ClusterSettings, pins: Assignment | None) -> Clustering:
-    """The cut that the settings ask for, if any. Pinned classes stay apart in it."""
+    """The cut that the settings ask for, if any. Pinned classes stay apart in it, and keep their names."""
     if settings.cut is None:
         return classes
     _check_cut(classes.k, settings)
-    if not pins or pins.k == 1:
+    if not pins:
         return classes.cut(settings.cut)
     from wordclust.classes.tree.profiles import profile_tree
 
     if settings.cut < pins.k:
         raise InputError(f"the pins name {pins.k:,} classes: choose a ", Flag("cut"), " of at least as many")
     assert classes.class_bigrams is not None
-    held = classes.classify(members[0] for members in pins.members)
-    tree = profile_tree(classes, classes.class_bigrams, held)
-    return replace(replace(classes, given_tree=tree).cut(settings.cut), given_tree=None)
+    firsts = [members[0] for members in pins.members]
+    tree = profile_tree(classes, classes.class_bigrams, apart=classes.classify(firsts))
+    cut = replace(classes, given_tree=tree).cut(settings.cut)
+    names = dict(zip(cut.classify(firsts).tolist(), pins.names, strict=True))
+    return replace(
+        cut, given_tree=None, given_names=number_the_rest([names.get(*pair) for pair in enumerate(cut.chosen_names)])
+    )
 
 
 def as_points(vectors: "WordVectors", settings: ClusterSettings) -> Points:

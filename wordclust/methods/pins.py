@@ -7,10 +7,9 @@ tokens, and its other words join them there. Every later step leaves those words
 import numpy as np
 
 from wordclust.classes.assignment import Assignment
-from wordclust.classes.files.write import written_names
 from wordclust.classes.metrics import best_matches, contingency
 from wordclust.counts.pairs import Counts
-from wordclust.runtime.errors import InputError, notices
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.text.settings import TextSettings
 
 
@@ -22,7 +21,10 @@ def as_spelled(pins: Assignment, words: list[str], settings: TextSettings) -> As
         if labels.setdefault(spelled, label) != label:
             raise InputError(f"{pins.method} pins {spelled!r:.40} to two classes, once case is folded: keep one line")
     if absent := [word for word in labels if word not in known]:
-        notices.warning("the text lacks %d of the %d pinned words, such as %r", len(absent), len(labels), absent[0])
+        advice = f"; check {Flag('lowercase', True)}" if any(word.title() in known for word in absent) else ""
+        notices.warning(
+            "the text lacks %d of the %d pinned words, such as %r%s", len(absent), len(labels), absent[0], advice
+        )
     return Assignment(list(labels), np.array(list(labels.values())), pins.method, given_names=pins.names)
 
 
@@ -61,8 +63,8 @@ def corrected(start: Assignment, pins: Assignment, counts: Counts) -> Assignment
         *(word for word, place in zip(pins.words, start.positions(pins.words), strict=True) if place < 0),
     ]
     weights = np.append(counts.vocabulary.counts, 0)[[counts.vocabulary.ids.get(word, -1) for word in start.words]] + 1
-    names, wanted = written_names(start), pin_labels(pins, words)
-    known = {name: label for own in (start.names, names) for label, name in reversed(list(enumerate(own)))}
+    names, wanted = list(start.names), pin_labels(pins, words)
+    known = {name: label for label, name in reversed(list(enumerate(names)))}
     homes = np.array([known.get(name, -1) for name in pins.names])
 
     held = np.flatnonzero(wanted[: len(start)] >= 0)

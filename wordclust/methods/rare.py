@@ -24,7 +24,7 @@ _MOST_DISTINCT, _LEAST_DISTINCT_COUNT = 500, 10
 _FIRST_LESSONS = 10_000  # words that are learnt from before any moves; more only entrench the classes that they have
 _LEAST_CERTAINTY = 4.0  # that spelling says something, in standard errors
 _FEWEST_ROUNDS, _MOST_ROUNDS = 1, 6
-_WORK = 16_000_000  # words times classes, in all rounds together
+_WORK = 32_000_000  # words times classes, in all rounds together
 _BLOCK_CELLS = 1 << 16  # of evidence, which then stays in cache
 
 

@@ -82,7 +82,7 @@ def _write_paths(classes: Assignment) -> Iterator[str]:
     """Only classes with names get a fourth column, since other programs expect three."""
     assert classes.given_paths is not None
     counts = dict(zip(classes.words, _counts(classes, "paths").tolist(), strict=True))
-    endings = [f"\t{name}\n" for name in written_names(classes)] if any(classes.chosen_names) else ["\n"] * classes.k
+    endings = [f"\t{name}\n" for name in classes.names] if any(classes.chosen_names) else ["\n"] * classes.k
     for bits, words, ending in sorted(zip(classes.given_paths, classes.members, endings, strict=True)):
         yield from (f"{bits}\t{word}\t{counts[word]}{ending}" for word in words if bits)
 

@@ -4,10 +4,11 @@ It learns one word at a time, by gradient steps that shrink as a feature recurs.
 words, which need it, are the ones that teach it. Given the evidence of a word's contexts, it also moves the word to the
 class with the highest
 
-    log P(its contexts | c) + 2 log P(c | its spelling) - log P(c).
+    log P(its contexts | c) + 2 log P(c | its spelling) - (its share of the words / room)³.
 
-Spelling is heard twice, since a rare word's few contexts are noisy. That would count the prior P(c) twice as well, and
-the largest class would swallow the others, so it is taken off once.
+Spelling is heard twice, since a rare word's few contexts are noisy. That counts the prior P(c) twice as well, and
+the largest class would swallow the others. The last term stops that. It spares classes of ordinary size, since a few
+large classes of rare words predict new text better than many small ones: taking off log P(c) costs 3% in perplexity.
 """
 
 import math
@@ -21,7 +22,7 @@ from wordclust.runtime.jit import inlined, kernel
 
 _MOST_WEIGHTS = 4_000_000  # the more classes, the fewer features; this bounds time, memory and model files
 _PATIENCE = 20  # a feature's nth step has the size 1 / √(n + _PATIENCE)
-_EXTRA_WORDS = 0.5  # of an average class, added to each for its prior, or rare words would fill the class of `the`
+_ROOM, _ROOM_IN_CLASSES = 0.11, 1.8  # the room is this share of the words, and those of so many average classes
 _LANES = 16  # rows are padded to a multiple of this, which spares the vector loops a scalar tail
 _IMPOSSIBLE = -1e30  # a logit
 
@@ -32,7 +33,8 @@ class _State(NamedTuple):
     steps: np.ndarray  # (features,) that each has made
     labels: np.ndarray  # (words,)
     credits: np.ndarray  # (words,) what each one's last step added to the logit of its own class
-    sizes: np.ndarray  # (k,) words, with the extra ones
+    sizes: np.ndarray  # (k,) words
+    crowding: np.ndarray  # (words + 1,) what a class of each size has taken off its score
 
 
 class Regression:
@@ -45,7 +47,8 @@ class Regression:
         self.weights = np.zeros((kept + 1, self.width), np.float32)
         features = np.minimum(spelling.features, kept).astype(np.uint32)
         steps, credits = np.zeros(kept, np.float32), np.zeros(len(labels), np.float32)
-        self._state = _State(features, self.weights, steps, self.labels, credits, np.ones(self.k, np.float32))
+        crowding = (np.linspace(0, 1, len(labels) + 1, dtype=np.float32) / (_ROOM + _ROOM_IN_CLASSES / self.k)) ** 3
+        self._state = _State(features, self.weights, steps, self.labels, credits, np.zeros(self.k, np.int64), crowding)
 
     def learn(self, words: np.ndarray) -> np.ndarray:
         """Learn the classes that `words` have. Returns how much likelier each was than the previous word's, in nats."""
@@ -56,7 +59,7 @@ class Regression:
     def start_round(self) -> None:
         """Get ready to `move` words. Steps start large again, since what was learnt is of classes that have changed."""
         self._state.steps[:] = 0
-        self._state.sizes[:] = np.bincount(self.labels) + _EXTRA_WORDS * len(self.labels) / self.k
+        self._state.sizes[:] = np.bincount(self.labels)
 
     def move(self, words: np.ndarray, evidence: np.ndarray) -> None:
         """Give each of `words` its best class, and learn from it. `evidence` is (words, width) log P(contexts | c)."""
@@ -66,14 +69,14 @@ class Regression:
 @kernel
 def _learn(
     features: np.ndarray, weights: np.ndarray, steps: np.ndarray, labels: np.ndarray, credits: np.ndarray,
-    sizes: np.ndarray, words: np.ndarray, evidence: np.ndarray, leads: np.ndarray,
+    sizes: np.ndarray, crowding: np.ndarray, words: np.ndarray, evidence: np.ndarray, leads: np.ndarray,
 ) -> None:  # fmt: skip
     """One step for each of `words`: towards its posterior if there is `evidence`, or else towards its label."""
     k, width = len(sizes), weights.shape[1]
-    logits, scores, priors = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
+    logits, scores, costs = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
     predicted, target = np.empty(width, np.float32), np.empty(width, np.float32)
     for c in range(width):
-        priors[c] = math.log(sizes[c]) if c < k else 0
+        costs[c] = crowding[sizes[c]] if c < k else 0
     for row in range(len(words)):
         word = words[row]
         old = labels[word]
@@ -87,13 +90,13 @@ def _learn(
 
         if len(evidence):
             for c in range(width):
-                scores[c] = evidence[row, c] + np.float32(2) * logits[c] - priors[c]
+                scores[c] = evidence[row, c] + np.float32(2) * logits[c] - costs[c]
             scores[old] -= 2 * credits[word]  # a word is no witness for itself
             labels[word] = new = _softmax(scores, target)
-            # The priors follow each move. Were they fixed for a round, a small class would overshoot.
+            # The costs follow each move. Were they fixed for a round, a small class would overshoot.
             sizes[old] -= 1
             sizes[new] += 1
-            priors[old], priors[new] = math.log(sizes[old]), math.log(sizes[new])
+            costs[old], costs[new] = crowding[sizes[old]], crowding[sizes[new]]
         else:
             leads[row] = logits[old] - logits[labels[words[row - 1]]]
             for c in range(width):

@@ -16,6 +16,7 @@ from wordclust.classes.tree.tree import Tree, tree_from_joins
 from wordclust.runtime.errors import Flag
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import serial_blas
+from wordclust.text.batch import BOUNDARY
 from wordclust.vectors.geometry import scale_rows
 
 MEASURE = "Ward distance of contexts and shapes"
@@ -55,14 +56,17 @@ def _profiles(classes: Assignment, class_bigrams: csr_array) -> tuple[np.ndarray
     pooling = one_hot(ranks, int(ranks.max()) + 1)
     before, after = class_bigrams.T.tocsr()[1:] @ pooling, class_bigrams[1:] @ pooling
     shapes = contingency(labels, np.fromiter(map(_shape, classes.words), np.int64), counts)
-    profiles = hstack([_BEFORE * _shares(before), _AFTER * _shares(after), _SHAPE * _shares(shapes)], "csr")
+    parts = [_BEFORE * _shares(before), _AFTER * _shares(after), _SHAPE * _shares(shapes)]
+    profiles = hstack(parts, "csr").toarray()
 
-    # `The` has a class of its own for starting sentences. So a word that is commoner in lower case counts as that word.
+    # `The` has a class of its own for starting sentences. There, a word that is commoner in lower case counts as that.
     lower = classes.positions(map(str.lower, classes.words))
     twins = np.where((lower >= 0) & (counts[lower] > counts), labels[lower], labels)
     stands_for = _shares(csr_array((counts.astype(np.float64), (labels, twins)), (classes.k, classes.k)))
+    starting = _shares(class_bigrams.T.tocsr()[1:])[:, [BOUNDARY]].toarray()
+    profiles = starting * (stands_for @ profiles) + (1 - starting).clip(0) * profiles
     weights = np.maximum(tokens[1:], 1)
-    return np.sqrt(stands_for @ profiles.toarray()), weights / weights.sum()
+    return np.sqrt(profiles), weights / weights.sum()
 
 
 def _shares(table: csr_array) -> csr_array:
