@@ -1,14 +1,15 @@
-"""Classes against human tags: parts of speech in nine languages, unseen and ambiguous words, and named entities."""
+"""Classes against human tags: parts of speech and trees in nine languages, unseen and ambiguous words, named entities."""
 
 import statistics
+from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 
 import pycrfsuite
-from nltk.corpus import conll2002
+from nltk.corpus import conll2002, conll2007, europarl_raw
 from sklearn.metrics import roc_auc_score
 
 import wordclust
@@ -19,6 +20,9 @@ from benchmarks.measure import Bench, table
 
 RIVALS = ("wordclust", "wordclust --no-spelling", "clustercat", "wcluster", "mkcls")
 RARE = 3  # occurrences, at most
+COARSE = 12  # classes, as many as there are universal tags
+TUNED_ON = ("de", "fr", "id", "it", "ja")  # the tree's weights were chosen on these, and the others are held out
+INFLECTED_CLASSES, INFLECTED_TOKENS = 40, 36_000
 ENTITY_CLASSES, BIT_LENGTHS, SEEDS = 200, (4, 6, 10, 20), (0, 1, 2)
 
 Bits = Callable[[str], str]
@@ -33,6 +37,10 @@ def run(bench: Bench) -> None:
     if languages:
         rows = chain(_parts_of_speech(bench, tools, languages), [_unseen_words(bench, languages)])
         table(["many-to-one, %", "k", "tokens", *languages, "mean"], rows, left=3)
+        table([f"{COARSE} classes, many-to-one, %", *languages, "mean", "held out"], _tops_of_trees(bench, languages))
+        table(["%, k = 50", *languages, "mean"], _sizes_and_seeds(bench, languages))
+    if texts := dict(_inflected_texts(bench)):
+        table([f"% of the word types, k = {INFLECTED_CLASSES}", *texts], _largest_classes(texts))
     if tagged := bench.corpus("brown", "tagged"):
         table(["method", "AUC of ambiguous words"], _ambiguous_words(tagged))
     try:
@@ -77,6 +85,57 @@ def _unseen_words(bench: Bench, languages: list[str], k: int = 50) -> list[objec
         guesses = {word: classes.guess(word) for word, _ in tagged}
         shares.append(scorer.many_to_one(guesses, tagged, guesses.keys() - set(classes)))
     return ["`guess`", k, "unseen", *_percentages(shares)]
+
+
+def _tops_of_trees(bench: Bench, languages: list[str]) -> Iterator[list[object]]:
+    texts = {name: scorer.read_tagged(bench.scratch / f"tags-{name}.tagged") for name in languages}
+    for options, k, method in (
+        ("-k 50", 50, "exchange"),
+        ("", None, "exchange"),
+        ("--method brown -k 50", 50, "brown"),
+    ):
+        shares = {}
+        for name, sentences in texts.items():
+            classes = wordclust.cluster(bench.scratch / f"tags-{name}", k, method=method, cut=COARSE)
+            shares[name] = scorer.many_to_one(dict(classes), Counter(chain(*sentences)))
+        held_out = [share for name, share in shares.items() if name not in TUNED_ON]
+        command = f"{options} --cut {COARSE}".strip()
+        yield [f"`{command}`", *_percentages(list(shares.values())), _percentages(held_out)[-1] if held_out else ""]
+
+
+def _sizes_and_seeds(bench: Bench, languages: list[str]) -> Iterator[list[object]]:
+    pairs = [
+        [wordclust.cluster(bench.scratch / f"tags-{name}", 50, seed=seed) for seed in (0, 1)] for name in languages
+    ]
+    yield ["word types in the largest class", *_percentages([_largest(first) for first, _ in pairs])]
+    agreements = [wordclust.score_classes(first, against=second)["token_agreement"] for first, second in pairs]
+    yield ["tokens in matching classes under two seeds", *_percentages(agreements)]
+
+
+def _inflected_texts(bench: Bench) -> Iterator[tuple[str, list[list[str]]]]:
+    """The start of each text with a rich morphology that is at hand."""
+    sources: dict[str, Callable[[], Iterable[Sequence[str]]]] = {
+        "Finnish": lambda: map(str.split, europarl_raw.finnish.raw().splitlines()),
+        "Basque": lambda: conll2007.sents("eus.train"),
+        "Korean": lambda: map(str.split, (bench.scratch / "tags-ko").read_text("utf-8").splitlines()),
+    }
+    for name, read in sources.items():
+        try:
+            sentences = [list(sentence) for sentence in read() if sentence]
+        except (LookupError, OSError):
+            print(f"There is no {name} text: for NLTK's, run python -m nltk.downloader europarl_raw conll2007\n")
+            continue
+        yield name, sentences[: bisect(list(accumulate(map(len, sentences))), INFLECTED_TOKENS)]
+
+
+def _largest_classes(texts: dict[str, list[list[str]]]) -> Iterator[list[object]]:
+    for name, spelling in (("largest class", True), ("with `--no-spelling`", False)):
+        found = [wordclust.cluster(text, INFLECTED_CLASSES, spelling=spelling) for text in texts.values()]
+        yield [name, *_percentages(list(map(_largest, found)))[:-1]]
+
+
+def _largest(classes: wordclust.Clustering) -> float:
+    return max(map(len, classes.members)) / len(classes)
 
 
 def _ambiguous_words(path: Path, k: int = 50) -> Iterator[list[object]]:

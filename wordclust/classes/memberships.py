@@ -86,7 +86,7 @@ def _count(
             by_class[labels[word], context_of[others[entry]]] += counts[entry]
 
 
-@inner_kernel
+@inlined
 def _tally(
     starts: np.ndarray, others: np.ndarray, counts: np.ndarray, context_of: np.ndarray,
     word: int, tallies: np.ndarray, seen: np.ndarray,

@@ -19,7 +19,7 @@ from wordclust.classes.tree.tree import Tree, tree_from_joins
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.errors import Flag
-from wordclust.runtime.jit import inner_kernel, kernel
+from wordclust.runtime.jit import inlined, inner_kernel
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import blocks
 from wordclust.runtime.progress import progress
@@ -40,6 +40,12 @@ class Window(NamedTuple):
     bounds: np.ndarray  # no pair gains more than the higher of its two slots' bounds
     x_log_x: np.ndarray  # f(x) for small x
     increments: np.ndarray  # f(x + 1) - f(x) for small x
+    # Room for the kernels to work in, so that they allocate nothing:
+    contexts: np.ndarray  # (2, slots) the successors and the predecessors of the item that is admitted
+    changes: np.ndarray  # (slots,) to a class's row of `shared`
+    lists: np.ndarray  # (2, slots) of slots
+    alone: np.ndarray  # (slots,)
+    nothing: np.ndarray  # (slots,) zeros
 
 
 class Items(NamedTuple):
@@ -84,6 +90,11 @@ def agglomerate(bigrams: csr_array, window: int, remaining: int) -> tuple[np.nda
         np.full(slots, -np.inf),
         x_log_x,
         np.diff(x_log_x),
+        np.zeros((2, slots), np.int64),
+        np.zeros(slots),
+        np.zeros((2, slots), np.int64),
+        np.zeros(slots),
+        np.zeros(slots, np.int64),
     )
     sentences = bigrams[[0]].sum()
     state.follows[:2, :2] = state.precedes[:2, :2] = [[0, sentences], [sentences, total - 2 * sentences]]
@@ -114,28 +125,28 @@ def merge_tree(class_bigrams: csr_array) -> Tree:
     return tree_from_joins(joins, np.cumsum(losses), "mutual information lost (bits)")
 
 
-@inner_kernel
+@inlined
 def _f(x: int, table: np.ndarray) -> float:
     return table[np.uint64(x)] if x < _TABLE_SIZE else x * math.log(x)
 
 
-@inner_kernel
+@inlined
 def _h(x: int, y: int, table: np.ndarray) -> float:
     return _f(x + y, table) - _f(x, table) - _f(y, table)
 
 
-@inner_kernel
+@inlined
 def _growth(count: int, added: int, table: np.ndarray, increments: np.ndarray) -> float:
     if added == 1 and count < _TABLE_SIZE - 1:
         return float(increments[np.uint64(count)])
     return _f(count + added, table) - _f(count, table)
 
 
-@kernel
+@inner_kernel
 def _take_steps(
     state: Window, items: Items, start: int, stop: int, window: int, joins: np.ndarray, gains: np.ndarray
 ) -> None:
-    sizes, size = state.sizes, len(items.slots)
+    sizes, contexts, size = state.sizes, state.contexts, len(items.slots)
     for step in range(start, stop):
         item = step + 1
         if item < size:
@@ -143,8 +154,9 @@ def _take_steps(
             while sizes[slot]:
                 slot += 1
             items.slots[item], items.founders[slot] = slot, item
-            contexts = np.zeros((2, len(sizes)), np.int64)
             for side in range(2):
+                for i in range(len(sizes)):
+                    contexts[side, i] = 0
                 for entry in range(items.starts[side * size + item], items.starts[side * size + item + 1]):
                     contexts[side, items.slots[items.others[entry]]] += items.counts[entry]
             _admit(state, slot, contexts[0], contexts[1])
@@ -161,7 +173,7 @@ def _take_steps(
             items.next_member[first], items.next_member[second] = items.next_member[second], items.next_member[first]
 
 
-@inner_kernel
+@inlined
 def _best_pair(state: Window) -> tuple[int, int, float]:
     """The pair whose merging gains most; of equals, the first. Slots are searched until no bound leaves room."""
     shared, local, bounds, sizes = state.shared, state.local, state.bounds, state.sizes
@@ -185,15 +197,16 @@ def _best_pair(state: Window) -> tuple[int, int, float]:
     return pair[0], pair[1], best
 
 
-@kernel
+@inlined
 def _merge(state: Window, kept: int, gone: int) -> None:
-    changes = np.zeros((2, len(state.sizes)))
+    changes = state.changes
     for side in range(2):
         counts, transposed = (state.precedes, state.follows) if side else (state.follows, state.precedes)
         _pool_contexts(state, transposed[kept], transposed[gone], 1.0)
-        _extend_class(state, counts, transposed[kept], transposed[gone], changes[side])
+        _extend_class(state, counts, transposed[kept], transposed[gone])
         for i in range(len(counts)):
-            state.shared[min(i, kept), max(i, kept)] += changes[side, i]
+            state.shared[min(i, kept), max(i, kept)] += changes[i]
+            changes[i] = 0
             moved = transposed[gone, i]
             if moved:
                 transposed[kept, i] = counts[i, kept] = transposed[kept, i] + moved
@@ -203,40 +216,40 @@ def _merge(state: Window, kept: int, gone: int) -> None:
     _update_local(state, kept)
 
 
-@kernel
+@inlined
 def _admit(state: Window, slot: int, successors: np.ndarray, predecessors: np.ndarray) -> None:
     """Split an item off the rest, which undoes a merge. Its own bigrams with itself are at `slot` in both vectors."""
     slots = len(successors)
     # The column splits first, while the item's row is still part of the rest's.
     predecessors[_REST] += predecessors[slot]
     predecessors[slot] = 0
-    for counts, transposed, own in (
-        (state.follows, state.precedes, predecessors),
-        (state.precedes, state.follows, successors),
-    ):
+    for side in range(2):
+        counts, transposed = (state.precedes, state.follows) if side else (state.follows, state.precedes)
+        own = successors if side else predecessors
         for i in range(slots):
             if own[i]:
                 transposed[_REST, i] = counts[i, _REST] = transposed[_REST, i] - own[i]
                 transposed[slot, i] = counts[i, slot] = own[i]
         _pool_contexts(state, transposed[_REST], own, -1.0)
-    nothing, changes = np.zeros(slots, np.int64), np.zeros((2, slots))
-    _extend_class(state, state.follows, nothing, state.precedes[slot], changes[0])
-    _extend_class(state, state.precedes, nothing, state.follows[slot], changes[1])
+    for side in range(2):
+        counts, transposed = (state.precedes, state.follows) if side else (state.follows, state.precedes)
+        _extend_class(state, counts, state.nothing, transposed[slot])
     for i in range(slots):
-        state.shared[min(i, slot), max(i, slot)] = changes[0, i] + changes[1, i]
+        state.shared[min(i, slot), max(i, slot)] = state.changes[i]
+        state.changes[i] = 0
         state.sizes[slot] += successors[i]
     _update_local(state, slot)
 
 
-@kernel
+@inlined
 def _pool_contexts(state: Window, first: np.ndarray, second: np.ndarray, sign: float) -> None:
     """Update `shared` for two contexts becoming one, given each class's count in each. Sign -1 does the reverse.
 
     Pooling never lowers a pair's gain, so only it can raise the bounds.
     """
     shared, local, bounds, table, increments = state.shared, state.local, state.bounds, state.x_log_x, state.increments
-    both, alone = np.empty(len(first), np.int64), np.empty(len(first))  # the classes that have the second context
-    single = np.empty(len(first), np.int64)  # and those that have only the first
+    both, alone = state.lists[0], state.alone  # the classes that have the second context
+    single = state.lists[1]  # and those that have only the first
     in_both = in_single = 0
     for j in range(_REST + 1, len(first)):
         single[in_single] = j
@@ -263,15 +276,13 @@ def _pool_contexts(state: Window, first: np.ndarray, second: np.ndarray, sign: f
         bounds[i] = bound
 
 
-@inner_kernel
-def _extend_class(
-    state: Window, by_context: np.ndarray, old: np.ndarray, added: np.ndarray, change: np.ndarray
-) -> None:
-    """Add to `change` what a class's counts growing from `old` by `added` does to its `shared` with each other class.
+@inlined
+def _extend_class(state: Window, by_context: np.ndarray, old: np.ndarray, added: np.ndarray) -> None:
+    """Add to `changes` what a class's counts growing from `old` by `added` does to its `shared` with each other class.
 
     `by_context[d]` has every class's count in context d.
     """
-    table, increments = state.x_log_x, state.increments
+    table, increments, change = state.x_log_x, state.increments, state.changes
     for d in range(len(old)):
         before, more = old[d], added[d]
         if more:
@@ -280,7 +291,7 @@ def _extend_class(
                 change[j] += _growth(before + by_context[d, j], more, table, increments) - own
 
 
-@inner_kernel
+@inlined
 def _update_local(state: Window, i: int) -> None:
     """Bring `local` and the bound up to date for class i."""
     follows, precedes, sizes, table = state.follows, state.precedes, state.sizes, state.x_log_x

@@ -23,12 +23,16 @@ class Effort(NamedTuple):
     surplus: bool
     rounds: int  # of splitting and merging
     tolerance: float  # the search ends with a sweep that gains fewer bits than this
+    rough_tolerance: float  # the same, where the last sweeps would leave held-out perplexity as it was
 
 
-EFFORTS = {"fast": Effort(False, 0, 4e-3), "normal": Effort(True, 0, 4e-4), "best": Effort(True, 18, 1e-5)}
+EFFORTS = {
+    "fast": Effort(False, 0, 4e-3, 3e-2),
+    "normal": Effort(True, 0, 4e-4, 3e-3),
+    "best": Effort(True, 18, 1e-5, 1e-5),
+}
 _MOST_SWEEPS = 50
-# On a long text, the sweeps that gain less than this take half the time and leave held-out perplexity as it was.
-_LONG_TEXT, _LONG_TEXT_TOLERANCE = 5_000_000, 3e-3
+_LONG_TEXT = 5_000_000  # tokens
 
 
 def fit(bigrams: csr_array, k: int, settings: ClusterSettings) -> Partition:
@@ -47,8 +51,9 @@ def improve(
     Words in the mask `pinned` never move, and at most k classes may have any: those never merge with one another.
     """
     effort = EFFORTS[settings.effort]
-    if settings.effort == "normal" and bigrams.sum() > _LONG_TEXT:
-        effort = effort._replace(tolerance=_LONG_TEXT_TOLERANCE)
+    # The last sweeps mostly move rare words, which spelling places again, and which matter little in a long text.
+    if settings.spelling or (settings.effort == "normal" and bigrams.sum() > _LONG_TEXT):
+        effort = effort._replace(tolerance=effort.rough_tolerance)
     with thread_pool() as pool, progress(None, "exchange", unit=" sweeps") as bar:
         search = _Search(bigrams, np.zeros(len(labels), bool) if pinned is None else pinned, settings.seed, pool, bar)
         search.start(labels)

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.classes.spelling.regression import argmax
+from wordclust.classes.spelling.guesser import argmax
 from wordclust.runtime.errors import Flag
-from wordclust.runtime.jit import inner_kernel, kernel
+from wordclust.runtime.jit import inlined, inner_kernel, kernel
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import thread_count
 
@@ -120,17 +120,17 @@ Arrays = tuple[np.ndarray, ...]
 Index = int | np.integer
 
 
-@inner_kernel
+@inlined
 def _f(x: int) -> float:
     return _X_LOG_X[x] if x < _TABLE_SIZE else x * math.log(x)
 
 
-@inner_kernel
+@inlined
 def _growth(count: int, added: int) -> float:
     return _f(count + added) - _f(count)
 
 
-@inner_kernel
+@inlined
 def _describe(rows: np.ndarray, first: Index, second: int, count: int) -> None:
     """Bring `rows` up to date with N[first, second], or with `first`'s size if `second` is the extra row."""
     value = max(count, _NEARLY_ZERO)
@@ -158,7 +158,7 @@ def _count(
         _describe(rows, c, len(sizes), sizes[c])
 
 
-@inner_kernel
+@inlined
 def _tally(
     starts: Arrays, others: Arrays, counts: Arrays, labels: np.ndarray, item: int, tallies: np.ndarray, seen: np.ndarray
 ) -> tuple[int, int, int]:
@@ -181,7 +181,7 @@ def _tally(
     return before, found, loops
 
 
-@inner_kernel
+@inlined
 def _add_growth(scores: np.ndarray, rows: np.ndarray, side: Index, row: int, added: int, weight: float) -> None:
     """scores += weight · (f(N + x) - f(N)) along one row, as x log N + (N + x) log(1 + x / N), which cannot cancel."""
     x, scale = np.float32(added), np.float32(weight)

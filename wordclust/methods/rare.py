@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from wordclust.classes.memberships import Contexts, neighbours_of
 from wordclust.classes.spelling.features import spelling_of
-from wordclust.classes.spelling.regression import Regression
+from wordclust.classes.spelling.guesser import Regression
 from wordclust.methods.exchange import resettle
 from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.runtime.progress import progress
@@ -23,20 +23,21 @@ _RARE = 100  # words seen more often than this stay where they are
 _MOST_DISTINCT, _LEAST_DISTINCT_COUNT = 500, 10
 _FIRST_LESSONS = 10_000  # words that are learnt from before any moves; more only entrench the classes that they have
 _LEAST_CERTAINTY = 4.0  # that spelling says something, in standard errors
-_FEWEST_ROUNDS, _MOST_ROUNDS = 1, 6
+_FEWEST_ROUNDS, _MOST_ROUNDS = 2, 6
 _WORK = 32_000_000  # words times classes, in all rounds together
 _BLOCK_CELLS = 1 << 16  # of evidence, which then stays in cache
 
 
 def place_by_spelling(
     bigrams: csr_array, words: Sequence[str], counts: np.ndarray, labels: np.ndarray,
-    seed: int = 0, exchange_common: bool = False, pinned: np.ndarray | None = None,
+    seed: int = 0, exchange_common: bool = False, pinned: np.ndarray | None = None, quick: bool = False,
 ) -> np.ndarray:  # fmt: skip
     """`labels`, improved. Each class keeps its number, and none is left empty.
 
     `bigrams` has the boundary at 0, and `words`, `counts`, `labels` and the mask `pinned` start with the word after it.
     Where spelling says nothing of the classes, as with arbitrary ids, no word moves. With `exchange_common`, the common
-    words follow the rare ones by exchange; otherwise they stay.
+    words follow the rare ones by exchange; otherwise they stay. `quick` halves the rounds, for one of many sets of
+    classes that a model will mix.
     """
     used, dense_labels = np.unique(labels, return_inverse=True)
     regression = Regression(spelling_of(tuple(words)), dense_labels)
@@ -48,7 +49,7 @@ def place_by_spelling(
     by_count = np.argsort(-counts, kind="stable")
     neighbours = neighbours_of(bigrams)
     distinct = min(int(np.count_nonzero(counts >= _LEAST_DISTINCT_COUNT)), _MOST_DISTINCT)
-    rounds = np.clip(_WORK // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS)
+    rounds = np.clip(_WORK // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS) // (2 if quick else 1)
     for done in progress(range(rounds), "spelling"):
         if exchange_common and done and done % 2 == 0:
             common = np.flatnonzero(free & (counts > _RARE))

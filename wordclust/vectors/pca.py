@@ -84,7 +84,7 @@ def fit_pca(
             gap = 0.0 if variance is None else variance * total * (1 - 1e-9) - values.sum()
             if gap <= 0 or rank < len(values) or len(values) >= min(matrix.shape):
                 break
-            # The nth eigenvalue is about 1 / n of the first, as with word counts. That tells how many will fill the gap.
+            # The nth eigenvalue is about 1 / n of the first, as with word counts. That tells how many fill the gap.
             growth = math.exp(min(_MARGIN * gap / (values[-1] * wanted), 5))
             wanted = min(math.ceil(_MARGIN * growth * wanted), *matrix.shape)
     if variance is not None:

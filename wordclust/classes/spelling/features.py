@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from wordclust.runtime.jit import inner_kernel
+from wordclust.runtime.jit import inlined, inner_kernel
 
 _LONGEST_SUFFIX, _LONGEST_PREFIX = 5, 4
 _MOST_RUNS = 5  # that a shape tells apart
@@ -94,7 +94,7 @@ class _Kinds(dict[int, int]):
 _FOLDED, _KINDS = _Folded(), _Kinds()
 
 
-@inner_kernel
+@inlined
 def _mix(key: int, value: int | np.integer) -> int:
     key = ((key ^ int(value)) * 0x2C1B3C6D + 0x297A2D39) & 0xFFFFFFFF
     return key ^ (key >> 15)

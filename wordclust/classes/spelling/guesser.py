@@ -1,15 +1,34 @@
-"""A class for any word, from its spelling. All that it needs is a list of words and their classes."""
+"""A class for any word, from its spelling: P(c | word) ∝ exp Σ weights[f, c] over the word's features f.
 
+This logistic regression learns one word at a time, by gradient steps that shrink as a feature recurs. Each word type
+counts once, so the rare words, which need it, are the ones that teach it. Given the evidence of a word's contexts, it
+also moves the word to the class with the highest
+
+    log P(its contexts | c) + 2 log P(c | its spelling) - (its share of the words / room)³.
+
+Spelling is heard twice, since a rare word's few contexts are noisy. That counts the prior P(c) twice as well, and
+the largest class would swallow the others. The last term stops that. It spares classes of ordinary size, since a few
+large classes of rare words predict new text better than many small ones: taking off log P(c) costs 3% in perplexity.
+"""
+
+import math
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from wordclust.classes.spelling.features import describe, feature_keys, find_keys, spelling_of
-from wordclust.classes.spelling.regression import Regression
+from wordclust.classes.spelling.features import Spelling, describe, feature_keys, find_keys, spelling_of
+from wordclust.runtime.jit import inlined, kernel
 from wordclust.runtime.parallel import blocks
 
-_MOST_PASSES = 3
+_MOST_WEIGHTS = 4_000_000  # the more classes, the fewer features; this bounds time, memory and model files
+_PATIENCE = 20  # a feature's nth step has the size 1 / √(n + _PATIENCE)
+_ROOM, _ROOM_IN_CLASSES = 0.11, 1.8  # the room is this share of the words, and those of so many average classes
+_LANES = 16  # rows are padded to a multiple of this, which spares the vector loops a scalar tail
+_IMPOSSIBLE = -1e30  # a logit
+_MOST_PASSES = 3  # over the words, for a guesser
 _WORK = 5_000_000  # words times classes. Within it, small vocabularies get more than one pass.
 _MOST_WORK = 100_000_000  # beyond this, a sample of the words teaches
 
@@ -50,3 +69,122 @@ def fit_guesser(words: Sequence[str], labels: np.ndarray) -> Guesser:
     rounded = np.vstack([np.rint(weights / unit).astype(np.int8)[order], np.zeros(regression.k, np.int8)])
     sizes = np.bincount(labels[taught]) / (len(taught) + 1)
     return Guesser(spelling.keys[order], rounded, np.where(sizes > 0, sizes, -np.inf), unit)
+
+
+class _State(NamedTuple):
+    features: np.ndarray  # (words, columns) rows of `weights`
+    weights: np.ndarray  # (features + 1, width); the last row, of zeros, stands for every other feature
+    steps: np.ndarray  # (features,) that each has made
+    labels: np.ndarray  # (words,)
+    credits: np.ndarray  # (words,) what each one's last step added to the logit of its own class
+    sizes: np.ndarray  # (k,) words
+    crowding: np.ndarray  # (words + 1,) what a class of each size has taken off its score
+
+
+class Regression:
+    """The regression for the words of `spelling`, and each word's present class in `labels`."""
+
+    def __init__(self, spelling: Spelling, labels: np.ndarray) -> None:
+        self.labels, self.k = labels.astype(np.int32), int(labels.max()) + 1
+        self.width = -(-self.k // _LANES) * _LANES
+        kept = min(len(spelling.keys), _MOST_WEIGHTS // self.width)
+        self.weights = np.zeros((kept + 1, self.width), np.float32)
+        features = np.minimum(spelling.features, kept).astype(np.uint32)
+        steps, credits = np.zeros(kept, np.float32), np.zeros(len(labels), np.float32)
+        crowding = (np.linspace(0, 1, len(labels) + 1, dtype=np.float32) / (_ROOM + _ROOM_IN_CLASSES / self.k)) ** 3
+        self._state = _State(features, self.weights, steps, self.labels, credits, np.zeros(self.k, np.int64), crowding)
+
+    def learn(self, words: np.ndarray) -> np.ndarray:
+        """Learn the classes that `words` have. Returns how much likelier each was than the previous word's, in nats."""
+        leads = np.empty(len(words), np.float32)
+        _learn(*self._state, words, np.empty((0, self.width), np.float32), leads)
+        return leads
+
+    def start_round(self) -> None:
+        """Get ready to `move` words. Steps start large again, since what was learnt is of classes that have changed."""
+        self._state.steps[:] = 0
+        self._state.sizes[:] = np.bincount(self.labels)
+
+    def move(self, words: np.ndarray, evidence: np.ndarray) -> None:
+        """Give each of `words` its best class, and learn from it. `evidence` is (words, width) log P(contexts | c)."""
+        _learn(*self._state, words, evidence, np.empty(0, np.float32))
+
+
+@kernel
+def _learn(
+    features: np.ndarray, weights: np.ndarray, steps: np.ndarray, labels: np.ndarray, credits: np.ndarray,
+    sizes: np.ndarray, crowding: np.ndarray, words: np.ndarray, evidence: np.ndarray, leads: np.ndarray,
+) -> None:  # fmt: skip
+    """One step for each of `words`: towards its posterior if there is `evidence`, or else towards its label."""
+    k, width = len(sizes), weights.shape[1]
+    logits, scores, costs = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
+    predicted, target = np.empty(width, np.float32), np.empty(width, np.float32)
+    for c in range(width):
+        costs[c] = crowding[sizes[c]] if c < k else 0
+    for row in range(len(words)):
+        word = words[row]
+        old = labels[word]
+        for c in range(width):
+            logits[c] = np.float32(0 if c < k else _IMPOSSIBLE)
+        for column in range(0, features.shape[1], 3):  # three rows at a time save loads and stores
+            first, second, third = features[word, column], features[word, column + 1], features[word, column + 2]
+            for c in range(width):
+                logits[c] += weights[first, c] + weights[second, c] + weights[third, c]
+        _softmax(logits, predicted)
+
+        if len(evidence):
+            for c in range(width):
+                scores[c] = evidence[row, c] + np.float32(2) * logits[c] - costs[c]
+            scores[old] -= 2 * credits[word]  # a word is no witness for itself
+            labels[word] = new = _softmax(scores, target)
+            # The costs follow each move. Were they fixed for a round, a small class would overshoot.
+            sizes[old] -= 1
+            sizes[new] += 1
+            costs[old], costs[new] = crowding[sizes[old]], crowding[sizes[new]]
+        else:
+            leads[row] = logits[old] - logits[labels[words[row - 1]]]
+            for c in range(width):
+                target[c] = c == old
+
+        for c in range(width):
+            target[c] -= predicted[c]  # which is the gradient
+        credits[word] = 0
+        for column in range(features.shape[1]):
+            feature = features[word, column]
+            if feature < len(steps):
+                steps[feature] += 1
+                rate = np.float32(1 / math.sqrt(steps[feature] + _PATIENCE))
+                credits[word] += rate * target[labels[word]]
+                for c in range(width):
+                    weights[feature, c] += rate * target[c]
+
+
+@partial(kernel, fastmath=True, _nrt=False)  # fastmath lets the sum vectorize
+def _softmax(scores: np.ndarray, shares: np.ndarray) -> int:
+    """Fill `shares`, and return the best place."""
+    best = argmax(scores)
+    peak, total = scores[best], np.float32(0)
+    for c in range(len(scores)):
+        # exp(x) ≈ (1 + x / 64)^64 is close enough for a gradient, and it vectorizes. Far below the peak it is 0.
+        gap = scores[c] - peak
+        share = np.float32(1) + gap * np.float32(1 / 64) if gap > np.float32(-16) else np.float32(0)
+        for _ in range(6):
+            share *= share
+        shares[c] = share
+        total += share
+    for c in range(len(scores)):
+        shares[c] *= np.float32(1) / total
+    return best
+
+
+@inlined
+def argmax(scores: np.ndarray) -> int:
+    """The first place of the largest float32. They are compared as integers, whose maximum vectorizes."""
+    top, best = np.int32(-0x80000000), np.int32(len(scores))
+    for c in range(len(scores)):
+        bits = np.float32(scores[c]).view(np.int32)
+        top = max(top, np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF)))
+    wanted = np.int32(top ^ ((top >> 31) & 0x7FFFFFFF))
+    for c in range(len(scores)):
+        best = min(best, np.int32(c if np.float32(scores[c]).view(np.int32) == wanted else 0x7FFFFFFF))
+    return int(best)
