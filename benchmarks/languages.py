@@ -1,4 +1,4 @@
-"""Classes against human tags: parts of speech and trees in nine languages, unseen and ambiguous words, named entities."""
+"""Classes and trees against human tags: parts of speech, unseen and ambiguous words, and named entities."""
 
 import statistics
 from bisect import bisect
