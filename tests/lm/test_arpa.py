@@ -31,7 +31,8 @@ def test_kenlm_agrees_on_a_word_model(kenlm, settings):
     model = wordclust.train(TRAIN, **settings)
     assert model.export("model.arpa") == ["model.arpa"]
     theirs = [kenlm.Model("model.arpa").score(" ".join(words)) for words in TEST]
-    assert theirs == pytest.approx(model.score(as_known(model, TEST)), rel=1e-5)
+    spelled_out = [["new" if word == "<unk>" else word for word in words] for words in TEST]
+    assert theirs == pytest.approx(model.score(spelled_out), rel=1e-5)
     assert theirs == pytest.approx(wordclust.load_model("model.arpa").score(TEST), rel=1e-5)
 
 
@@ -148,13 +149,14 @@ def test_without_an_unknown_word_kenlms_stand_in_is_used(kenlm):
     assert model.record.lacks_unknown
 
 
-@pytest.mark.parametrize("min_count", [1, 8])
-def test_an_exported_model_has_the_perplexity_of_the_model(min_count):
-    """Unknown words count if <unk> was trained, and otherwise do not."""
-    model, test = wordclust.train(TRAIN, order=3, min_count=min_count), [*TEST, ["c0w0", "<unk>"]]
+@pytest.mark.parametrize("more", [[], [["c0w0", "<unk>", "c1w0"]] * 3])
+def test_an_exported_model_has_the_perplexity_of_the_model(more):
+    """Unknown words count if the text had <unk>, and otherwise do not."""
+    model, test = wordclust.train(grammar_text(300) + more, order=3), [*TEST, ["c0w0", "<unk>"]]
     ours, exported = (wordclust.evaluate(one, test) for one in (model, model.export("model.arpa")[0]))
     assert exported.perplexity == pytest.approx(ours.perplexity, rel=1e-5)
     assert (exported.unknown, exported.pooled, exported.signature) == (ours.unknown, ours.pooled, ours.signature)
+    assert bool(ours.pooled) == bool(more)
     assert not wordclust.load_model("model.arpa").record.lacks_unknown
 
 
