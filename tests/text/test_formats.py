@@ -105,6 +105,7 @@ def test_what_cannot_be_read_is_named(cli, name, content, cause):
     "text",
     [
         "3 1 4\n1 5 9\n2 6 5\n",
+        "3 1 4\n1 5 9\n2 6 5\n<unk> 8 9\n",
         "<unk> <unk> a\n<s> b </s>\n",
         "我们 星期五 见面\n",
         "{ a b }\n",

@@ -85,3 +85,9 @@ def test_a_line_ends_a_sentence_unless_the_text_is_wrapped():
 def test_tags_in_the_text_draw_a_warning(cli):
     Path("a.txt").write_text("he/PRON left/VERB\n")
     assert "word/TAG" in cli("count a.txt -o out").err
+
+
+def test_numbered_items_are_no_wrapped_lines():
+    items = [f"{number}) Chop the onions. Fry them in a little oil" for number in range(1, 9)]
+    Path("steps.txt").write_text("\n".join(items))
+    assert sentences("steps.txt")[1::2] == ["Fry them in a little oil"] * 8

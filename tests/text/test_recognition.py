@@ -38,6 +38,7 @@ def each_word(template):
         (each_line("{n}.25 {line}"), "--text-format kaldi"),
         (each_line("{n}0 {line}"), "--text-format kaldi"),
         ("  41 the gate\n   9 a door\n   1 a gate\n   1 the door\n", "--text-format kaldi"),
+        ("the gate 41\na door 9\nopened the 9\nthe door 1\n", "a count at the end"),
         (each_line("{line} (utt-{n})"), "an id or a time"),
         (each_line("03/04/21, 09:1{n} - Ann: {line}"), "an id or a time"),
         (each_line("Jan 12 06:25:4{n} {line}"), "an id or a time"),
@@ -64,6 +65,9 @@ def test_more_than_words_is_refused_until_the_user_insists(cli, content, cause):
         each_line("{n}. {line}"),
         each_line("{line} ({n})"),
         each_line("3:{n} {line}"),
+        each_line("@1157{n} {line}"),
+        each_line("add 1 {line}"),
+        "".join(f"call {a}{b} on 7\n" for a, b in product("abcdefgh", repeat=2)),
         "200g flour\n1/2 tsp salt\n1l milk\n50g butter\n2tbsp oil\n",
         "".join(f"set the {thing} to {n}\n" for n in range(30) for thing in ("volume", "oven")),
         "".join(f"{verb} {n} {n + 1}\n" for n in range(5) for verb in ("move", "draw")),
@@ -109,8 +113,8 @@ def test_the_words_alone(name, content, settings):
     "content",
     [
         "<eps> 0\nbaker 1\ngate 2\n",
-        "".join(f"{a} {b} 3\n" for a, b in product("abcdefgh", repeat=2)),
-        "CLASS-1 0.5 baker\nCLASS-1 0.5 pilot\nCLASS-2 1 gate\nCLASS-3 1 a door\nCLASS-4 1.0 the\n",
+        "".join(f"the {a}{b} 3\n" for a, b in product("abcdefgh", repeat=2)),
+        "CLASS-1 0.5 baker\nCLASS-1 0.5 pilot\nCLASS-2 0.9 gate\nCLASS-2 0.1 a door\nCLASS-4 1.0 the\n",
     ],
 )
 def test_a_list_of_entries_is_no_corpus(content):

@@ -8,7 +8,7 @@ from wordclust.api.classes import Classes
 from wordclust.api.keywords import takes
 from wordclust.api.signatures import CompareKeywords, Method, Sweep, ThreadKeywords
 from wordclust.classes.settings import ReadSettings
-from wordclust.experiment.config.read import Config, make_config, read_config
+from wordclust.experiment.config.read import make_config, read_config
 from wordclust.experiment.config.runs import values_of
 from wordclust.experiment.results.findings import Findings
 from wordclust.experiment.run.folder import open_folder
@@ -171,15 +171,11 @@ def run(
     output = local_output(output)
     own_config = output / "config.toml"
     edited_in_place = not isinstance(config, Mapping) and own_config.exists() and own_config.samefile(config)
-    return _run_into(checked, output, scheduler, skipped="config.toml" if edited_in_place else "")
-
-
-def _run_into(config: Config, output: PathLike, scheduler: str | None, skipped: str) -> Result:
-    inputs = input_paths(*config.sources, *config.files)
-    check_outside(output, *config.sources)
+    skipped = "config.toml" if edited_in_place else ""
+    check_outside(output, *checked.sources)
     with open_folder(output) as folder:
-        names = [name for name in (*file_names(len(config.corpora)), *folder.tables) if name != skipped]
-        folder.claim(names, inputs)
-        result = Result(**vars(run_experiment(config, folder, scheduler)))
+        names = [name for name in (*file_names(len(checked.corpora)), *folder.tables) if name != skipped]
+        folder.claim(names, input_paths(*checked.sources, *checked.files))
+        result = Result(**vars(run_experiment(checked, folder, scheduler)))
         files = {name: content for name, content in result_files(result).items() if name != skipped}
         return replace(result, written=folder.write(files))

@@ -1,4 +1,4 @@
-"""eval."""
+"""eval: a table of perplexities, or a row of scores for each sentence or token."""
 
 from argparse import Namespace
 from collections import deque
@@ -30,17 +30,22 @@ def eval_command(arguments: Namespace) -> None:
     assert isinstance(text, Text)
     if arguments.per_sentence and model.settings.cache:
         notices.warning("this model has a cache, so each sentence's score depends on those before it")
-    itemized, items, unknown = arguments.per_sentence or arguments.per_token, list[dict[str, Any]](), list[str]()
+    itemized = arguments.per_sentence or arguments.per_token
+    items: list[dict[str, Any]] = []  # under --json
+    unknown: list[str] = []  # the first few tokens that the model lacks
     numbers = deque[np.ndarray]()
     if arguments.per_sentence:
         batches = _rows(text, arguments)
+    elif arguments.per_token:
+        batches = _numbered(text, numbers)
     else:
-        batches = _numbered(text, numbers) if arguments.per_token else text.batches()
+        batches = text.batches()
 
     def scores() -> Iterator[Scored]:
         for scored in model.stream(batches):
             if not unknown:
-                unknown.extend(_unknown_words(scored, model))
+                words, ids = scored.batch
+                unknown.extend(words[index] for index in ids[scored.ids == model.vocabulary.unknown][:1000])
             if arguments.per_sentence and arguments.json:
                 items.extend(dict(zip(_ROW_FIELDS, row, strict=True)) for row in _sentences(scored, model))
             elif arguments.per_sentence:
@@ -73,11 +78,8 @@ def eval_command(arguments: Namespace) -> None:
 
 def _rows(text: Text, arguments: Namespace) -> Iterator[Batch]:
     """What gets a row of scores: each line or record, or each sentence of what the user says is running text."""
-    if (
-        arguments.settings.get("tokenize") in ("prose", "speech")
-        and text.settings.finds_sentences
-        and not text.has_records()
-    ):
+    is_running = arguments.settings.get("tokenize") in ("prose", "speech") and text.settings.finds_sentences
+    if is_running and not text.has_records():
         return text.batches()
     return text.rows(unwrapped=False)  # rival candidates must never be taken for the wrapped lines of one paragraph
 
@@ -94,9 +96,10 @@ def _numbered(text: Text, numbers: deque[np.ndarray]) -> Iterator[Batch]:
 
 
 def _sentences(scored: Scored, model: Model) -> Iterator[tuple[Any, ...]]:
-    counted = (model.word_scores(scored), np.ones(len(scored.ids)), scored.ids == model.vocabulary.unknown)
-    log10, tokens, unknown = map(scored.by_sentence, counted)
-    columns = (log10, tokens.astype(int), unknown.astype(int), 10 ** (-log10 / tokens))
+    log10 = scored.by_sentence(model.word_scores(scored))
+    tokens = scored.by_sentence(np.ones(len(scored.ids))).astype(int)
+    unknown = scored.by_sentence(scored.ids == model.vocabulary.unknown).astype(int)
+    columns = (log10, tokens, unknown, 10 ** (-log10 / tokens))
     return zip(*(column.tolist() for column in columns), scored.batch.joined().sentences(), strict=True)
 
 
@@ -117,11 +120,6 @@ def _token_lines(scored: Scored, numbers: np.ndarray, model: Model) -> str:
     stops = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n"))[ids == BOUNDARY] + 1
     spans = zip(pairwise([0, *stops.tolist()]), numbers.tolist(), strict=True)
     return b"".join([lines[start:stop].replace(b"\n", b"\t%d\n" % number) for (start, stop), number in spans]).decode()
-
-
-def _unknown_words(scored: Scored, model: Model) -> list[str]:
-    """The first few tokens that the model lacks."""
-    return [scored.batch.words[index] for index in scored.batch.ids[scored.ids == model.vocabulary.unknown][:1000]]
 
 
 def _cause(unknown: list[str], model: Model) -> tuple[str, Flag | str]:

@@ -84,7 +84,6 @@ def require_known_words(counts: np.ndarray, vocabulary: Vocabulary, name: str) -
     if not counts.any():
         raise InputError(f"{name} is empty: give text to score")
     if counts.sum() == counts[BOUNDARY] + counts[vocabulary.unknown]:
-        case = Flag(
-            "uppercase" if "".join(vocabulary.words[1:100]).replace(UNKNOWN, "").isupper() else "lowercase", True
-        )
+        is_upper = "".join(vocabulary.words[1:100]).replace(UNKNOWN, "").isupper()
+        case = Flag("uppercase" if is_upper else "lowercase", True)
         raise InputError(f"{name} has only words unseen in training: check its language, or try ", case)

@@ -23,6 +23,7 @@ from wordclust.runtime.errors import printable
 _PICTURES = ("perplexity.png", "elbow.png", "variance.png", "map.png", "dendrogram.png")
 _TEXT_FILES = ("config.toml", "results.csv", "results.md", "results.tex", "report.html", RESULTS)
 _OF_SEVERAL_CORPORA = ("summary.csv", "corpora.png")
+
 # A document class defines \thetable, so that tells whether the file is part of another.
 _LATEX_START = r"""% Compile this file by itself, or \input it in a document that uses the package booktabs.
 \ifdefined\thetable

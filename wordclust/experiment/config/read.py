@@ -30,23 +30,12 @@ from wordclust.text.sources.catalogue import CATALOGUE, is_named
 
 PARTS = ("train", "valid", "test")
 _TEXTS = (*PARTS, "tagged")
+_CORPUS_SETTINGS = options_of(TextSettings, TaggedSettings, ShareSettings, Seeded)
+_RUN_SETTINGS = options_of(ClusterSettings, ModelSettings, ShareSettings, ReadSettings)
 KEYS = {
-    "corpus": [
-        "name",
-        "label",
-        *_TEXTS,
-        "background",
-        *options_of(TextSettings, TaggedSettings, ShareSettings, Seeded),
-    ],
+    "corpus": ["name", "label", *_TEXTS, "background", *_CORPUS_SETTINGS],
     "model": [*options_of(ModelSettings)],
-    "run": [
-        "label",
-        "classes",
-        "vectors",
-        "corpus",
-        "compact_above",
-        *options_of(ClusterSettings, ModelSettings, ShareSettings, ReadSettings),
-    ],
+    "run": ["label", "classes", "vectors", "corpus", "compact_above", *_RUN_SETTINGS],
 }
 _TITLES = {"corpus": "[corpus]", "model": "[model]", "run": "[[run]]"}
 _PATH_KEYS = {"corpus": (*_TEXTS, "background", "tokenizer"), "model": (), "run": ("classes", "vectors")}
@@ -75,10 +64,8 @@ class Config:
     @property
     def files(self) -> list[PathLike]:
         """Of classes and of vectors."""
-        values = (
-            values_of(key, block[key]) for block in self.tables["run"] for key in block.keys() & _PATH_KEYS["run"]
-        )
-        return [item for items in values for item in items if isinstance(item, str | os.PathLike)]
+        given = ((key, block[key]) for block in self.tables["run"] for key in _PATH_KEYS["run"] if key in block)
+        return [item for key, value in given for item in values_of(key, value) if isinstance(item, str | os.PathLike)]
 
     def portable(self, folder: PathLike) -> dict[str, Any]:
         """The tables as plain values, with paths relative to `folder`."""
@@ -117,10 +104,8 @@ def config_text(tables: Mapping[str, Any], folders: bool = True) -> str:
     """
     if not folders:
         tables = _map_tables(tables, _without_folders)
-    return "\n".join(
-        f"[[{name}]]\n{tomli_w.dumps(table)}" if _is_list(tables[name]) else f"[{name}]\n{tomli_w.dumps(table)}"
-        for name, table in _each_table(tables)
-    )
+    headings = {name: f"[[{name}]]" if _is_list(value) else f"[{name}]" for name, value in tables.items()}
+    return "\n".join(f"{headings[name]}\n{tomli_w.dumps(table)}" for name, table in _each_table(tables))
 
 
 def make_config(tables: Mapping[str, Any]) -> Config:

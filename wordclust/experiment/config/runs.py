@@ -24,6 +24,7 @@ from wordclust.vectors.settings import VectorSettings
 from wordclust.vectors.space import WordVectors, as_vectors
 
 T = TypeVar("T")
+
 MOST_RUNS = 10_000  # a larger sweep is a slip of the pen, and would take hours just to list and rank
 
 

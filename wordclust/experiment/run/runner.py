@@ -62,7 +62,8 @@ def run_experiment(config: Config, folder: Folder | None = None, address: str | 
             done, word_map = execute(dataset, possible, scheduler, folder, with_map)
             outcomes |= done
             word_maps.append(word_map)
-    _require_success([outcomes[run] for run in names.labels if run.uses_classes] or outcomes.values())
+    with_classes = [outcomes[run] for run in names.labels if run.uses_classes]
+    _require_success(with_classes or outcomes.values())
     return _findings(groups, names, outcomes, word_maps[0], config.portable(folder.path if folder else "."))
 
 
@@ -97,6 +98,7 @@ def _refusals(groups: list[_Group]) -> dict[Run, Outcome]:
 
 
 def _require_success(outcomes: Iterable[Outcome]) -> None:
+    """If all of them failed, there is nothing to report but why the first did."""
     causes = [outcome.cause for outcome in outcomes]
     if causes and all(causes):
         raise InputError(_message(causes[0])) from causes[0]
@@ -207,7 +209,7 @@ def _winners(dataset: Dataset, ranking: Ranking) -> CorpusFindings:
     leaders = [setting.rows[0] for setting in ranking.leaders]
     return CorpusFindings(
         texts=dataset.facts,
-        signature=leaders[0].signature or "" if leaders else "",
+        signature=(leaders[0].signature or "") if leaders else "",
         best=leaders[0].label if leaders else None,
         best_classes=next((row.label for row in leaders if row.k), None),
         lead=ranking.lead,

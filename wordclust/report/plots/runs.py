@@ -29,13 +29,8 @@ from wordclust.report.canvas import (
 from wordclust.report.palette import COLOURS, GREY, INK, PAPER
 from wordclust.runtime.errors import printable
 
-_MARKERS = "os^Dv"
-
-_MOST_SERIES = 12  # as many as a comparison of every method has
-_OWN_COLOURS = dict(zip(METHODS, COLOURS, strict=False)) | {ENSEMBLE: INK} | dict.fromkeys(WORD_MODELS, GREY)
-_DASHES = ("-", "--", ":", "-.")
-
 Series = dict[str, list[Row]]  # by the name in the legend
+
 SWEEPS = {
     "k": "number of classes, k",
     "cut": "classes after the cut",
@@ -47,6 +42,9 @@ SWEEPS = {
 }
 _GAIN = "gain over the baseline (%)"
 _MOST_RANKED = 30  # lines that fit on a page
+_MOST_SERIES = 12  # as many as a comparison of every method has
+_OWN_COLOURS = dict(zip(METHODS, COLOURS, strict=False)) | {ENSEMBLE: INK} | dict.fromkeys(WORD_MODELS, GREY)
+_MARKERS, _DASHES = "os^Dv", ("-", "--", ":", "-.")
 _LEVEL_STYLES = ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)))
 
 
@@ -76,38 +74,6 @@ class Colours:
             dashes, marker = _DASHES[uses[colour] % len(_DASHES)], _MARKERS[uses[colour] % len(_MARKERS)]
             uses[colour] += 1
             yield name, rows, {"color": colour, "linestyle": dashes, "marker": marker}
-
-
-def _kind(row: Row) -> tuple[str, str]:
-    return row.block_label or "", row.method
-
-
-def _by_setting(rows: Iterable[Row], *ignored: str) -> Series:
-    """The rows of one corpus, with those that differ only in their seed and the `ignored` settings together."""
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row.name("corpus", "seed", *ignored)].append(row)
-    return dict(grouped)
-
-
-def _by_method(rows: Iterable[Row]) -> Series:
-    """Each label counts as a method of its own."""
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row.name(*(row.varied.keys() - {"method"}))].append(row)
-    return dict(grouped)
-
-
-def _best_first(series: Series) -> Series:
-    """As many as a legend can hold."""
-    return dict(list(series.items())[:_MOST_SERIES])
-
-
-def _representatives(rows: Sequence[Row]) -> Series:
-    """The best row of each method or, where there are few methods, of each setting."""
-    methods = _by_method(rows)
-    series = methods if len(methods) > 2 else _by_setting(rows)
-    return _best_first({same[0].name("corpus"): same[:1] for same in series.values()})
 
 
 def swept(rows: Sequence[Row], key: str) -> Series:
@@ -312,3 +278,35 @@ def convergence(rows: Sequence[Row], colours: Colours) -> Axes:
     note_left_out(last, len(legend), len(rows), "runs")
     add_legend(last, legend)
     return last
+
+
+def _kind(row: Row) -> tuple[str, str]:
+    return row.block_label or "", row.method
+
+
+def _by_setting(rows: Iterable[Row], *ignored: str) -> Series:
+    """The rows of one corpus, with those that differ only in their seed and the `ignored` settings together."""
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.name("corpus", "seed", *ignored)].append(row)
+    return dict(grouped)
+
+
+def _by_method(rows: Iterable[Row]) -> Series:
+    """Each label counts as a method of its own."""
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.name(*(row.varied.keys() - {"method"}))].append(row)
+    return dict(grouped)
+
+
+def _best_first(series: Series) -> Series:
+    """As many as a legend can hold."""
+    return dict(list(series.items())[:_MOST_SERIES])
+
+
+def _representatives(rows: Sequence[Row]) -> Series:
+    """The best row of each method or, where there are few methods, of each setting."""
+    methods = _by_method(rows)
+    series = methods if len(methods) > 2 else _by_setting(rows)
+    return _best_first({same[0].name("corpus"): same[:1] for same in series.values()})

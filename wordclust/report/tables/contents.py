@@ -188,15 +188,17 @@ def _summary(result: Findings, name: str) -> Table:
 
     columns = [_declared(Spread)["seeds"]] if with_seeds else []
     columns += [Column(label, f"on {label}") for label in result.corpora]
-    if name == "perplexity":  # those of different texts have no mean
+    if name != "perplexity":  # those of different texts have no mean
+        columns.append(Column("mean", "over the corpora"))
+
+    if name == "perplexity":
         sentences = ["Test perplexity by corpus.", f"In each column, {_MARKED}"]
         if len({row.group for row in rows}) > len({row.corpus for row in rows}):
             sentences.append("Models with a cache, or with another vocabulary, rank apart.")
-    else:
-        columns.append(Column("mean", "over the corpora"))
-        sentences = [f"{measure.title[0].upper()}{measure.title[1:]} by corpus: {measure.meaning}."]
-    if name == "gain":
+    elif name == "gain":
         sentences = ["Gain in test perplexity, by corpus.", *_meaning_of_gain(rows)]
+    else:
+        sentences = [f"{measure.title[0].upper()}{measure.title[1:]} by corpus: {measure.meaning}."]
     if with_seeds:
         sentences.append(_MEANS)
     if name in ("perplexity", "gain"):

@@ -43,13 +43,14 @@ _STARTS = [
     ),
 ]
 
-# Files that list each word or n-gram once, on lines of one shape: its pattern, and how many lines make that certain.
+# Lists have a line of one shape for each word: its pattern, and how many lines make that certain. A log of commands may
+# have the same shape, but it comes back to its words.
 _NUMBER = r"-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"  # with only one way to match, or a near miss takes for ever
 _LISTS = [
-    (rf"(?P<entry>\S+)(?:[\t ]{_NUMBER})+ ?", 2),  # a word and its class, count or vector
-    (r"[01]+\t(?P<entry>\S+)(?:\t\d+)?", 2),  # wcluster's paths
-    (r"\S+ (?:0\.\d+|1|1\.0+|[\d.]+e-\d+) (?P<entry>.+)", 5),  # SRILM's classes
-    (r"(?P<entry>(?:\S+ ){1,5})\d+", 50),  # an n-gram and its count
+    (rf"(?P<word>\S+)(?:[\t ]{_NUMBER})+ ?", 2),  # a word and its class, count or vector
+    (r"[01]+\t(?P<word>\S+)(?:\t\d+)?", 2),  # wcluster's paths
+    (r"\S+ (?:0\.\d+|1\.0+|[\d.]+e-\d+) (?P<word>.+)", 5),  # SRILM's classes
+    (r"(?:\S+ ){1,4}(?P<word>\S+) \d+", 50),  # n-grams and their counts, in the order of the alphabet
 ]
 
 _TIME = re.compile(
@@ -57,8 +58,8 @@ _TIME = re.compile(
             | \W? \d+ [-/.] \d+ [-/.] \d                                       # a date
     """
 )
-# A number as people write one before a verse, a step or an ingredient: 7, 7., (7), 1/2, 3:7, 200g, 21st.
-_WRITTEN_NUMBER = re.compile(r"\W?\d{1,5}(?:[/:]\d)?(?:\W|[a-z]{1,4})?")
+# Words with digits that people start a line with: 7, 7., (7), 1/2, 3:7, 200g, 21st, @ann7.
+_WRITTEN = re.compile(r"\W?\d{1,5}(?:[/:]\d)?(?:\W|[a-z]{1,4})?|@\w+")
 _FEWEST_LINES = 4  # that can show a pattern
 _MOST = 0.8  # of the lines; the rest may be headers, or messages that run on
 
@@ -122,12 +123,13 @@ def _refuse_non_corpus(name: str, head: str, text_format: str) -> None:
             raise InputError(f"{name} is {kind}, not a corpus: {remedy}", *override)
 
     lines = _first_lines(head)
-    if all(line.replace(" ", "").isdecimal() for line in lines):  # text as classes, which `apply` writes
+    if 2 * sum(line.replace(" ", "").isdecimal() for line in lines) > len(
+        lines
+    ):  # text as classes, which `apply` writes
         return
     for pattern, fewest in _LISTS:
-        found = [re.fullmatch(pattern, line) for line in lines]
-        # A log of commands may have the same shape, but comes back to its words.
-        if len(lines) >= fewest and all(found) and len({each["entry"] for each in found if each}) > _MOST * len(lines):
+        words = {found["word"] for line in lines if (found := re.fullmatch(pattern, line))}
+        if len(lines) >= fewest and len(words) > _MOST * len(lines):
             kind = "a class file, word vectors or a list of counts"
             raise InputError(f"{name} is {kind}, not a corpus: {_GIVE_TEXT}", *override)
 
@@ -153,20 +155,31 @@ def _refuse_fields(name: str, head: str) -> None:
     inner = [word for words in rows for word in words[1:]]
     if sum(map(str.isalpha, inner)) < len(inner) / 10:  # the words have digits too, so none stands out
         return
-    lasts = [words[-1] for words in rows if words[-1].startswith("(")]  # as in NIST's and Sphinx's transcripts
-    if _are_ids(lasts, most) or sum(bool(_TIME.match(line)) for line in lines) > most:
+    firsts, lasts = [words[0] for words in rows], [words[-1] for words in rows]
+    bracketed = [word for word in lasts if word.startswith("(")]  # the ids of NIST's and Sphinx's transcripts
+    if _are_ids(bracketed, most) or sum(bool(_TIME.match(line)) for line in lines) > most:
         raise InputError(f"{name} has an id or a time on each line, as in {lines[-1][:40]!r}: remove them", *override)
-    if _are_ids([words[0] for words in rows], most):
-        cause = f"{name} has an id or a count at the start of each line, such as {rows[0][0][:40]!r}"
+    if _are_counts(lasts, most):
+        raise InputError(f"{name} has a count at the end of each line: {_GIVE_TEXT}", *override)
+    if _are_ids(firsts, most) or _are_counts(firsts, most):
+        cause = f"{name} has an id or a count at the start of each line, such as {firsts[0][:40]!r}"
         raise InputError(f"{cause}: to drop it, give ", Flag("text_format", "kaldi"), *override)
 
 
 def _are_ids(tokens: list[str], fewest: float) -> bool:
-    """Whether over `fewest` tokens are bare numbers in order, or are codes with digits that mostly differ."""
-    numbers = [int(token) for token in tokens if token.isdecimal() and len(token) < 6]
-    if len(numbers) > fewest:
-        are_line_numbers = numbers == sorted(set(numbers))
-        are_counts = numbers == sorted(numbers, reverse=True) and numbers[0] > numbers[-1]
-        return are_line_numbers or are_counts
-    codes = [token for token in tokens if re.search(r"\d", token) and not _WRITTEN_NUMBER.fullmatch(token)]
+    """Whether over `fewest` tokens are numbers that rise, or are codes with digits that mostly differ."""
+    numbers = _numbers(tokens)
+    if len(numbers) > fewest and numbers == sorted(set(numbers)):
+        return True
+    codes = [token for token in tokens if re.search(r"\d", token) and not _WRITTEN.fullmatch(token)]
     return len(codes) > fewest and 2 * len(set(codes)) > len(codes)
+
+
+def _are_counts(tokens: list[str], fewest: float) -> bool:
+    """Whether over `fewest` tokens are numbers that fall, as in a list with the commonest first."""
+    numbers = _numbers(tokens)
+    return len(numbers) > fewest and numbers == sorted(numbers, reverse=True) and numbers[0] > numbers[-1]
+
+
+def _numbers(tokens: list[str]) -> list[int]:
+    return [int(token) for token in tokens if token.isdecimal() and len(token) < 20]

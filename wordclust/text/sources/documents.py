@@ -25,6 +25,7 @@ Kind = Literal["running", "lines", "words", "tokens", "records"]
 _PASSAGE_SENTENCES = 20_000
 _FIRST_FIELD = re.compile(r"(?m)^[ \t]*(\S+)")
 _BINARY_VECTORS = re.compile(rb"\d+ \d+\n\S+ [^\0-\x08]{0,400}[\0-\x08]")  # word2vec's header, a word, and floats
+
 # Names that hold no data. They count only if they are named outright.
 _NOT_DATA = re.compile(
     r"""(?ix)

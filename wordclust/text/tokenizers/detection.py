@@ -10,10 +10,10 @@ from wordclust.text.formats.recognition import SAMPLE_CHARACTERS
 _WIDEST_MARGIN = 160  # characters; longer lines are paragraphs
 
 _STOP = r"[.!?।॥؟۔։።]"
-_CLOSED = r"""["'”’»)]*"""
-_ATTACHED_COMMA = re.compile(rf"""[^\s\d,.][,;،]{_CLOSED}(?=\s)(?<!/[,;])""")
-_ATTACHED_STOP = re.compile(rf"(?<![^\s\"“«(])([^\s\d./]{{2,40}}){_STOP}{_CLOSED}(?=( *\n| +\S))")
-_DETACHED = re.compile(r"(?<!\.) [,.،](?=\s)(?! \.)")
+_CLOSED = r"""["'”’»)]*"""  # the quotes and brackets that may follow a mark
+_ATTACHED_COMMA = re.compile(rf"""[^\s\d,.][,;،]{_CLOSED}(?=\s)(?<!/[,;])""")  # but not the tag in ,/,
+_ATTACHED_STOP = re.compile(rf"(?<![^\s\"“«(])([^\s\d./]{{2,40}}){_STOP}{_CLOSED}(?=( *\n| +\S))")  # word, follower
+_DETACHED = re.compile(r"(?<!\.) [,.،](?=\s)(?! \.)")  # but not the dots of . . .
 _ENTITY = re.compile(r"&#?\w+;")
 _LINE_END = re.compile(rf"{_STOP}{_CLOSED}$")
 _AFTER_STOP = re.compile(rf"""{_STOP}{_CLOSED}\s+["'“‘«(—-]* ?([^\W\d_]?)""")
@@ -93,8 +93,10 @@ def is_wrapped(text: str) -> bool:
     first_letters = _AFTER_STOP.findall(text + "\n")  # of each sentence, or "" if it starts with no letter
     if not breaks or len(first_letters) < len(breaks) / 20:  # a list has next to no sentences
         return False
-    capitals = 0 if text.isupper() else _share(word.lstrip("\"'“‘«([")[:1].isupper() for _, word in breaks)
-    if capitals > 0.6:  # verses and headings start with one
+    starts = [word.lstrip("\"'“‘«([") for _, word in breaks]
+    capitals = 0 if text.isupper() else _share(word[:1].isupper() for word in starts)
+    numbered = _share(word[:-1].isdecimal() and word[-1] in ".)" for word in starts)
+    if capitals + numbered > 0.6:  # as verses, headings and the items of a list start
         return False
 
     # A line is full if the next word would take it near the margin. Where sentences start with capitals and these
