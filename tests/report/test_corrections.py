@@ -106,6 +106,8 @@ def test_a_group_takes_one_name_and_keeps_those_within_it(page):
     assert found["CITY"] == {"rome", "oslo"}
     assert {"monday", "on", "w0"} < found["REST"]
     assert "w399" not in found["REST"]
+    page.click("#edit-list button >> nth=0")
+    assert wordclust.read_classes(saved(page, "#download")).names == ["CITY+…"]
 
 
 def test_working_down_a_list_keeps_its_place(page):

@@ -139,7 +139,8 @@ class ClassTree {
     const groups = new Map();
     for (const top of new Set(tops.slice(0, this.k))) {
       const names = this.leaves(top).sort((a, b) => a - b).map((leaf) => this.names[leaf]);
-      const name = size === this.k ? names[0] : [...new Set(names.filter(isChosen))].join("+");
+      const joined = [...new Set(names.filter(isChosen))].join("+");
+      const name = size === this.k ? names[0] : joined && joined + (names.every(isChosen) ? "" : "+…");
       groups.set(top, { bits: this.bits(top) || "0", name: name || groups.size, lines: [] });
     }
     for (const i of this.ranked) {
