@@ -23,8 +23,9 @@ def look_up(layout: Layout, slots: np.ndarray | None, contexts: Contexts, scores
     """
     targets, rows = np.ascontiguousarray(scores.targets, np.int32), layout.depth + 1
     most = max(len(targets), targets.size)
+    # The kernel allocates nothing, which makes it compile sooner. Each level has a row here, and one row is spare.
     room = np.empty((4 + rows, most), np.int32), np.empty((3, rows, most), np.float32), np.empty((2, most))
-    # numba compiles no branch that it can rule out by a None.
+    # The slots and room for keys, or room for searches. numba compiles no branch that it can rule out by a None.
     ways: tuple[Any, ...]
     if slots is None:
         ways = (None, None, np.empty((SEARCH_ROWS + rows, most), np.int64))
@@ -102,6 +103,7 @@ def _find_contexts(
             keys[k] = hash_step(keys[k], symbols[np.uint32(going[k])])
         region = slots[levels[length].context_slots : levels[length].entry_slots]
         probe(region, keys, count, found_evidence, found_backoffs)
+        # Move those that were found to the front, with no branch to guess wrong.
         still = np.uint64(0)
         for k in range(count):
             going[still], keys[still] = going[k], keys[k]
@@ -118,11 +120,12 @@ def _find_entries(
     levels: np.ndarray, interpolated: bool, slots: np.ndarray, histories: np.ndarray, owners: np.ndarray,
     wanted: np.ndarray, keys: np.ndarray, going: np.ndarray, depths: np.ndarray, reals: np.ndarray,
 ) -> None:  # fmt: skip
-    """In an interpolated table, a context has seen only what its shorter context has."""
+    """Level by level too. In an interpolated table, a context has seen only what its shorter context has."""
     found, unused, count = reals[2, reals.shape[1] - 1], reals[0, reals.shape[1] - 1], len(wanted)
     for n in range(count):
         going[n], keys[n], found[n] = n, hash_step(SEED, wanted[n]), 0
     for length in range(len(levels)):
+        # Of those that the level before had, keep the ones whose context this level has, and extend their keys.
         symbols, values, still = histories[length], reals[2, length], np.uint64(0)
         for k in range(count):
             owner = np.uint32(owners[np.uint32(going[k])])

@@ -108,6 +108,7 @@ def _score_text(address: int, text: np.ndarray, bos: bool, eos: bool, totals: in
     position, sentence, total = 0, 0, 0.0
     while position < len(text) - _PADDING:
         size, position = _read_sentences(text, position, words, tokens)
+        # Keys become ids, now that their slots have been fetched.
         for i in range(size):
             token = tokens[i]
             if token.kind == _WORD:
@@ -116,6 +117,7 @@ def _score_text(address: int, text: np.ndarray, bos: bool, eos: bool, totals: in
             else:
                 token.id = NOTHING if token.kind == _START and not bos else BOUNDARY
         _score_tokens(header, tokens, size)
+        # Probabilities are multiplied, since a log for each would take longer than finding it.
         product = 1.0
         for i in range(size):
             token = tokens[i]

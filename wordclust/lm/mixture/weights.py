@@ -26,6 +26,7 @@ class Weights:
         self._layers = None
         if (network := record.network) is not None:
             read = _rows_of(features, network.features)  # a feature that is left out stays at its mean
+            # Standardizing is folded into the first layer, and the fixed weights are the bias of the last.
             first = network.first[read] / network.spread[read, None].astype(np.float64)
             bias = network.first[-1] - network.centre[read] @ first
             last = np.vstack([network.second[:, kept], np.log(record.fixed[kept])])
@@ -56,8 +57,8 @@ class Weights:
 
 
 def _rows_of(names: list[str], stored: list[str]) -> np.ndarray:
-    positions = {name: position for position, name in enumerate(stored)}
-    return np.array([positions[name] for name in names], np.int64)
+    rows = {name: row for row, name in enumerate(stored)}
+    return np.array([rows[name] for name in names], np.int64)
 
 
 @vector_kernel
