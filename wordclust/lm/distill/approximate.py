@@ -13,14 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from wordclust.lm import schema
-from wordclust.lm.backoff.table import word_tables
+from wordclust.lm.backoff.table import table_record, word_tables
 from wordclust.lm.distill.candidates import Limits, Source, grow, training_frequencies
-from wordclust.lm.distill.fit import count, frequencies
+from wordclust.lm.distill.fit import count, frequencies, normalize
 from wordclust.lm.distill.levels import LinkedLevel, as_table, restrict
-from wordclust.lm.distill.prune import Size, prune
+from wordclust.lm.distill.prune import Budget, one_each, prune, trie_bits
 from wordclust.lm.distill.teachers import Averager, back_off
 from wordclust.lm.mixture.mixture import Mixture
-from wordclust.lm.mixture.sample import sample_tokens
+from wordclust.lm.mixture.sample import as_contexts, sample_tokens
+from wordclust.lm.query import Contexts
 from wordclust.lm.settings import DistillSettings
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.hashing import ABSENT
@@ -34,74 +35,87 @@ class _Effort(NamedTuple):
 
 
 _EFFORTS = {"fast": _Effort(0.04, 10, 0.05), "normal": _Effort(0.02, 25, 0.15), "best": _Effort(0.01, 40, 2.0)}
-# What an n-gram below the highest order takes in KenLM's trie, beside one of the highest: it has a back-off weight and
-# a pointer too. In the probing structure that is 1.33, and in Kaldi's G.fst 2.75.
-_MIDDLE_WEIGHT = 2.05
-_MOST_GROWTH = 8  # times the n-grams of its text; a file with more entries than that gains next to nothing
+_SMALL_SAMPLE = 150_000  # tokens take about a second, so a small file gets up to that many whatever the effort
+_MOST_GROWTH = 4  # times its text's n-grams: the largest file that is aimed at. More would only take longer.
 _AMPLE = 1 << 22  # candidates of one order, which any machine has room for
-_BYTES_PER_CANDIDATE = 60
+_UNKNOWN_MARGIN = 1.25  # for the error of an average over sampled text; Kneser-Ney gives a word seen once about 1.5
+# The weights of a very small text are fitted on a few hundred tokens. Giving the word n-gram this share, over the root
+# of the tokens, keeps the file from falling behind it.
+_DOUBT = 16
+_BYTES_PER_ENTRY = 150  # of the file, while its candidates are fitted
 
 
 def approximate(
-    record: schema.MixtureRecord, words: int, settings: DistillSettings, keep: np.ndarray | None = None
+    record: schema.MixtureRecord, counts: np.ndarray, settings: DistillSettings, keep: np.ndarray | None = None
 ) -> schema.BackoffTable:
     """A table of at most `settings.ngrams` entries, or by default no larger in a decoder than the word n-grams are.
 
-    The outcomes from `words` on are an `<unk>` that no text had, which only the unigram lists. With `keep`, the table
-    is for those outcomes alone. A mixture without classes gets no n-gram that its tables lack.
+    `counts` has each word's count in training, and lacks an `<unk>` that no text had. With `keep`, the table is for
+    those outcomes alone. A mixture without classes gets no n-gram that its tables lack.
     """
     mixture, effort = Mixture(record, room=0), _EFFORTS[settings.effort]
     order, has_classes = max(mixture.history_length + 1, 2), record.symbols.shape[1] > 1
-    sources = [Source(table, _without_unknown(ids, words)) for table, ids in word_tables(record)]
+    sources = [Source(table, _own_ids(ids, len(counts))) for table, ids in word_tables(record) if table.levels]
     listed = sum(len(level.targets) for source in sources for level in source.table.levels)
-    unigrams = (mixture.outcomes if keep is None else int(keep.sum())) + 1
-    if settings.ngrams is not None and settings.ngrams < unigrams:
-        raise InputError(
-            f"the model's words alone are {unigrams:,} entries: give ", Flag("ngrams", unigrams), " or more"
-        )
-    entries = listed if settings.ngrams is None else min(settings.ngrams - unigrams, listed * _MOST_GROWTH)
+    entries = _entries(settings, listed, mixture.outcomes if keep is None else int(keep.sum()), has_classes)
     limits = Limits(effort.promise / max(entries, 1), max(entries, _AMPLE))
-    _check_memory(min(3 * entries, np.inf if has_classes else listed), settings)
+    # Good and Turing's estimate of the rate of unknown words. An ARPA file has no counts, and gets the floor.
+    unknown_rate = float(np.clip(np.count_nonzero(counts == 1) / max(counts.sum(), 1), 0.01, 0.3))
 
-    # First the n-grams of its word tables: all of them, unless many are to go.
-    teacher = Mixture(_words_alone(record), room=0) if has_classes else mixture
-    first = Limits(0, 0)
+    text = None
+    if has_classes and entries:  # before the tables grow, since drawing needs much memory of its own
+        tokens = int(max(effort.tokens * entries, min(3 * entries, _SMALL_SAMPLE)))
+        text = np.concatenate(list(sample_tokens(Mixture(record, room=0), tokens, settings.seed)))
+        release_mapped_pages()
+
+    # First the n-grams that its word tables list. If most are to go, the worst of our own go as they are read.
+    teacher, at_first = Mixture(_words_alone(record), room=0) if has_classes else mixture, Limits(0, 0)
     if entries < listed / 2 and keep is None and all(source.table.interpolated for source in sources):
-        first = limits._replace(least=limits.least / 2)
-        sources = [
-            source._replace(frequencies=training_frequencies(source.table)) for source in sources if source.table.levels
-        ]
-    levels = grow(sources, partial(back_off, teacher), _unigrams(teacher), order, first)
+        sources = [source._replace(frequencies=partial(training_frequencies, source.table)) for source in sources]
+        at_first = limits._replace(least=limits.least / 2)
+    everything = np.arange(mixture.outcomes, dtype=np.int32)[None]
+    unigrams = teacher.score(as_contexts(teacher, everything[:, :0]), everything)[0].clip(1e-30)
+    levels = grow(sources, partial(back_off, teacher), unigrams, order, at_first, unknown_rate)
     if keep is not None:
         restrict(levels, keep)
-        count(levels)
-    size = Size(entries, entries, [1.0] * order) if settings.ngrams else _same_size(levels, order)
-    if has_classes and len(levels) > 1 and entries:
-        totals = frequencies(levels)
-        of_contexts = [totals[length - 1][level.prefixes] for length, level in enumerate(levels) if length]
-        source = Source(
-            as_table(levels), levels[0].targets, lambda length, contexts, _: of_contexts[length - 1][contexts]
-        )
-        of_words = totals[0][:words]
-        del levels, totals
-        text = np.concatenate(list(sample_tokens(Mixture(record, room=0), int(effort.tokens * entries), settings.seed)))
-        release_mapped_pages()
-        averager = Averager(mixture, source.table, text, of_words, limits.least / effort.lift)
-        levels = grow([source], averager, source.table.unigrams, order, limits)
+        count(levels, unknown_rate)
+    budgets = [Budget(entries, one_each)]
+    if settings.ngrams is None:
+        # A middle order costs more in the trie than in the probing structure, so within both limits neither is larger.
+        budgets = [Budget.of(levels, trie_bits), Budget.of(levels, one_each)]
+
+    if text is not None and len(levels) > 1:
+        source, of_words = _as_source(levels)
+        del levels
+        plain = min(_DOUBT / np.sqrt(max(counts.sum(), 1)), 0.25)
+        averager = Averager(mixture, source.table, text, of_words[: len(counts)], limits.least / effort.lift, plain)
+        levels = grow([source], averager, source.table.unigrams, order, limits, unknown_rate)
         del source, averager
-    prune(levels, size)
+    for budget in budgets:
+        prune(levels, budget)
+    if text is not None and len(counts) < mixture.outcomes:
+        _set_unknown(levels, teacher, text[:_SMALL_SAMPLE], counts)
     return as_table(levels)
 
 
-def _same_size(levels: list[LinkedLevel], order: int) -> Size:
-    """No more entries than `levels` have, and no more weight. Then no structure in between is larger either."""
-    entries = [0, *(len(level.targets) for level in levels[1:])]
-    weights = [_MIDDLE_WEIGHT] * (len(levels) - 1) + [1.0] * (order + 1 - len(levels))
-    return Size(sum(entries), float(np.dot(entries, weights[: len(entries)])), weights)
+def _entries(settings: DistillSettings, listed: int, outcomes: int, has_classes: bool) -> int:
+    """How many entries to aim at above the unigrams, if there is the memory for that."""
+    entries, unigrams = listed, outcomes + 1
+    if settings.ngrams is not None:
+        if settings.ngrams < unigrams:
+            remedy = ("give ", Flag("ngrams", unigrams), " or more")
+            raise InputError(f"the model's words alone are {unigrams:,} entries: ", *remedy)
+        entries = min(settings.ngrams - unigrams, listed * _MOST_GROWTH)
+    needed = _BYTES_PER_ENTRY * (entries if has_classes else min(entries, listed / 2))
+    task, remedy = f"a file of {entries + unigrams:,} entries", ("give a lower ", Flag("ngrams"))
+    require_memory(needed, task, *remedy)
+    if settings.limit is not None and needed > max(settings.limit, _BYTES_PER_ENTRY * _AMPLE):
+        raise InputError(f"{task} needs about {needed / 1e9:,.1f} GB: ", *remedy, ", or more ", Flag("memory"))
+    return entries
 
 
-def _without_unknown(ids: np.ndarray, words: int) -> np.ndarray:
-    """A table's words that we lack all have the id of our `<unk>`. None of them stands for it, nor for an unseen one."""
+def _own_ids(ids: np.ndarray, words: int) -> np.ndarray:
+    """Our ids for a table's words, but ABSENT for those that we lack, and for an `<unk>` that none of our text had."""
     return np.where((ids >= words) | (np.bincount(ids)[ids] > 1), ABSENT, ids).astype(np.int32)
 
 
@@ -114,12 +128,22 @@ def _words_alone(record: schema.MixtureRecord) -> schema.MixtureRecord:
     return schema.MixtureRecord(record.symbols[:, :1], [ngrams, *backgrounds])
 
 
-def _unigrams(mixture: Mixture) -> np.ndarray:
-    from wordclust.lm.mixture.sample import as_contexts
+def _as_source(levels: list[LinkedLevel]) -> tuple[Source, np.ndarray]:
+    """With the frequency of each word."""
+    totals = frequencies(levels)
+    of_contexts = [below[level.prefixes] for below, level in zip(totals, levels[1:], strict=False)]
+    return Source(as_table(levels), levels[0].targets, lambda length, own, _: of_contexts[length - 1][own]), totals[0]
 
-    nothing = as_contexts(mixture, np.zeros((1, 0), np.int32))
-    return mixture.score(nothing, np.arange(mixture.outcomes, dtype=np.int32)[None])[0].clip(1e-30)
 
+def _set_unknown(levels: list[LinkedLevel], words: Mixture, text: np.ndarray, counts: np.ndarray) -> None:
+    """Make an unseen word as likely as the `words` n-gram does, on average over the places where rare words stand.
 
-def _check_memory(candidates: float, settings: DistillSettings) -> None:
-    require_memory(_BYTES_PER_CANDIDATE * candidates, "fitting so large a file", "give a lower ", Flag("ngrams"))
+    The mixture was fitted to known words, and classes leave less to back off with, so the fit alone gives far less.
+    """
+    ours = Mixture(table_record(as_table(levels), [], counts, {}).mixture, room=0)
+    contexts = Contexts(np.append(np.int32(0), text)[:, None], np.arange(1, len(text) + 1))
+    unknown = np.full((len(text), 1), len(counts), np.int32)
+    gaps = np.log(words.score(contexts, unknown) / ours.score(contexts, unknown))[:, 0]
+    lift = _UNKNOWN_MARGIN * np.exp(np.average(gaps, weights=np.append(counts, 1).clip(1)[text] ** -3.0))
+    levels[0].values[-1] = min(levels[0].values[-1] * lift, 0.1)
+    normalize(levels)

@@ -7,6 +7,7 @@ memory follow the file that is asked for and not the tables.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from wordclust.lm.distill.fit import count, fit
 from wordclust.lm.distill.levels import LinkedLevel, new_level, unigram_level
 from wordclust.lm.schema import BackoffTable
 from wordclust.runtime.hashing import ABSENT
-from wordclust.runtime.jit import inlined, inner_kernel
+from wordclust.runtime.jit import inlined, kernel
 from wordclust.runtime.memory import release_mapped_pages
 from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.runtime.progress import progress
@@ -36,7 +37,7 @@ class Source(NamedTuple):
 
     table: BackoffTable
     ours: np.ndarray  # our id for each of its words, or ABSENT
-    # How often some of its contexts of one length are expected for each token, if more is known than the chain rule says
+    # If it knows better than the chain rule: the frequencies of some contexts, from their length, numbers and those
     frequencies: Callable[[int, np.ndarray, np.ndarray], np.ndarray] | None = None
 
 
@@ -72,17 +73,18 @@ class _Entries(NamedTuple):
 
 
 def grow(
-    sources: list[Source], teacher: Teacher, unigrams: np.ndarray, order: int, limits: Limits
+    sources: list[Source], teacher: Teacher, unigrams: np.ndarray, order: int, limits: Limits, unknown_rate: float
 ) -> list[LinkedLevel]:
     """Levels with the teacher's probabilities, and the counts that it expects."""
     levels, surpluses = [unigram_level(unigrams)], []
     frequencies, in_sources = levels[0].values, np.zeros((len(sources), 1), np.int32)
-    while len(levels) < order:
+    while len(levels) < order and sources:
         contexts = _Contexts.after(levels, sources, in_sources, frequencies, is_last=len(levels) + 1 == order)
         least = _enough_promise(contexts, teacher, *limits) if limits.least else 0.0
         surplus, found = np.zeros(len(frequencies), np.float32), []
+        weight = _SURPLUS_WEIGHT if contexts.is_last else _SURPLUS_WEIGHT / 2  # longer contexts take the other half
         for entries in contexts.entries(teacher, least, limits.most):
-            surplus[entries.first : entries.first + len(entries.surplus)] += entries.surplus
+            surplus[entries.first : entries.first + len(entries.surplus)] += weight * entries.surplus
             found.append(entries[:4])
         surpluses.append(surplus)
         if not any(len(entries[1]) for entries in found):
@@ -94,13 +96,13 @@ def grow(
         del found, contexts
         levels.append(new_level(*links, starts, levels[-1].targets[suffixes], suffixes, values))
 
-    count(levels)
+    count(levels, unknown_rate)
     if any(surplus.any() for surplus in surpluses):
         for level, surplus in zip(levels, surpluses, strict=False):
             # The surplus rests on rough frequencies, so it may not take away all of a count.
-            np.maximum(level.counts + _SURPLUS_WEIGHT * surplus, level.counts / 5, out=level.counts)
+            np.maximum(level.counts + surplus, level.counts / 5, out=level.counts)
         fit(levels, 2)
-        count(levels)
+        count(levels, unknown_rate, 1)
     return levels
 
 
@@ -167,14 +169,14 @@ class _Contexts:
         first, sizes = int(below.starts[shorter[0]]), np.empty(len(chosen), np.int32)
         surplus = np.zeros(below.starts[shorter[-1] + 1] - first, np.float32)
         kept, promise = np.empty(len(values), np.int32), np.empty(len(values), np.float32)
-        for_longer = 0.0 if self.is_last else _FOR_LONGER
+        for_longer = np.float32(0 if self.is_last else _FOR_LONGER)
         size = _select(
-            starts.astype(np.int64), offered, values, below.values, frequencies, for_longer, least,
+            starts.astype(np.int64), offered, values, below.values, frequencies, for_longer, np.float32(least),
             sizes, kept, promise, first, surplus,
         )  # fmt: skip
         offered, values = offered[kept[:size]], values[kept[:size]]
         expected = np.repeat(frequencies, sizes) * values
-        return _Entries(sizes, offered, values, expected, promise[:size].copy(), first, surplus)
+        return _Entries(sizes, offered, values, expected, promise[kept[:size]], first, surplus)
 
     def _words(self, chosen: np.ndarray) -> np.ndarray:
         columns, shorter = [self.symbols[chosen]], self.shorter[chosen]
@@ -195,34 +197,28 @@ class _Contexts:
         return number_pairs(contexts[kept], suffixes[kept])[:2]
 
 
-def training_frequencies(table: BackoffTable) -> Callable[[int, np.ndarray, np.ndarray], np.ndarray]:
+def training_frequencies(table: BackoffTable, length: int, contexts: np.ndarray, chained: np.ndarray) -> np.ndarray:
     """A `Source`'s frequencies for an interpolated table, from how often its text had each context.
 
     The chain rule will not do: to Kneser-Ney's lower orders, a phrase that is always repeated whole looks rare. But a
     context of the highest order leaves about one count for each of its words, so its back-off weight tells its count.
     """
-    top = table.levels[-1]
-
-    def counts_before(places: np.ndarray) -> np.ndarray:
-        """The total count of the highest order's contexts before each of some rising `places`."""
-        totals, total = np.zeros(len(places)), 0.0
-        for part in blocks(len(top.backoffs), 1 << 20):
-            running = total + np.cumsum(np.diff(top.starts[part.start : part.stop + 1]) / top.backoffs[part].clip(1e-9))
-            own = slice(*places.searchsorted(np.array([part.start, part.stop], places.dtype), "right"))
-            totals[own], total = running[places[own] - (part.start + 1)], running[-1]
+    # The contexts of the highest order that end in one context stand together, between two places.
+    places, top = np.column_stack([contexts, contexts + 1]).reshape(-1).astype(np.uint32), table.levels[-1]
+    order = np.argsort(places, kind="stable")
+    places = places[order]
+    for level in table.levels[length - 1 : -1]:
+        for part in blocks(len(places), _BLOCK):
+            places[part] = level.children[places[part]]
             release_mapped_pages()
-        return totals
-
-    def frequencies(length: int, contexts: np.ndarray, chained: np.ndarray) -> np.ndarray:
-        places, numbers = np.unique(np.concatenate([contexts, contexts + 1]), return_inverse=True)
-        for level in table.levels[length - 1 : -1]:
-            places = level.children[places]
-            release_mapped_pages()
-        totals = counts_before(np.append(places, len(top.backoffs)))
-        before, after = totals[numbers].reshape(2, -1)
-        return np.maximum(chained, (after - before - 1) / max(totals[-1], 1))
-
-    return frequencies
+    before, total = np.zeros(len(places)), 0.0
+    for part in blocks(len(top.backoffs), 16 * _BLOCK):
+        running = total + np.cumsum(np.diff(top.starts[part.start : part.stop + 1]) / top.backoffs[part].clip(1e-9))
+        own = slice(*places.searchsorted(np.array([part.start, part.stop], np.uint32), "right"))
+        before[order[own]], total = running[places[own] - (part.start + 1)], running[-1]
+        release_mapped_pages()
+    # What the text had once will seldom come again.
+    return np.asarray(np.maximum(chained, (before[1::2] - before[::2] - 1) / max(total, 1)))
 
 
 def _enough_promise(contexts: _Contexts, teacher: Teacher, least: float, most: int) -> float:
@@ -263,44 +259,48 @@ def _successors(source: Source, length: int, contexts: np.ndarray) -> Iterator[t
         firsts, stops = level.children[firsts], level.children[stops]
 
 
-@inner_kernel
+@partial(kernel, fastmath={"reassoc", "nsz", "nnan"})
 def _select(
     starts: np.ndarray, suffixes: np.ndarray, values: np.ndarray, lower: np.ndarray, frequencies: np.ndarray,
-    for_longer: float, least: float, sizes: np.ndarray, kept: np.ndarray, promises: np.ndarray, first: int,
+    for_longer: np.float32, least: np.float32, sizes: np.ndarray, kept: np.ndarray, promises: np.ndarray, first: int,
     surplus: np.ndarray,
 ) -> int:  # fmt: skip
     """List the entries with the `least` promise in `kept`, and return how many. The others add to the `surplus`.
 
     An entry promises its own gain, or `for_longer` times its frequency, since longer n-grams may need it.
     """
-    size = 0
-    for context in range(len(sizes)):
-        start, stop, frequency = starts[context], starts[context + 1], frequencies[context]
+    size, zero, two, spare = 0, np.float32(0), np.float32(2), np.empty(len(surplus), np.float32)
+    for context, frequency in enumerate(frequencies):
+        start, stop = starts[context], starts[context + 1]
+        own, links, below = values[start:stop], suffixes[start:stop], spare[: stop - start]
+        promise = promises[start:stop]
+        for k in range(len(own)):
+            below[k] = lower[np.uint32(links[k])]
         # A first guess at the back-off weight: that the words which are likelier than below will be listed.
-        left = room = 1.0
-        for entry in range(start, stop):
-            below = lower[np.uint32(suffixes[entry])]
-            if values[entry] > below:
-                left, room = left - values[entry], room - below
-        backoff, left, room, before = _backoff(left, room), 1.0, 1.0, size
-        for entry in range(start, stop):
-            value, below = values[entry], lower[np.uint32(suffixes[entry])]
+        listed = hidden = zero
+        for k in range(len(own)):
+            listed += own[k] if own[k] > below[k] else zero
+            hidden += below[k] if own[k] > below[k] else zero
+        backoff = _backoff(listed, hidden)
+        for k in range(len(own)):
             # Hellinger's distance is near enough to the divergence, and needs no logarithm.
-            gain = np.float32(2) * (value + backoff * below - np.float32(2) * np.sqrt(value * backoff * below))
-            promise = frequency * max(gain, np.float32(for_longer) * value)
-            if promise >= least:
-                kept[size], promises[size] = entry, promise
-                left, room, size = left - value, room - below, size + 1
-        backoff, sizes[context], k = _backoff(left, room), size - before, before
-        for entry in range(start, stop):
-            if k < size and kept[k] == entry:
-                k += 1
+            gain = two * (np.sqrt(own[k]) - np.sqrt(backoff * below[k])) ** 2
+            promise[k] = frequency * max(gain, for_longer * own[k])
+        listed = hidden = zero
+        for k in range(len(own)):
+            listed += own[k] if promise[k] >= least else zero
+            hidden += below[k] if promise[k] >= least else zero
+        backoff, before = _backoff(listed, hidden), size
+        for k in range(len(own)):
+            if promise[k] >= least:
+                kept[size] = start + k
+                size += 1
             else:
-                suffix = np.uint32(suffixes[entry])
-                surplus[np.uint32(suffix - first)] += frequency * (values[entry] - backoff * lower[suffix])
+                surplus[np.uint32(links[k] - first)] += frequency * (own[k] - backoff * below[k])
+        sizes[context] = size - before
     return size
 
 
 @inlined
-def _backoff(left: float, room: float) -> np.float32:
-    return np.float32(max(left, 1e-6) / max(room, 1e-6))
+def _backoff(listed: np.float32, hidden: np.float32) -> np.float32:
+    return np.float32(max(1 - listed, 1e-5) / max(1 - hidden, 1e-5))

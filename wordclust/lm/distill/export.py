@@ -26,13 +26,10 @@ class Export(NamedTuple):
 
 def export(record: schema.ModelRecord, path: PathLike, settings: ExportSettings) -> Export:
     check_output(path)
-    record = getattr(record, "record", record)  # until Model.export passes its record
     by_class = [ngram for ngram in _ngrams(record.mixture) if ngram.role == "class n-gram"]
-    if settings.part == "classes":
+    is_whole = record.settings.get("class_only") and settings.part is None and settings.ngrams is None
+    if settings.part == "classes" or (is_whole and len(by_class) == len(Mixture(record.mixture).columns)):
         return _export_classes(record, by_class, path, settings)
-    if record.settings.get("class_only") and settings.part is None and settings.ngrams is None:
-        if len(by_class) == len(Mixture(record.mixture).columns):
-            return _export_classes(record, by_class, path, settings)
 
     if settings.part == "words":
         record = replace(record, mixture=_first_table(record.mixture))
@@ -59,7 +56,7 @@ def distill(
     if not is_one_table or keep is not None or (settings.ngrams or np.inf) < table_size(table):
         from wordclust.lm.distill.approximate import approximate
 
-        table = approximate(mixture, len(words), settings, keep)
+        table = approximate(mixture, counts, settings, keep)
     if keep is not None:
         kept = np.flatnonzero(keep[: len(words)])
         words, counts = [words[index] for index in kept.tolist()], counts[kept]

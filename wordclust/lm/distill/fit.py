@@ -8,14 +8,13 @@ from those counts back to probabilities.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from wordclust.lm.distill.levels import LinkedLevel
 from wordclust.runtime.jit import inner_kernel
 
-_STEPS_PER_ORDER = 3  # tokens of text, after which it has forgotten how it started
-_UNKNOWN_RATE = 0.01  # real text has unknown words, after which no context is left. This also makes the chain mix.
 _INERTIA = 1e-4  # of a context's histories: an entry with less exposure than that keeps its probability
 _LEAST = 1e-7  # that a context leaves for the words it lacks; an ARPA file's digits could not tell less from none
 _MOST_BACKOFF = 100  # a higher weight would magnify the rounding of the file's numbers
@@ -24,14 +23,17 @@ _MOST_BACKOFF = 100  # a higher weight would magnify the rounding of the file's 
 def normalize(levels: list[LinkedLevel]) -> None:
     """Set the back-off weights, so that every context sums to 1."""
     levels[0].values /= levels[0].values.sum(dtype=np.float64)
-    for below, level in zip(levels, levels[1:], strict=False):
+    for below, level in pairwise(levels):
         _normalize(level.starts, level.suffixes, below.values, level.values, level.backoffs)
 
 
-def count(levels: list[LinkedLevel]) -> None:
-    """Fill in the counts that the table expects in its own text, by power iteration: no text is drawn."""
+def count(levels: list[LinkedLevel], unknown_rate: float, steps_per_order: int = 3) -> None:
+    """Fill in the counts that the table expects in its own text, by power iteration: no text is drawn.
+
+    Real text has unknown words, after which no context is left. They also make the text forget how it started.
+    """
     normalize(levels)
-    for steps_left in reversed(range(_STEPS_PER_ORDER * len(levels))):
+    for steps_left in reversed(range(steps_per_order * len(levels))):
         # The last steps go halfway, since whole ones go round in circles where all lines are equally long.
         rate = np.float32(0.5 if steps_left < 2 else 1)
         _count_once(levels)
@@ -40,11 +42,11 @@ def count(levels: list[LinkedLevel]) -> None:
             level = levels[length]
             if length + 1 < len(levels):
                 above = levels[length + 1]
-                above.ending += rate * ((1 - _UNKNOWN_RATE) * level.counts[above.prefixes] - above.ending)
+                above.ending += rate * ((1 - unknown_rate) * level.counts[above.prefixes] - above.ending)
                 level.counts[above.prefixes] = 0
             if length:
                 _add_at(levels[length - 1].counts, level.suffixes, level.counts)
-        levels[0].ending += rate * (levels[0].counts.sum() + _UNKNOWN_RATE - levels[0].ending)
+        levels[0].ending += rate * (levels[0].counts.sum() + unknown_rate - levels[0].ending)
     _count_once(levels)
 
 

@@ -1,5 +1,7 @@
 """A back-off table while it is grown, fitted and pruned: a list of levels, from the empty context up."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from wordclust.lm.backoff.table import row_starts
@@ -78,7 +80,7 @@ def keep(levels: list[LinkedLevel], kept: list[np.ndarray]) -> None:
 def restrict(levels: list[LinkedLevel], words: np.ndarray) -> None:
     """Keep only the `words` of a mask, numbered anew, and share out the others' probability in each context."""
     kept, totals = [words], [np.array([levels[0].values[words].sum(dtype=np.float64)])]
-    for below, level in zip(levels, levels[1:], strict=False):
+    for below, level in pairwise(levels):
         contexts = level.contexts()
         kept.append(kept[-1][level.suffixes] & kept[-1][level.prefixes][contexts])
         listed, lower = (

@@ -56,13 +56,16 @@ class _Tables(NamedTuple):
 class Averager:
     """The teacher that averages over the histories of some sampled `text` for which `listed` has no longer context.
 
-    It adds each word whose frequency, times the context's, is at least `least`.
+    It adds each word whose frequency, times the context's, is at least `least`. The word n-gram gets a `plain`
+    share of the weight first.
     """
 
     def __init__(
-        self, mixture: Mixture, listed: BackoffTable, text: np.ndarray, frequencies: np.ndarray, least: float
-    ) -> None:
+        self, mixture: Mixture, listed: BackoffTable, text: np.ndarray, frequencies: np.ndarray, least: float,
+        plain: float,
+    ) -> None:  # fmt: skip
         self._mixture, self._least, self._frequencies = mixture, least, np.sort(frequencies)
+        self._plain = plain
         self._histories = _by_longest_context(text, listed, mixture.history_length)
         self._backs_off = np.array([column.backs_off for column in mixture.columns])
         ngrams, outcomes = mixture.ngrams, mixture.outcomes
@@ -85,6 +88,8 @@ class Averager:
         histories, groups, shares = self._histories_of(block)
         contexts = as_contexts(mixture, histories)
         weights = mixture.weights.at(mixture.read(contexts, np.empty((len(shares), 0), np.int32)).features)
+        weights = weights * (1 - self._plain)
+        weights[:, 0] += self._plain
         weights = weights * shares[:, None]
         paths, backoffs = locate(mixture.layout, contexts), np.empty(len(shares))
         factors = np.empty((len(paths) + len(mixture.ngrams), len(shares)), np.float32)
