@@ -53,8 +53,6 @@ def read_file(path: PathLike, settings: ReadSettings) -> Assignment:
         return _from_srilm(path, columns)
     columns = _each_word_once(lines, columns)
     classes = _from_paths(path, columns) if kind == "paths" else _from_columns(columns, str(path))
-    if all(len(word) > 2 and word[0] == word[-1] == '"' for word in classes.words):
-        raise InputError(f"{path} has every word in quotes: save it without quoting")
     if kind == "soft":
         return replace(classes, memberships=_memberships(path, columns["shares"], classes.names))
     return classes
@@ -230,6 +228,8 @@ def _each_word_once(lines: _Lines, columns: Columns) -> Columns:
     Of two spellings that are one word to us, the commoner gives the class, or else the one that is spelled our way.
     """
     words, names, counts = columns["word"], columns.get("bits", columns["name"]), columns.get("count")
+    if words and all(len(word) > 2 and word[0] == word[-1] == '"' for word in words):
+        raise InputError(f"{lines.path} has every word in quotes: save it without quoting")
 
     def claim(row: int) -> tuple[int, bool]:
         return int(counts[row] or 0) if counts else 0, words[row] == _our_spelling(words[row])
