@@ -13,7 +13,8 @@ from sklearn.mixture import GaussianMixture
 
 import wordclust
 from benchmarks.measure import Bench, table, timed
-from wordclust.methods import em, kmeans, linkage
+from wordclust.classes.tree.link import link
+from wordclust.methods import em, kmeans
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.parallel import serial_blas
 from wordclust.vectors.geometry import distortion, unit_length
@@ -85,6 +86,6 @@ def _pairs(bench: Bench) -> Iterator[tuple[str, str, Side, Side]]:
         yield (
             f"{method} link, fastcluster",
             "sum of heights",
-            partial(lambda method: linkage.link(points, ones, method, "euclidean").heights.sum(), method),
+            partial(lambda method: link(points, ones, method, "euclidean").heights.sum(), method),
             partial(lambda method: fastcluster.linkage(points, method)[:, 2].sum(), method),
         )

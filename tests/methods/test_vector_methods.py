@@ -6,6 +6,7 @@ from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
 from tests.reference.classes import groups
+from wordclust.classes.tree.link import link
 from wordclust.methods import divisive, em, kmeans, linkage
 from wordclust.methods.settings import ClusterSettings
 from wordclust.vectors.geometry import distortion, unit_length
@@ -71,14 +72,14 @@ def test_em_weights_equal_repeated_rows_and_likelihood_never_falls(covariance):
 def test_linkage_agrees_with_scipy(method, distance):
     points = unit_length(blobs()) if distance == "cosine" else blobs()
     theirs = hierarchy.linkage(points, method, "euclidean" if method == "ward" else distance)
-    ours = linkage.link(points, np.ones(150), method, distance).linkage()
+    ours = link(points, np.ones(150), method, distance).linkage()
     np.testing.assert_allclose(hierarchy.cophenet(ours), hierarchy.cophenet(theirs), rtol=1e-4)
 
 
 @LINKAGES
 def test_linkage_weights_equal_repeated_rows(method):
     theirs = hierarchy.linkage(blobs().repeat(WEIGHTS, 0), method)[-149:, 2]
-    np.testing.assert_allclose(linkage.link(blobs(), WEIGHTS, method, "euclidean").heights, theirs, rtol=1e-4)
+    np.testing.assert_allclose(link(blobs(), WEIGHTS, method, "euclidean").heights, theirs, rtol=1e-4)
 
 
 def test_exact_links_every_word():

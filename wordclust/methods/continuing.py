@@ -18,7 +18,7 @@ from wordclust.methods.driver import as_cut, check_size, over_text, with_spellin
 from wordclust.methods.exchange import improve
 from wordclust.methods.pins import as_spelled, corrected, pin_labels
 from wordclust.methods.settings import ClusterSettings
-from wordclust.runtime.errors import Flag, InputError
+from wordclust.runtime.errors import Flag, InputError, notices
 
 
 def continue_from(
@@ -49,7 +49,8 @@ def continue_from(
     # An old class carries on as the new one that it shares most tokens with, or that has its pinned words.
     weights = np.where(pinned, frequencies.sum(), frequencies)
     shared = contingency(labels[listed], partition.labels[listed], weights[listed])
-    found = int(partition.labels.max()) + 1
+    if (found := int(partition.labels.max()) + 1) < searched:
+        notices.warning("the pins leave words for %d classes, not %d", found + len(kept), searched + len(kept))
     heirs = np.full(old.k, -1)
     heirs[active], heirs[kept] = best_matches(shared), found + np.arange(len(kept))
 

@@ -30,14 +30,13 @@ _BLOCK_CELLS = 1 << 16  # of evidence, which then stays in cache
 
 def place_by_spelling(
     bigrams: csr_array, words: Sequence[str], counts: np.ndarray, labels: np.ndarray,
-    seed: int = 0, exchange_common: bool = False, pinned: np.ndarray | None = None, quick: bool = False,
+    seed: int = 0, exchange_common: bool = False, pinned: np.ndarray | None = None,
 ) -> np.ndarray:  # fmt: skip
     """`labels`, improved. Each class keeps its number, and none is left empty.
 
     `bigrams` has the boundary at 0, and `words`, `counts`, `labels` and the mask `pinned` start with the word after it.
     Where spelling says nothing of the classes, as with arbitrary ids, no word moves. With `exchange_common`, the common
-    words follow the rare ones by exchange; otherwise they stay. `quick` halves the rounds, for one of many sets of
-    classes that a model will mix.
+    words follow the rare ones by exchange; otherwise they stay.
     """
     used, dense_labels = np.unique(labels, return_inverse=True)
     regression = Regression(spelling_of(tuple(words)), dense_labels)
@@ -49,7 +48,7 @@ def place_by_spelling(
     by_count = np.argsort(-counts, kind="stable")
     neighbours = neighbours_of(bigrams)
     distinct = min(int(np.count_nonzero(counts >= _LEAST_DISTINCT_COUNT)), _MOST_DISTINCT)
-    rounds = np.clip(_WORK // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS) // (2 if quick else 1)
+    rounds = np.clip(_WORK // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS)
     for done in progress(range(rounds), "spelling"):
         if exchange_common and done and done % 2 == 0:
             common = np.flatnonzero(free & (counts > _RARE))
