@@ -67,6 +67,7 @@ def test_more_than_words_is_refused_until_the_user_insists(cli, content, cause):
         each_line("3:{n} {line}"),
         each_line("@1157{n} {line}"),
         each_line("add 1 {line}"),
+        each_line("UA90{n} is delayed"),
         "".join(f"call {a}{b} on 7\n" for a, b in product("abcdefgh", repeat=2)),
         "200g flour\n1/2 tsp salt\n1l milk\n50g butter\n2tbsp oil\n",
         "".join(f"set the {thing} to {n}\n" for n in range(30) for thing in ("volume", "oven")),

@@ -123,9 +123,7 @@ def _refuse_non_corpus(name: str, head: str, text_format: str) -> None:
             raise InputError(f"{name} is {kind}, not a corpus: {remedy}", *override)
 
     lines = _first_lines(head)
-    if 2 * sum(line.replace(" ", "").isdecimal() for line in lines) > len(
-        lines
-    ):  # text as classes, which `apply` writes
+    if 2 * sum(line.replace(" ", "").isdecimal() for line in lines) > len(lines):  # classes, as `apply` writes
         return
     for pattern, fewest in _LISTS:
         words = {found["word"] for line in lines if (found := re.fullmatch(pattern, line))}
@@ -154,6 +152,8 @@ def _refuse_fields(name: str, head: str) -> None:
     rows = [words for line in lines if len(words := line.split()) > 1]
     inner = [word for words in rows for word in words[1:]]
     if sum(map(str.isalpha, inner)) < len(inner) / 10:  # the words have digits too, so none stands out
+        return
+    if len({tuple(words[1:]) for words in rows}) == 1:  # a template, whose first word is all that it says
         return
     firsts, lasts = [words[0] for words in rows], [words[-1] for words in rows]
     bracketed = [word for word in lasts if word.startswith("(")]  # the ids of NIST's and Sphinx's transcripts
