@@ -9,8 +9,8 @@ from wordclust.classes.files.write import check_cats, written_names
 from wordclust.classes.names import is_number
 from wordclust.classes.settings import WriteSettings
 from wordclust.cli.output import answer, deliver_lines, emit, finish, output_path, paths
-from wordclust.report.terminal import align
 from wordclust.runtime.errors import Flag, notices
+from wordclust.runtime.terminal import align
 from wordclust.text.batch import UNKNOWN
 
 _SCORES = {

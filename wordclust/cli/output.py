@@ -6,9 +6,9 @@ from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from wordclust.report.terminal import align
 from wordclust.runtime.errors import notices, printable
 from wordclust.runtime.files import PathLike, write_text
+from wordclust.runtime.terminal import align
 
 
 def emit(pieces: Iterable[str] | str) -> None:

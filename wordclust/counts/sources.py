@@ -13,9 +13,9 @@ from wordclust.counts.pairs import Counts, Shard, add_shards, count_corpus, coun
 from wordclust.runtime import store
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.files import PathLike, is_url, open_raw
-from wordclust.runtime.progress import progress
 from wordclust.runtime.scheduler import open_scheduler
 from wordclust.runtime.store import StoredMatrix
+from wordclust.runtime.terminal import progress
 from wordclust.text.corpus import Corpus, as_corpus, new_cutoffs
 from wordclust.text.reader import Text, find_text
 from wordclust.text.settings import CUTOFFS, TextSettings

@@ -22,7 +22,7 @@ from wordclust.runtime.errors import Flag
 from wordclust.runtime.jit import inlined, inner_kernel
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import blocks
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 
 _TABLE_SIZE = 1 << 15
 _REST = 1  # slot 0 is the boundary, slot 1 holds every item not yet admitted, and neither ever merges

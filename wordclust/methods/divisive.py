@@ -9,7 +9,7 @@ from wordclust.classes.tree.tree import tree_from_joins
 from wordclust.methods import kmeans
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 from wordclust.vectors.geometry import Points, distortion
 
 

@@ -21,7 +21,7 @@ from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.errors import Flag
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import blocks, parallel_map
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 from wordclust.vectors.geometry import Points, dense, distortion, row_blocks, scale_rows
 
 _MOST_STEPS = 30

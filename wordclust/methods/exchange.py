@@ -16,7 +16,7 @@ from wordclust.methods import moves
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.parallel import thread_pool
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 
 
 class Effort(NamedTuple):

@@ -8,7 +8,7 @@ from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.errors import Flag
 from wordclust.runtime.memory import require_memory
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 from wordclust.vectors.geometry import Points, class_means, dense, nearest, squared_norms
 
 _MOST_STEPS = 100

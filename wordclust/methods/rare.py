@@ -16,7 +16,7 @@ from wordclust.classes.spelling.features import spelling_of
 from wordclust.classes.spelling.guesser import Regression
 from wordclust.methods.exchange import resettle
 from wordclust.runtime.parallel import blocks, parallel_map
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 
 _RARE = 100  # words seen more often than this stay where they are
 # The commonest words are contexts of their own. With rare ones among them, smoothing would make small classes alike.

@@ -11,8 +11,8 @@ import numpy as np
 from wordclust.classes.clustering import Clustering
 from wordclust.classes.names import is_chosen
 from wordclust.counts.pairs import count_corpus
-from wordclust.report.terminal import align
 from wordclust.runtime.errors import printable
+from wordclust.runtime.terminal import align
 from wordclust.text.batch import BOUNDARY, END, START, UNKNOWN
 from wordclust.text.corpus import Corpus
 

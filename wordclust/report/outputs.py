@@ -17,8 +17,8 @@ from wordclust.experiment.results.rows import Row, Spread
 from wordclust.experiment.run.folder import RESULTS, TABLES, numbered
 from wordclust.report.tables.contents import PLUS_MINUS, Table, conclusion, tables
 from wordclust.report.tables.latex import latex_table
-from wordclust.report.terminal import align
 from wordclust.runtime.errors import printable
+from wordclust.runtime.terminal import align
 
 _PICTURES = ("perplexity.png", "elbow.png", "variance.png", "map.png", "dendrogram.png")
 _TEXT_FILES = ("config.toml", "results.csv", "results.md", "results.tex", "report.html", RESULTS)

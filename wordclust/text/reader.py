@@ -13,7 +13,7 @@ import numpy as np
 
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.parallel import parallel_map
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 from wordclust.text.batch import BOUNDARY, END, Batch
 from wordclust.text.formats.recognition import SAMPLE_CHARACTERS
 from wordclust.text.settings import TextSettings, Tokenizer

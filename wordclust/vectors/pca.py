@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, diags_array
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 from wordclust.vectors.geometry import Points, scale_rows, squared_norms, unit_length
 
 _MOST_STEPS = 100

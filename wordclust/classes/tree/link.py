@@ -5,7 +5,7 @@ import numpy as np
 from wordclust.classes.tree.tree import Tree, tree_from_joins
 from wordclust.runtime.jit import inner_kernel
 from wordclust.runtime.parallel import blocks, parallel_map
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 from wordclust.vectors.geometry import Points, dense, squared_norms
 
 _SINGLE, _COMPLETE, _AVERAGE, _WARD = range(4)

@@ -21,8 +21,8 @@ from wordclust.lm.settings import ModelSettings
 from wordclust.lm.train.pipeline import prepare
 from wordclust.methods.settings import METHODS
 from wordclust.runtime.errors import notices
-from wordclust.runtime.progress import progress
 from wordclust.runtime.scheduler import Scheduler
+from wordclust.runtime.terminal import progress
 from wordclust.vectors.settings import VectorSettings
 from wordclust.vectors.space import WordVectors
 

@@ -19,8 +19,8 @@ from wordclust.lm.schema import BackoffTable, Level, Step
 from wordclust.lm.settings import ModelSettings
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.parallel import parallel_map
-from wordclust.runtime.progress import progress
 from wordclust.runtime.spill import Budget, Spill
+from wordclust.runtime.terminal import progress
 from wordclust.text.batch import BOUNDARY
 
 _MOST_ENTRIES = 2**32 - 1  # of one order

@@ -22,8 +22,8 @@ from wordclust.runtime.hashing import ABSENT
 from wordclust.runtime.jit import inlined, kernel
 from wordclust.runtime.memory import release_mapped_pages
 from wordclust.runtime.parallel import blocks, parallel_map
-from wordclust.runtime.progress import progress
 from wordclust.runtime.sorting import number_pairs, order_pairs
+from wordclust.runtime.terminal import progress
 from wordclust.text.batch import BOUNDARY
 
 _BLOCK = 1 << 16  # entries, roughly

@@ -11,7 +11,7 @@ import numpy as np
 from wordclust.lm.distill.fit import fit
 from wordclust.lm.distill.levels import LinkedLevel, keep
 from wordclust.runtime.jit import inner_kernel
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 
 _SHARE_OF_EXCESS = 0.6  # a quarter takes three times the rounds, and gains nothing
 _LAST_STEP = 0.05  # of the budget; an excess of less goes at once

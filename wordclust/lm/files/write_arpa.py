@@ -13,7 +13,7 @@ from wordclust.lm.schema import BackoffTable
 from wordclust.runtime.jit import inlined, inner_kernel
 from wordclust.runtime.memory import release_mapped_pages
 from wordclust.runtime.parallel import blocks, parallel_map
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 from wordclust.text.batch import BOUNDARY, START, UNKNOWN
 
 _NEVER = -99

@@ -13,7 +13,7 @@ from wordclust.lm.mixture.weights import Weights, vector_exp
 from wordclust.lm.schema import MixtureRecord, Network, WeightsRecord
 from wordclust.runtime.jit import inlined, prefetch, vector_kernel
 from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 
 _FEWEST_TOKENS = 3000  # for a network; with fewer, fixed weights do as well
 _MOST_TOKENS = 500_000  # whose scores are held in memory

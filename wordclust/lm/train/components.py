@@ -16,7 +16,7 @@ from wordclust.lm.settings import MOST_ORDER, ModelSettings, TrainSettings
 from wordclust.lm.train.backgrounds import as_text
 from wordclust.lm.train.class_maps import ClassMap, ClassMaps, Plan, Views
 from wordclust.runtime.parallel import parallel_map
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 from wordclust.text.corpus import Corpus
 from wordclust.text.vocabulary import Vocabulary
 

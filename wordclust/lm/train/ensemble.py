@@ -19,7 +19,7 @@ from wordclust.methods import exchange
 from wordclust.methods.rare import place_by_spelling
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.parallel import parallel_map
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 from wordclust.text.batch import BOUNDARY
 
 _WORDS_PER_CLASS = 3  # at the least

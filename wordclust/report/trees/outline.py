@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wordclust.classes.clustering import Clustering
-from wordclust.report import terminal
 from wordclust.report.settings import TreeSettings
+from wordclust.runtime import terminal
 from wordclust.runtime.errors import InputError, printable, suggest
 
 _COMMONEST = 12  # words that stand for a node

@@ -21,7 +21,7 @@ from wordclust.lm.mixture.components.exponential.features import (
 from wordclust.lm.mixture.components.exponential.kernels import aligned_vectors
 from wordclust.lm.schema import ExponentialRecord, OutputsRecord
 from wordclust.runtime.parallel import blocks, parallel_map
-from wordclust.runtime.progress import progress
+from wordclust.runtime.terminal import progress
 from wordclust.text.batch import BOUNDARY
 
 _MEMBERS = (200, 300)  # about how many classes each predicts

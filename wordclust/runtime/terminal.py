@@ -1,8 +1,29 @@
-"""Progress bars: on a terminal only, and only for steps that last."""
+"""What only a terminal shows: aligned columns, and progress bars for steps that last."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
+
+from wordclust.runtime.errors import printable
+
+
+def align(rows: Sequence[Sequence[str]], left: int = 1) -> Iterator[str]:
+    """Lines with the first `left` columns flush left and the others flush right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        gaps = [" " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)]
+        padded = [cell + gap if i < left else gap + cell for i, (cell, gap) in enumerate(zip(row, gaps, strict=True))]
+        yield "  ".join(padded).rstrip() + "\n"
+
+
+def width(text: str) -> int:
+    """In columns. A Chinese character takes two."""
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    return max(wcswidth(text), 0)
 
 
 def progress(items: Iterable[Any] | None, description: str, total: int | None = None, unit: str = "it") -> Any:
