@@ -69,7 +69,7 @@ def _pairs(bench: Bench) -> Iterator[tuple[str, str, Side, Side]]:
         return em.iterate(points, ones, labels, covariance, 1e-6, EM_STEPS, -1).history[-1]
 
     def their_em(covariance: str) -> float:
-        return (
+        return float(
             GaussianMixture(K, covariance_type=covariance, tol=0, max_iter=EM_STEPS, random_state=0)
             .fit(points)
             .lower_bound_
