@@ -211,7 +211,7 @@ def test_counts_are_the_chains_own_and_a_dropped_entry_passes_to_the_unigram():
     zero, one, two = (np.array([number], np.int32) for number in range(3))
     bigrams = new_level(one, zero, one, np.array([0, 1], np.uint32), two, two, np.array([0.9], np.float32))
     levels = [unigram_level(np.full(3, 1 / 3)), bigrams]
-    count(levels, 0.0, 10)
+    count(levels, 0.0, 20)
     assert (bigrams.backoffs[0], bigrams.counts[0]) == pytest.approx((0.15, 18 / 77), rel=1e-4)
     fit(levels, 2)
     assert levels[0].values == pytest.approx([1 / 3] * 3, rel=1e-4)

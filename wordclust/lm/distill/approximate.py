@@ -31,10 +31,10 @@ from wordclust.runtime.memory import release_mapped_pages, require_memory
 class _Effort(NamedTuple):
     promise: float  # that a candidate needs, times the entries. The last entry that is kept gains 0.04 to 0.1.
     lift: float  # a word is tried where it would have that promise if the context made it so many times as likely
-    tokens: float  # of sampled text, for each entry
+    tokens: float  # of sampled text, for each n-gram of its word tables
 
 
-_EFFORTS = {"fast": _Effort(0.04, 10, 0.05), "normal": _Effort(0.02, 25, 0.15), "best": _Effort(0.01, 40, 2.0)}
+_EFFORTS = {"fast": _Effort(0.04, 10, 0.05), "normal": _Effort(0.02, 25, 0.15), "best": _Effort(0.01, 40, 1.0)}
 _SMALL_SAMPLE = 150_000  # tokens take about a second, so a small file gets up to that many whatever the effort
 _MOST_GROWTH = 4  # times its text's n-grams: the largest file that is aimed at. More would only take longer.
 _AMPLE = 1 << 22  # candidates of one order, which any machine has room for
@@ -58,13 +58,13 @@ def approximate(
     sources = [Source(table, _own_ids(ids, len(counts))) for table, ids in word_tables(record) if table.levels]
     listed = sum(len(level.targets) for source in sources for level in source.table.levels)
     entries = _entries(settings, listed, mixture.outcomes if keep is None else int(keep.sum()), has_classes)
-    limits = Limits(effort.promise / max(entries, 1), max(entries, _AMPLE))
+    limits = Limits(effort.promise / max(entries, 1), max(entries * 5 // 4, _AMPLE))
     # Good and Turing's estimate of the rate of unknown words. An ARPA file has no counts, and gets the floor.
     unknown_rate = float(np.clip(np.count_nonzero(counts == 1) / max(counts.sum(), 1), 0.01, 0.3))
 
     text = None
     if has_classes and entries:  # before the tables grow, since drawing needs much memory of its own
-        tokens = int(max(effort.tokens * entries, min(3 * entries, _SMALL_SAMPLE)))
+        tokens = int(max(effort.tokens * min(listed, 5 * entries), min(3 * entries, _SMALL_SAMPLE)))
         text = np.concatenate(list(sample_tokens(Mixture(record, room=0), tokens, settings.seed)))
         release_mapped_pages()
 

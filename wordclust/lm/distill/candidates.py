@@ -102,7 +102,7 @@ def grow(
             # The surplus rests on rough frequencies, so it may not take away all of a count.
             np.maximum(level.counts + surplus, level.counts / 5, out=level.counts)
         fit(levels, 2)
-        count(levels, unknown_rate, 1)
+        count(levels, unknown_rate, len(levels) * (len(levels) - 1) // 2)
     return levels
 
 

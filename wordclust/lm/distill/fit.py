@@ -27,13 +27,14 @@ def normalize(levels: list[LinkedLevel]) -> None:
         _normalize(level.starts, level.suffixes, below.values, level.values, level.backoffs)
 
 
-def count(levels: list[LinkedLevel], unknown_rate: float, steps_per_order: int = 3) -> None:
+def count(levels: list[LinkedLevel], unknown_rate: float, steps: int | None = None) -> None:
     """Fill in the counts that the table expects in its own text, by power iteration: no text is drawn.
 
-    Real text has unknown words, after which no context is left. They also make the text forget how it started.
+    Real text has unknown words, after which no context is left. They also make the text forget how it started. That
+    takes more `steps` at higher orders, whose long phrases fill up slowly: 9 at order 3, and 35 at order 5.
     """
     normalize(levels)
-    for steps_left in reversed(range(steps_per_order * len(levels))):
+    for steps_left in reversed(range(steps or len(levels) * (2 * len(levels) - 3))):
         # The last steps go halfway, since whole ones go round in circles where all lines are equally long.
         rate = np.float32(0.5 if steps_left < 2 else 1)
         _count_once(levels)
