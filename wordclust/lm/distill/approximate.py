@@ -82,7 +82,8 @@ def approximate(
     budgets = [Budget(entries, one_each)]
     if settings.ngrams is None:
         # A middle order costs more in the trie than in the probing structure, so within both limits neither is larger.
-        budgets = [Budget.of(levels, trie_bits), Budget.of(levels, one_each)]
+        # Each order of the trie is rounded up to whole bytes.
+        budgets = [Budget.of(levels, trie_bits, spare=8 * order * has_classes), Budget.of(levels, one_each)]
 
     if text is not None and len(levels) > 1:
         source, of_words = _as_source(levels)
@@ -103,8 +104,8 @@ def _entries(settings: DistillSettings, listed: int, outcomes: int, has_classes:
     entries, unigrams = listed, outcomes + 1
     if settings.ngrams is not None:
         if settings.ngrams < unigrams:
-            remedy = ("give ", Flag("ngrams", unigrams), " or more")
-            raise InputError(f"the model's words alone are {unigrams:,} entries: ", *remedy)
+            cause = f"the model's words alone are {unigrams:,} entries"
+            raise InputError(cause, ": give ", Flag("ngrams", unigrams), " or more")
         entries = min(settings.ngrams - unigrams, listed * _MOST_GROWTH)
     needed = _BYTES_PER_ENTRY * (entries if has_classes else min(entries, listed / 2))
     task, remedy = f"a file of {entries + unigrams:,} entries", ("give a lower ", Flag("ngrams"))

@@ -156,7 +156,7 @@ class _Contexts:
         edges = np.unique([*work.searchsorted(np.arange(0, work[-1:].sum(), _BLOCK)), len(chosen)])
         parts = [chosen[start:stop] for start, stop in pairwise(edges)]
         found = parallel_map(lambda block: self._entries_of(block, teacher, least), parts)
-        return iter(progress(found, f"{length + 1}-grams", len(parts)))
+        yield from progress(found, f"{length + 1}-grams", len(parts))
 
     def _entries_of(self, chosen: np.ndarray, teacher: Teacher, least: float) -> _Entries:
         below, shorter, frequencies = self.levels[-1], self.shorter[chosen], self.frequencies[chosen]
@@ -238,7 +238,7 @@ def _find(source: Source, length: int, shorter: np.ndarray, symbols: np.ndarray)
     theirs[source.ours] = np.arange(len(source.ours))
     children = levels[length - 2].children if length > 1 else np.array([0, len(levels[0].symbols)])
     found, wanted = np.where(theirs[symbols] == ABSENT, np.int32(ABSENT), shorter), theirs[symbols]
-    for part in np.array_split(np.arange(len(found)), 16):
+    for part in blocks(len(found), _BLOCK):
         found[part] = find_in_rows(children, levels[length - 1].symbols, found[part], wanted[part])
         release_mapped_pages()
     return found
@@ -303,4 +303,4 @@ def _select(
 
 @inlined
 def _backoff(listed: np.float32, hidden: np.float32) -> np.float32:
-    return np.float32(max(1 - listed, 1e-5) / max(1 - hidden, 1e-5))
+    return np.float32(max(1 - float(listed), 1e-5) / max(1 - float(hidden), 1e-5))

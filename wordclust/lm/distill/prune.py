@@ -24,9 +24,9 @@ class Budget(NamedTuple):
     costs: Callable[[list[int]], list[int]]  # of one entry of each order, from how many each order has
 
     @classmethod
-    def of(cls, levels: list[LinkedLevel], costs: Callable[[list[int]], list[int]]) -> "Budget":
-        """What `levels` cost now."""
-        return cls(cls(0, costs).excess(levels), costs)
+    def of(cls, levels: list[LinkedLevel], costs: Callable[[list[int]], list[int]], spare: int = 0) -> "Budget":
+        """What `levels` cost now, less some to `spare`."""
+        return cls(max(cls(spare, costs).excess(levels), 0), costs)
 
     def excess(self, levels: list[LinkedLevel]) -> float:
         sizes = [len(level.targets) for level in levels]
