@@ -65,7 +65,7 @@ def find_classes(
     def find(size: Size) -> ClassMap:
         counts = pairs if size.on_pairs else tokens
         is_quick = settings.effort == "fast" or size.classes > _MOST_TO_SEARCH
-        search = ClusterSettings(seed=seed, effort="fast" if is_quick else "normal")
+        search = ClusterSettings(seed=seed, effort="fast" if is_quick else "normal", spelling=settings.spelling)
         found = _search(counts, round(size.classes**shrink), search)
         if settings.spelling:
             found = place_by_spelling(counts, seen_words, frequencies, found, seed)
