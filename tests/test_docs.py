@@ -129,6 +129,14 @@ def test_each_experiment_is_valid_and_answered(config):
     assert f"figures/{config.stem}.png" in read("results/README.md")
 
 
+def test_the_architecture_names_only_files_that_exist():
+    names = set(re.findall(r"`([\w/]+(?:\.py|/))`", read("docs/architecture.md")))
+    paths = [
+        f"{path.as_posix()}{'/' * path.is_dir()}" for top in ("wordclust", "tests") for path in (ROOT / top).rglob("*")
+    ]
+    assert not [name for name in names if "NAME" not in name and not any(path.endswith(f"/{name}") for path in paths)]
+
+
 def test_the_references_are_whole():
     def missing(names, page):
         return [name for name in names if not re.search(rf"`[^`\n]*(?<![\w-]){re.escape(name)}(?![\w-])", read(page))]

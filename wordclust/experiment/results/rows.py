@@ -30,8 +30,8 @@ class Heading(NamedTuple):
 # Rows and their means both have these.
 _VALID = Heading(20, "valid", "{:,.1f}", "perplexity on the validation text, which ranks the rows")
 _TEST = Heading(30, "test", "{:,.1f}", "perplexity on the test text")
-_GAIN = Heading(40, "gain", "{:.1f}%", "how far test perplexity is below the baseline's")
-_INTERVAL = Heading(50, "95% interval", "{:.1f} to {row.gain_high:.1f}", "of the gain, by Student's t")
+_GAIN = Heading(40, "gain", "{:z.1f}%", "how far test perplexity is below the baseline's")
+_INTERVAL = Heading(50, "95% interval", "{:z.1f} to {row.gain_high:z.1f}", "of the gain, by Student's t")
 
 
 def column(place: int, title: str, format: str, meaning: str) -> Any:

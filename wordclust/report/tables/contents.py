@@ -242,7 +242,7 @@ def _across_corpora(result: Findings) -> str:
     text = "The best model on the validation text is "
     text += "; ".join(f"{name} on {', '.join(labels)}" for name, labels in won.items())
     if gains := [best.gain for best in winners.values() if best.gain is not None]:
-        text += f", with a mean gain in test perplexity of {fmean(gains):.1f}%"
+        text += f", with a mean gain in test perplexity of {fmean(gains):z.1f}%"
     text += ". " + " ".join(f"On {label} it has {_figures(result, best)}." for label, best in winners.items())
     clear = sum(corpus.lead is not None and corpus.lead.low > 0 for corpus in result.corpora.values())
     return f"{text} Its lead over the runner-up is significant on {clear} of {len(result.corpora)} corpora."
@@ -257,7 +257,7 @@ def _on_one_corpus(result: Findings) -> str:
     if (lead := result.lead) and lead.other != best.baseline:
         verdict = "significant" if lead.low > 0 or lead.high < 0 else "not significant"
         text += f" That is {_gap(lead.gain)} the runner-up, {lead.other}"
-        text += f" ({lead.low:.1f}% to {lead.high:.1f}%), which is {verdict}."
+        text += f" ({lead.low:z.1f}% to {lead.high:z.1f}%), which is {verdict}."
     if result.best_classes and result.best_classes != result.best:
         single = _mean_of(result, result.best_classes)
         text += f" The best single set of classes is {single.label}, with {_perplexity(single)}."
@@ -279,7 +279,7 @@ def _figures(result: Findings, mean: Spread) -> str:
         return _perplexity(mean)
     baseline = result.row(mean.baseline)
     gap = f"{_gap(mean.gain)} {baseline.name('corpus')}'s {baseline.perplexity:,.1f}"
-    return f"{_perplexity(mean)}, {gap} (95% interval {mean.gain_low:.1f}% to {mean.gain_high:.1f}%)"
+    return f"{_perplexity(mean)}, {gap} (95% interval {mean.gain_low:z.1f}% to {mean.gain_high:z.1f}%)"
 
 
 def _gap(gain: float) -> str:
