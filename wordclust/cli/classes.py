@@ -1,14 +1,15 @@
-"""cluster, apply and score."""
+"""cluster, apply, score, tree and inspect."""
 
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 from wordclust.api.classes import apply_classes, cluster, score_classes
 from wordclust.classes.files.write import check_cats, written_names
 from wordclust.classes.names import is_number
 from wordclust.classes.settings import WriteSettings
-from wordclust.cli.output import answer, deliver_lines, emit, finish, output_path, paths
+from wordclust.cli.output import answer, deliver_lines, emit, emit_json, finish, output_path, paths
 from wordclust.runtime.errors import Flag, notices
 from wordclust.runtime.terminal import align
 from wordclust.text.batch import UNKNOWN
@@ -108,3 +109,26 @@ def _changes(scores: dict[str, Any]) -> Iterator[str]:
             for move in scores["moved"]
         ]
         yield from (f"  {line}" for line in align(rows, left=5))
+
+
+def tree_command(arguments: Namespace) -> None:
+    from wordclust.api.words import draw_tree
+
+    corpus = paths(arguments.corpus)
+    text = draw_tree(arguments.classes, arguments.output, corpus=corpus, words=arguments.words, **arguments.settings)
+    if text is None:
+        finish(arguments, {}, f"drew the tree of {arguments.classes or 'the chosen words'}", [arguments.output])
+    elif arguments.json:
+        emit_json({"lines": text.splitlines()})
+    else:
+        emit(text)
+
+
+def inspect_command(arguments: Namespace) -> None:
+    from wordclust.api.words import inspect_word
+
+    found = inspect_word(arguments.classes, arguments.word, paths(arguments.corpus), **arguments.settings)
+    if arguments.json:
+        emit_json(asdict(found))
+    else:
+        emit(f"{found}\n")

@@ -1,0 +1,280 @@
+"""Every command's arguments, settings and help. Command X is carried out by `X_command` in its module."""
+
+from typing import Any, NamedTuple
+
+from wordclust.classes.settings import ApplySettings, ReadSettings, WriteSettings
+from wordclust.experiment.settings import DEFAULT_METHODS, WORD_MODELS, ShareSettings
+from wordclust.lm.settings import (
+    DistillSettings,
+    ExportSettings,
+    ModelSettings,
+    SampleSettings,
+    TopSettings,
+    TrainSettings,
+)
+from wordclust.methods.settings import ClusterSettings
+from wordclust.report.settings import InspectSettings, LinkSettings, TreeSettings
+from wordclust.runtime.settings import Settings
+from wordclust.text.settings import TaggedSettings, TextSettings, TokenSettings
+from wordclust.vectors.settings import VectorFileSettings, VectorSettings, WindowSettings
+
+
+class Argument(NamedTuple):
+    """An input or an output, as against a setting."""
+
+    flags: str
+    metavar: str | None
+    help: str
+    options: dict[str, Any] = {}  # noqa: RUF012
+
+
+class Command(NamedTuple):
+    name: str
+    module: str
+    summary: str
+    arguments: list[Argument]
+    groups: list[type[Settings]]
+    examples: list[str]
+    sweeps: bool = False  # whether each setting takes a list parted by commas
+
+
+_TEXT = (
+    "files (text, JSONL, CSV, TSV, Parquet, CoNLL-U), folders or globs; - for stdin; "
+    "or a name: sotu, ptb, ptb:test, weekdays, nltk:brown"
+)
+CORPUS = Argument("corpus", "CORPUS", _TEXT, {"nargs": "+"})
+COUNTED = Argument("corpus", "CORPUS", f"{_TEXT}; or count files", {"nargs": "+"})
+TEXT = Argument("text", "TEXT", _TEXT, {"nargs": "+"})
+CLASSES = Argument("classes", "CLASSES", "a class file: ours, wcluster's, ClusterCat's, mkcls's or SRILM's")
+MODEL = Argument("model", "MODEL", "a file from wordclust train, or an ARPA file")
+ITS_CORPUS = Argument("--corpus", "CORPUS", "the text, which gives counts and a tree to any classes", {"nargs": "+"})
+VALID = Argument("--valid", "TEXT", "text to fit the weights on (default: a part of the corpus)")
+BACKGROUND = Argument(
+    "--background",
+    "SOURCE",
+    "more text, a model file or an ARPA file to interpolate with; may be repeated",
+    {"action": "append"},
+)
+SCHEDULER = Argument("--scheduler", "ADDRESS", "spread the work over this Dask cluster, such as tcp://host:8786")
+TO_FILE = Argument("-o --output", "FILE", "write here, not to stdout; .gz, .bz2, .xz and .zst are compressed")
+TO_FOLDER = Argument("-o --output", "DIR", "folder for the report, tables and class files (default: results/NAME)")
+_VOCAB = Argument("--vocab", "FILE", "a fixed vocabulary: the first field of each line, as in a pronouncing lexicon")
+_OUTPUT = Argument("-o --output", "MODEL", "the model file to write; NAME.arpa is an ARPA file", {"required": True})
+
+COMMANDS = [
+    Command(
+        "compare",
+        "experiments",
+        "rank clustering methods by the held-out perplexity of the models that their classes smooth",
+        [
+            CORPUS,
+            VALID,
+            Argument("--test", "TEXT", "text to score (default: a part of the corpus)"),
+            Argument(
+                "--methods --method",
+                "A,B",
+                f"{', '.join(DEFAULT_METHODS)} (default: all those); or {', '.join(WORD_MODELS)}",
+            ),
+            Argument("--classes", "FILE", "rank these classes too; may be repeated", {"action": "append"}),
+            Argument(
+                "--vectors",
+                "FILE",
+                "cluster these word2vec or GloVe vectors in place of ours; may be repeated",
+                {"action": "append"},
+            ),
+            Argument("--tagged", "TEXT", "score the classes against these tags too", {"nargs": "+"}),
+            BACKGROUND,
+            TO_FOLDER,
+        ],
+        [ClusterSettings, ModelSettings, ShareSettings, TextSettings, TaggedSettings, ReadSettings],
+        ["compare sotu", "compare novels/ --lowercase --methods exchange -k 50,100,200,400"],
+        sweeps=True,
+    ),
+    Command(
+        "run",
+        "experiments",
+        "run or resume the experiment that a config describes",
+        [Argument("config", "CONFIG", "a TOML file; the config.toml that compare writes is one"), TO_FOLDER, SCHEDULER],
+        [],
+        ["run experiments/methods.toml -o results/methods"],
+    ),
+    Command(
+        "cluster",
+        "classes",
+        "find word classes",
+        [
+            COUNTED._replace(options={"nargs": "*"}),
+            Argument("--init", "CLASSES", "start from this class file, and take in new words"),
+            Argument("--pin", "FILE", "lines of word<TAB>name: these words stay in classes of these names"),
+            Argument("--vectors", "FILE", "cluster these word2vec or GloVe vectors (default method: kmeans)"),
+            TO_FILE,
+            SCHEDULER,
+        ],
+        [ClusterSettings, WriteSettings, TextSettings, ReadSettings],
+        [
+            "cluster news.txt -k 200 -o news.tsv",
+            "cluster news.txt more.txt --init news.tsv --pin pins.tsv -o new.tsv",
+            "cluster news.txt -k 1000 --format paths -o news.paths",
+        ],
+    ),
+    Command(
+        "apply",
+        "classes",
+        "rewrite text as classes or bit strings, line for line",
+        [CLASSES, TEXT, ITS_CORPUS, TO_FILE],
+        [ApplySettings, TextSettings, ReadSettings],
+        ["apply news.tsv test.txt", "apply news.paths test.txt --bits 6 --guess"],
+    ),
+    Command(
+        "score",
+        "classes",
+        "measure classes against a corpus, other classes or tags",
+        [
+            CLASSES,
+            Argument("text", "CORPUS", "text on which to measure AMI", {"nargs": "*", "default": []}),
+            Argument("--corpus", "CORPUS", "the same, as an option", {"nargs": "+"}),
+            Argument("--against", "CLASSES", "an earlier class file: measure agreement, and list what changed"),
+            Argument("--tagged", "TEXT", "word/TAG lines, CoNLL-U or nltk:NAME", {"nargs": "+"}),
+        ],
+        [TaggedSettings, TextSettings, ReadSettings],
+        ["score news.tsv news.txt", "score news.tsv --against news.paths --tagged gold.conllu"],
+    ),
+    Command(
+        "tree",
+        "classes",
+        "draw the dendrogram above some classes, or of chosen words",
+        [
+            CLASSES._replace(options={"nargs": "?"}),
+            ITS_CORPUS,
+            Argument("--words", "A,B,C", "link just these words of the corpus, with no class file"),
+            Argument("-o --output", "FILE", ".html to explore, .svg, .png, .pdf, or .nwk for Newick"),
+        ],
+        [TreeSettings, LinkSettings, TextSettings, ReadSettings],
+        [
+            "tree news.paths --word monday",
+            "tree news.tsv --corpus news.txt -o news.html",
+            "tree --corpus news.txt --words monday,friday,june,july --method single",
+        ],
+    ),
+    Command(
+        "inspect",
+        "classes",
+        "show why a word is in its class",
+        [
+            CLASSES,
+            Argument("word", "WORD", "any word; one that the classes lack gets a guessed class"),
+            ITS_CORPUS._replace(help="the text, which gives the runner-up, the contexts and the lines"),
+        ],
+        [InspectSettings, TokenSettings, ReadSettings],
+        ["inspect news.tsv monday --corpus news.txt"],
+    ),
+    Command(
+        "train",
+        "models",
+        "train a language model: plain Kneser-Ney, or smoothed with classes",
+        [
+            CORPUS,
+            VALID,
+            Argument("--classes", "FILE", "smooth with these classes; may be repeated", {"action": "append"}),
+            BACKGROUND,
+            _VOCAB,
+            SCHEDULER,
+            _OUTPUT,
+        ],
+        [DistillSettings, TrainSettings, TextSettings, ReadSettings],
+        [
+            "train news.txt --order 3 --classes news.tsv -o news.model",
+            "train news.txt --order 5 --ensemble -o best.model",
+            "train news.txt --order 3 --ensemble -o news.arpa",
+        ],
+    ),
+    Command(
+        "mix",
+        "models",
+        "interpolate models or ARPA files, add words to one, or cut one down to a vocabulary",
+        [
+            MODEL._replace(flags="models", options={"nargs": "+"}),
+            Argument("--weights", "LIST", "a weight for each model, such as 0.7,0.3 (default: equal ones)"),
+            Argument("--valid", "TEXT", "text to fit the weights on"),
+            _VOCAB,
+            _OUTPUT,
+        ],
+        [DistillSettings, TokenSettings],
+        [
+            "mix plain.model general.arpa --weights 0.7,0.3 -o mixed.arpa",
+            "mix general.arpa --vocab lexicon.txt -o limited.arpa",
+        ],
+    ),
+    Command(
+        "eval",
+        "evaluation",
+        "measure a model's perplexity on text, which is tokenized as the model's own was",
+        [
+            MODEL,
+            TEXT,
+            Argument("--per-sentence", None, "print log10 p, tokens, unknown words and perplexity for each line"),
+            Argument("--per-token", None, "print each token and its log10 p"),
+        ],
+        [TokenSettings],
+        ["eval news.model test.txt", "eval news.model candidates.txt --per-sentence"],
+    ),
+    Command(
+        "predict",
+        "models",
+        "list the likeliest next words, and where their probability comes from",
+        [
+            MODEL,
+            Argument("context", "CONTEXT", "the sentence so far, in quotes"),
+            Argument("--word", "WORD", "show this word, however unlikely"),
+        ],
+        [TopSettings],
+        ['predict news.model "we met on"', 'predict news.model "we met on" --word friday'],
+    ),
+    Command(
+        "sample",
+        "models",
+        "draw sentences from a model",
+        [MODEL, TO_FILE],
+        [SampleSettings],
+        ["sample news.model -n 5", "sample news.model -n 1000 --seed 1 -o drawn.txt"],
+    ),
+    Command(
+        "export",
+        "models",
+        "write any model as an ARPA file for a decoder: a plain one exactly, and a mixture as the nearest n-gram",
+        [
+            MODEL,
+            Argument(
+                "-o --output", "PATH", "NAME.arpa; a class n-gram's classes go to NAME.classes", {"required": True}
+            ),
+            Argument("--valid", "TEXT", "text on which to report the perplexity before and after"),
+        ],
+        [ExportSettings, TokenSettings],
+        ["export plain.model -o plain.arpa", "export plain.model --ngrams 8000 --valid valid.txt -o small.arpa"],
+    ),
+    Command(
+        "count",
+        "text",
+        "store word pair counts, which cluster and vectors take as a corpus; or add count files up",
+        [COUNTED, Argument("-o --output", "FILE", "the count file to write", {"required": True}), SCHEDULER],
+        [WindowSettings, TextSettings],
+        ["count news.txt -o news.counts", "count 2024.counts 2025.counts -o both.counts"],
+    ),
+    Command(
+        "vectors",
+        "text",
+        "write PCA word vectors in word2vec's format",
+        [COUNTED, TO_FILE],
+        [VectorSettings, VectorFileSettings, TextSettings],
+        ["vectors news.txt --dims 50 -o news.vec", "vectors news.txt --variance 0.9 -o news.bin"],
+    ),
+    Command(
+        "similar",
+        "text",
+        "list a word's nearest neighbours by cosine",
+        [Argument("vectors", "VECTORS", "a word2vec or GloVe file"), Argument("word", "WORD", "the word")],
+        [TopSettings],
+        ["similar news.vec monday"],
+    ),
+    Command("corpora", "text", "list the named corpora", [], [], ["corpora"]),
+]
