@@ -47,6 +47,7 @@ def examples(tmp_path_factory):
     for number, speech in enumerate(catalogue.read_named("sotu")[0][:12]):
         write_sentences(folder / f"novels/{number}.txt", [[speech.text]])
     wordclust.train(general, order=3).export(folder / "general.arpa")
+    (folder / "pins.tsv").write_text("monday\tDAY\nfriday\tDAY\n")
     (folder / "gold.conllu").write_text("1\tthe\t_\tDET\t_\t_\t0\t_\t_\t_\n2\tbank\t_\tNOUN\t_\t_\t1\t_\t_\t_\n")
     wordclust.cluster(news, 50).save(folder / "news.paths", "paths")
     wordclust.train(news).save(folder / "plain.model")

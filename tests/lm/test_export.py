@@ -171,7 +171,7 @@ def test_too_many_entries_are_refused_only_for_lack_of_memory(ensemble, exported
     ensemble.export("roomy.arpa", ngrams=10**9, effort="fast")
     assert len(entries("roomy.arpa")) > len(entries(exported))
     monkeypatch.setattr(approximate, "_BYTES_PER_ENTRY", 10**12)
-    with pytest.raises(wordclust.InputError, match="give a lower ngrams="):
+    with pytest.raises(wordclust.InputError, match="give a lower ngrams"):
         ensemble.export("roomy.arpa", ngrams=10**9)
 
 

@@ -205,7 +205,7 @@ def test_a_lexicon_fixes_the_vocabulary(caplog):
     Path("lexicon").write_text(";;; a comment\nA  AH0\nA(2)  EY1\nB  B IY1\n\nZED  Z EH1 D\n<s> sil\n")
     model = wordclust.train(["a b c", "a b", "b a c"], vocab="lexicon", lowercase=True)
     assert sorted(model.words) == ["</s>", "<unk>", "a", "b", "zed"]
-    assert "25.0% of the tokens, which become <unk>: 'c'" in caplog.text
+    assert "lacks 1 of the words of the text, which become <unk>: 'c'" in caplog.text
     assert 0 < model.explain("a", "zed").probability < model.explain("a", "<unk>").probability
     with pytest.raises(InputError, match="in upper case, and the text is not: give uppercase=True"):
         wordclust.train(["a b c", "a b A"], vocab="lexicon")

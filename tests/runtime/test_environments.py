@@ -54,7 +54,7 @@ def test_cpu_quotas(tmp_path):
 @pytest.mark.parametrize(
     ("flag", "option", "keyword"),
     [
-        (Flag("min_count"), "--min-count", "min_count="),
+        (Flag("min_count"), "--min-count", "min_count"),
         (Flag("max_words", 20), "--max-words 20", "max_words=20"),
         (Flag("tokenize", "prose"), "--tokenize prose", "tokenize='prose'"),
         (Flag("lowercase", True), "--lowercase", "lowercase=True"),

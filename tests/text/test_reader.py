@@ -63,7 +63,7 @@ def test_compression_is_told_by_content(module):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
 def test_other_encodings_need_naming(encoding):
     Path("text.txt").write_bytes(CLEAN.encode(encoding))
-    with pytest.raises(InputError, match=r"text\.txt.*encoding="):
+    with pytest.raises(InputError, match=r"text\.txt.*encoding"):
         read("text.txt")
     assert read("text.txt", encoding=encoding) == SENTENCES
 

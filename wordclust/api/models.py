@@ -139,6 +139,8 @@ def mix(
         record.unknown_spelling = listed.unknown_spelling or record.unknown_spelling
         kept = {END, UNKNOWN, *listed.words}
         keep = np.array([word in kept for word in Vocabulary(record.words, record.counts).outcomes])
+        added = kept.difference([UNKNOWN], *(model.vocabulary.words for model in loaded))
+        notices.info("the vocabulary adds %d words, and drops %d", len(added), np.count_nonzero(~keep))
     if wanted.ngrams is not None or (keep is not None and not keep.all()):
         from wordclust.lm.distill.export import distill
 

@@ -221,7 +221,7 @@ class Model:
             ngrams: the most entries to write, of all orders. By default, no larger in a decoder than the word n-gram.
             effort: how widely to look for n-grams that the text never had: "fast", "normal" or "best".
             seed: of the text that is sampled from the model, to fit the entries on.
-            memory: the most memory that this sample may take, such as "2G". The rest waits in TMPDIR.
+            memory: the most memory to use, such as "2G".
 
         Returns:
             The paths written.

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 notices = logging.getLogger("wordclust")
 
+# These read better in Python as `valid=`, since each is a common word too.
+_ARGUMENTS = "against background classes corpus init methods n output pin scheduler tagged test valid vectors vocab words".split()
 _SHORT = {"k": "-k", "output": "-o", "n": "-n"}
 
 _on_command_line = False
@@ -26,7 +28,7 @@ class Flag(NamedTuple):
 
     def __str__(self) -> str:
         if not _on_command_line:
-            return f"{self.name}={'' if self.value is None else repr(self.value)}"
+            return self.name + ("=" * (self.name in _ARGUMENTS) if self.value is None else f"={self.value!r}")
         flag = _SHORT.get(self.name, f"--{'no-' if self.value is False else ''}{self.name.replace('_', '-')}")
         return flag if self.value is None or isinstance(self.value, bool) else f"{flag} {self.value}"
 

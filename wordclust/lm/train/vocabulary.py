@@ -84,9 +84,8 @@ def _check_coverage(counts: Counter[str], listed: set[str], name: str) -> None:
     if not as_is:
         raise InputError(f"the vocabulary has no word of {name}: give one at the start of each line, in its language")
     lacking = [word for word, _ in counts.most_common() if word not in listed]
-    share = 1 - as_is / counts.total()
     notices.log(
-        logging.WARNING if share > 0.5 else logging.INFO,
-        "the vocabulary lacks %d words, %.1f%% of the tokens, which become <unk>: %s",
-        *(len(lacking), 100 * share, ", ".join(map(repr, lacking[:5])) + " and more" * (len(lacking) > 5)),
+        logging.WARNING if 2 * as_is < counts.total() else logging.INFO,
+        "the vocabulary lacks %d of the words of %s, which become <unk>: %s",
+        *(len(lacking), name, ", ".join(map(repr, lacking[:5])) + " and more" * (len(lacking) > 5)),
     )
