@@ -65,9 +65,11 @@ def find_classes(
     def find(size: Size) -> ClassMap:
         counts = pairs if size.on_pairs else tokens
         is_quick = settings.effort == "fast" or size.classes > _MOST_TO_SEARCH
-        search = ClusterSettings(seed=seed, effort="fast" if is_quick else "normal", spelling=settings.spelling)
+        # Exchange stops sooner if it is told that spelling follows, but the few maps of a fast ensemble need it all.
+        stops_sooner = settings.spelling and settings.effort != "fast"
+        search = ClusterSettings(seed=seed, effort="fast" if is_quick else "normal", spelling=stops_sooner)
         found = _search(counts, round(size.classes**shrink), search)
-        if settings.spelling:
+        if settings.spelling and size.classes < _FINEST:  # in the finest map it costs most, and gains nothing
             found = place_by_spelling(counts, seen_words, frequencies, found, seed)
         labels = np.full(len(words), -1)
         labels[seen[1:]] = found
