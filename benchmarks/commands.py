@@ -16,6 +16,7 @@ COMMANDS = (
     "count text -o counts",
     "cluster text -o classes",
     "cluster counts --format paths -o paths",
+    "cluster counts --init classes --pin pins --cut 12 -o pinned",
     "vectors text -o vectors",
     "similar vectors WORD",
     "tree paths",
@@ -37,6 +38,10 @@ COMMANDS = (
     "export plain -o arpa",
     "eval arpa text",
     "export ensemble --ngrams HALF -o small",
+    "train text --order 3 --ensemble -o lm.arpa",
+    "mix arpa lm.arpa -o mixed.arpa",
+    "count text --tokenize speech -o speech",
+    "count text --tokenize characters -o characters",
     "compare text -o results",
     "run config.toml -o results",
 )
@@ -57,6 +62,7 @@ def run(bench: Bench) -> None:
                 tokens += len(sentences[-1]) + 1
         (bench.scratch / "text").write_text("".join(" ".join(words) + "\n" for words in sentences), "utf-8")
         words = [word for word, _ in Counter(chain(*sentences[:200])).most_common() if word.isalpha()][:20]
+        (bench.scratch / "pins").write_text("".join(f"{word}\tCOMMON\n" for word in words[:3]), "utf-8")
         for command in COMMANDS:
             fresh = "rm -rf results; " * command.endswith("results")
             typed = command.replace("WORDS", ",".join(words)).replace("WORD", words[0]).replace("HALF", str(size // 2))
@@ -82,6 +88,7 @@ def _calls(text: list[list[str]]) -> dict[str, Callable[[], Any]]:
         "draw_tree(classes)": lambda: wordclust.draw_tree(classes),
         "classes.bits(word), every token": lambda: [classes.bits(word, 6) for words in text for word in words],
         "train(text, order=3)": lambda: wordclust.train(text, order=3),
+        "mix([model, model])": lambda: wordclust.mix([model, model]),
         "load_model(file)": lambda: wordclust.load_model("ensemble"),
         "evaluate(model, text)": lambda: wordclust.evaluate(model, text),
         "model.score(text)": lambda: model.score(text),

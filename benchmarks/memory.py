@@ -1,4 +1,4 @@
-"""Language models within a memory budget: ten times the text, and the export of a large ensemble."""
+"""Language models within a memory budget: ten times the text, pruning its model, and the export of a large ensemble."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,8 +21,9 @@ def _rows(bench: Bench) -> Iterator[list[str]]:
     for name, command in {
         "`train --memory 1500M`, large": f"{train} large.train --memory 1500M",
         "`train --memory 1500M`, ten renamed copies": f"{train} tenfold --memory 1500M",
+        "`export --ngrams 10000000 --memory 2G` of that": "export model --ngrams 10000000 --memory 2G -o output",
         "`train --ensemble --memory 2G`, large": f"{train} large.train --valid large.valid --ensemble --memory 2G",
-        "`export --memory 2G` of that": "export model --memory 2G -o output",
+        "`export --ngrams 5000000 --memory 2G` of that": "export model --ngrams 5000000 --memory 2G -o output",
     }.items():
         cost, output = bench.once(f"{WORDCLUST} {command}"), bench.scratch / "output"
         yield [name, f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f}", f"{output.stat().st_size / 1e6:,.0f}"]
@@ -30,7 +31,7 @@ def _rows(bench: Bench) -> Iterator[list[str]]:
     if bench.has("query"):
         perplexity = kenlm_tools.perplexities(bench.once(kenlm_tools.query("model", "large.test")).output)[0]
         entries = kenlm_tools.entries(bench.scratch / "model")
-        print(f"\nThe exported file has {entries:,} entries, and a test perplexity of {perplexity:.1f}.")
+        print(f"\nThe last file has {entries:,} entries, and a test perplexity of {perplexity:.1f}.")
 
 
 def _write_renamed_copies(source: Path, copies: int, path: Path) -> None:

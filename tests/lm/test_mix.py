@@ -100,6 +100,16 @@ def test_mistakes_are_named(cli, models, options, cause):
     assert cause in cli.error(f"mix a.arpa b.arpa {options} -o out.arpa")
 
 
+def test_a_mixture_serves_as_a_background(models, news):
+    domain, mixed = news[2][:200], wordclust.mix(models)
+    adapted = wordclust.train(domain, background=mixed, ensemble=True, effort="fast")
+    alone = wordclust.train(domain, vocab=adapted.words)
+    assert (
+        wordclust.evaluate(adapted, news[2][200:]).perplexity
+        < wordclust.evaluate(alone, news[2][200:]).perplexity / 1.5
+    )
+
+
 def test_models_must_read_text_alike(text):
     with pytest.raises(wordclust.InputError, match="differently"):
         wordclust.mix([wordclust.train(text), wordclust.train(text, lowercase=True)])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wordclust.lm.backoff.table import table_size
+from wordclust.lm.backoff.table import table_size, word_tables
 from wordclust.lm.files.model_file import is_model_file
 from wordclust.lm.model import Model, load_model
 from wordclust.runtime.errors import InputError, notices
@@ -59,7 +59,7 @@ def as_text(background: Corpus | Model) -> Corpus:
     """The text itself, or a sample of the model's. A small model has little to tell, so it gives less."""
     if isinstance(background, Corpus):
         return background
-    tokens = min(_SAMPLED_TOKENS, 2 * table_size(background.mixture.ngrams[0].table))
+    tokens = min(_SAMPLED_TOKENS, 2 * sum(table_size(table) for table, _ in word_tables(background.record.mixture)))
     lines = (line for batch in _sample(background, tokens) for line in batch.sentences())
     return as_corpus(Sentences(lines), {"tokenize": "whitespace"})
 
@@ -70,7 +70,7 @@ def has_seen(model: Model, held_out: Corpus, training: Corpus | None = None) -> 
     New text has bigrams that a model does not list: by the model's own estimate, about as many as text sampled from it
     has. The text that it was trained on has next to none, and under a tenth of that estimate is the test.
     """
-    if model.settings.order == 1:
+    if not model.mixture.ngrams[0].steps:  # a unigram model, or one from `mix`
         return False
     sampled, found = (
         ~np.concatenate(list(_listed(model, batches)))
