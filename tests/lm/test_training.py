@@ -154,7 +154,8 @@ def test_each_effort_and_size_has_its_tables(text):
         "word": 1, "n-gram": 6, "back-off": 3, "skip": 3, "fading": 2, "coarse": 1,
     }  # fmt: skip
     assert set(names(effort="fast")) < set(normal)
-    assert set(names(compact_above=1000)) < set(normal)
+    # The part that the weights are fitted with is below this size, and must have the same tables.
+    assert set(names(compact_above=wordclust.read_corpus(text).tokens - 1)) < set(normal)
 
 
 def test_a_background_helps_as_text_as_a_model_and_as_an_arpa_file(cli, news):

@@ -40,12 +40,12 @@ class Training:
     listed: np.ndarray  # (outcomes,) whether a word is in the vocabulary whatever the texts hold
     settings: ModelSettings
     resources: Resources
+    tokens: int  # of all the texts, before any part is held out
     evidence: bool = True  # whether the word n-gram may have to serve weights that depend on the context
 
     def is_compact(self, settings: TrainSettings) -> bool:
         """Whether an ensemble has so much text that it must save room. Bigram tables are small anyway."""
-        tokens = sum(source.tokens for source in (self.corpus, *self.backgrounds) if isinstance(source, Corpus))
-        return settings.ensemble and settings.order > 2 and tokens > settings.compact_above
+        return settings.ensemble and settings.order > 2 and self.tokens > settings.compact_above
 
     @cached_property
     def text(self) -> TrainingText:
@@ -79,10 +79,8 @@ class Training:
         return ngrams
 
     def word_ngram(self, name: str, text: TrainingText, least: tuple[int, ...] = ()) -> schema.NgramRecord:
-        views, recipe = (
-            Views(ClassMaps([], []), self.counts),
-            Recipe(ngram_steps(self.settings.order), 0, least, self.evidence),
-        )
+        views = Views(ClassMaps([], []), self.counts)
+        recipe = Recipe(ngram_steps(self.settings.order), 0, least, self.evidence)
         table = estimate(text.tokens(), views.symbols, recipe, views.floor(0), self.settings, self.resources)
         return schema.NgramRecord(name, table, recipe.steps, backs_off=text is not self.text)
 

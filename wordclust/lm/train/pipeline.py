@@ -48,7 +48,8 @@ def prepare(
     is_listed = np.zeros(len(vocabulary.outcomes), bool)
     if listed:
         is_listed[vocabulary.encode(listed)] = True
-    return Training(corpus, backgrounds, vocabulary, is_listed, settings, resources or Resources(Budget()))
+    tokens = sum(text.tokens for text in (corpus, *texts))
+    return Training(corpus, backgrounds, vocabulary, is_listed, settings, resources or Resources(Budget()), tokens)
 
 
 def check_held_out(batches: Iterable[Batch], vocabulary: Vocabulary, name: str) -> None:
