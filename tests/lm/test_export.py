@@ -226,3 +226,11 @@ def test_a_repeated_phrase_outlives_the_first_sifting(news):
     model = wordclust.train([*news[:2000], *[phrase] * 1000], order=4)
     model.export("small.arpa", ngrams=len(model.words) + 1000)
     assert wordclust.load_model("small.arpa").score([phrase])[0] > model.score([phrase])[0] - 0.5
+
+
+def test_where_classes_add_nothing_the_file_is_the_word_ngram():
+    sentences = [list("_".join(words)) for words in wordclust.read_corpus("ptb:valid")]
+    letters, test = sentences[:1000], sentences[1000:1300]
+    wordclust.train(letters, ensemble=True).export("ensemble.arpa")
+    wordclust.train(letters).export("plain.arpa")
+    assert wordclust.evaluate("ensemble.arpa", test).perplexity == wordclust.evaluate("plain.arpa", test).perplexity

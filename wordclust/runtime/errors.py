@@ -11,7 +11,10 @@ from typing import NamedTuple
 notices = logging.getLogger("wordclust")
 
 # These read better in Python as `valid=`, since each is a common word too.
-_ARGUMENTS = "against background classes corpus init methods n output pin scheduler tagged test valid vectors vocab words".split()
+_ARGUMENTS = (
+    "against", "background", "classes", "corpus", "init", "methods", "n", "output", "pin", "scheduler", "tagged",
+    "test", "valid", "vectors", "vocab", "words",
+)  # fmt: skip
 _SHORT = {"k": "-k", "output": "-o", "n": "-n"}
 
 _on_command_line = False

@@ -11,6 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from wordclust.lm import schema
 from wordclust.lm.backoff.table import table_record, word_tables
@@ -23,7 +24,7 @@ from wordclust.lm.mixture.mixture import Mixture
 from wordclust.lm.mixture.sample import as_contexts, sample_tokens
 from wordclust.lm.query import Contexts
 from wordclust.lm.settings import DistillSettings
-from wordclust.runtime.errors import Flag, InputError
+from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.hashing import ABSENT
 from wordclust.runtime.memory import release_mapped_pages, require_memory
 
@@ -42,6 +43,8 @@ _UNKNOWN_MARGIN = 1.25  # for the error of an average over sampled text; Kneser-
 # The weights of a very small text are fitted on a few hundred tokens. Giving the word n-gram this share, over the root
 # of the tokens, keeps the file from falling behind it.
 _DOUBT = 16
+# In nats a token, on the mixture's own text. Real text gives up to 1.5% less, as with phones or characters.
+_LEAST_GAIN = 0.02
 _BYTES_PER_ENTRY = 150  # of the file, while its candidates are fitted
 
 
@@ -94,8 +97,16 @@ def approximate(
         del source, averager
     for budget in budgets:
         prune(levels, budget)
-    if text is not None and len(counts) < mixture.outcomes:
-        _set_unknown(levels, teacher, text[:_SMALL_SAMPLE], counts)
+    if text is None:
+        return as_table(levels)
+
+    text = text[:_SMALL_SAMPLE]
+    may_be_plain = settings.ngrams is None and keep is None and len(teacher.columns) == 1 and mixture.ngrams[0].steps
+    if may_be_plain and _gains(levels, teacher, text, text).mean() < _LEAST_GAIN:
+        notices.info("classes add next to nothing to a file of this text, so it holds the word n-gram")
+        return replace(mixture.ngrams[0].table)
+    if len(counts) < mixture.outcomes:
+        _set_unknown(levels, teacher, text, counts)
     return as_table(levels)
 
 
@@ -136,15 +147,19 @@ def _as_source(levels: list[LinkedLevel]) -> tuple[Source, np.ndarray]:
     return Source(as_table(levels), levels[0].targets, lambda length, own, _: of_contexts[length - 1][own]), totals[0]
 
 
+def _gains(levels: list[LinkedLevel], words: Mixture, text: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The nats by which `levels` beat the `words` n-gram, on a target in place of each token of `text`."""
+    ours = Mixture(table_record(as_table(levels), [], targets[:0], {}).mixture, room=0)
+    contexts = Contexts(np.append(np.int32(0), text)[:, None], np.arange(1, len(text) + 1))
+    return np.asarray(np.log(ours.score(contexts, targets[:, None]) / words.score(contexts, targets[:, None]))[:, 0])
+
+
 def _set_unknown(levels: list[LinkedLevel], words: Mixture, text: np.ndarray, counts: np.ndarray) -> None:
     """Make an unseen word as likely as the `words` n-gram does, on average over the places where rare words stand.
 
     The mixture was fitted to known words, and classes leave less to back off with, so the fit alone gives far less.
     """
-    ours = Mixture(table_record(as_table(levels), [], counts, {}).mixture, room=0)
-    contexts = Contexts(np.append(np.int32(0), text)[:, None], np.arange(1, len(text) + 1))
-    unknown = np.full((len(text), 1), len(counts), np.int32)
-    gaps = np.log(words.score(contexts, unknown) / ours.score(contexts, unknown))[:, 0]
+    gaps = -_gains(levels, words, text, np.full(len(text), len(counts), np.int32))
     lift = _UNKNOWN_MARGIN * np.exp(np.average(gaps, weights=np.append(counts, 1).clip(1)[text] ** -3.0))
     levels[0].values[-1] = min(levels[0].values[-1] * lift, 0.1)
     normalize(levels)
