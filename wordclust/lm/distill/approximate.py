@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from wordclust.lm import schema
 from wordclust.lm.backoff.table import table_record, word_tables
-from wordclust.lm.distill.candidates import Limits, Source, grow, training_frequencies
+from wordclust.lm.distill.candidates import AMPLE, Limits, Source, grow, training_frequencies
 from wordclust.lm.distill.fit import count, frequencies, normalize
 from wordclust.lm.distill.levels import LinkedLevel, as_table, restrict
 from wordclust.lm.distill.prune import Budget, one_each, prune, trie_bits
@@ -38,7 +38,6 @@ class _Effort(NamedTuple):
 _EFFORTS = {"fast": _Effort(0.04, 10, 0.05), "normal": _Effort(0.02, 25, 0.15), "best": _Effort(0.01, 40, 1.0)}
 _SMALL_SAMPLE = 150_000  # tokens take about a second, so a small file gets up to that many whatever the effort
 _MOST_GROWTH = 4  # times its text's n-grams: the largest file that is aimed at. More would only take longer.
-_AMPLE = 1 << 22  # candidates of one order, which any machine has room for
 _UNKNOWN_MARGIN = 1.25  # for the error of an average over sampled text; Kneser-Ney gives a word seen once about 1.5
 # The weights of a very small text are fitted on a few hundred tokens. Giving the word n-gram this share, over the root
 # of the tokens, keeps the file from falling behind it.
@@ -61,7 +60,7 @@ def approximate(
     sources = [Source(table, _own_ids(ids, len(counts))) for table, ids in word_tables(record) if table.levels]
     listed = sum(len(level.targets) for source in sources for level in source.table.levels)
     entries = _entries(settings, listed, mixture.outcomes if keep is None else int(keep.sum()), has_classes)
-    limits = Limits(effort.promise / max(entries, 1), max(entries * 5 // 4, _AMPLE))
+    limits = Limits(effort.promise / max(entries, 1), max(entries * 5 // 4, AMPLE))
     # Good and Turing's estimate of the rate of unknown words. An ARPA file has no counts, and gets the floor.
     unknown_rate = float(np.clip(np.count_nonzero(counts == 1) / max(counts.sum(), 1), 0.01, 0.3))
 
@@ -121,7 +120,7 @@ def _entries(settings: DistillSettings, listed: int, outcomes: int, has_classes:
     needed = _BYTES_PER_ENTRY * (entries if has_classes else min(entries, listed / 2))
     task, remedy = f"a file of {entries + unigrams:,} entries", ("give a lower ", Flag("ngrams"))
     require_memory(needed, task, *remedy)
-    if settings.limit is not None and needed > max(settings.limit, _BYTES_PER_ENTRY * _AMPLE):
+    if settings.limit is not None and needed > max(settings.limit, _BYTES_PER_ENTRY * AMPLE):
         raise InputError(f"{task} needs about {needed / 1e9:,.1f} GB: ", *remedy, ", or more ", Flag("memory"))
     return entries
 

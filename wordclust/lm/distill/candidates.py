@@ -26,6 +26,7 @@ from wordclust.runtime.sorting import number_pairs, order_pairs
 from wordclust.runtime.terminal import progress
 from wordclust.text.batch import BOUNDARY
 
+AMPLE = 1 << 22  # candidates of one order, which any machine has room for
 _BLOCK = 1 << 16  # entries, roughly
 _TRIAL = 32  # one context in so many is tried first, to find the promise that leaves few enough entries
 _FOR_LONGER = 0.7  # of its frequency, what an n-gram promises as the prefix or suffix of longer ones
@@ -80,10 +81,12 @@ def grow(
     frequencies, in_sources = levels[0].values, np.zeros((len(sources), 1), np.int32)
     while len(levels) < order and sources:
         contexts = _Contexts.after(levels, sources, in_sources, frequencies, is_last=len(levels) + 1 == order)
-        least = _enough_promise(contexts, teacher, *limits) if limits.least else 0.0
+        # N-grams of four words or more make up a small part of any file that has to be chosen from so many.
+        most = limits.most if len(levels) < 3 else min(limits.most, max(limits.most // 2, AMPLE))
+        least = _enough_promise(contexts, teacher, limits.least, most) if limits.least else 0.0
         surplus, found = np.zeros(len(frequencies), np.float32), []
         weight = _SURPLUS_WEIGHT if contexts.is_last else _SURPLUS_WEIGHT / 2  # longer contexts take the other half
-        for entries in contexts.entries(teacher, least, limits.most):
+        for entries in contexts.entries(teacher, least, most):
             surplus[entries.first : entries.first + len(entries.surplus)] += weight * entries.surplus
             found.append(entries[:4])
         surpluses.append(surplus)
@@ -142,8 +145,9 @@ class _Contexts:
         prefixes, found = prefixes[kept], found[:, kept]
         frequencies = frequencies[prefixes]
         for source, own in zip(sources, found, strict=True):
-            if source.frequencies and len(rows := np.flatnonzero(own != ABSENT)):
-                frequencies[rows] = source.frequencies(len(levels), own[rows], frequencies[rows])
+            for part in blocks(len(own), AMPLE):
+                if source.frequencies and len(rows := part.start + np.flatnonzero(own[part] != ABSENT)):
+                    frequencies[rows] = source.frequencies(len(levels), own[rows], frequencies[rows])
         return cls(levels, sources, symbols[kept], shorter[kept], prefixes, frequencies, found, is_last)
 
     def entries(self, teacher: Teacher, least: float, most: int, step: int = 1) -> Iterator[_Entries]:
@@ -152,7 +156,8 @@ class _Contexts:
         listed = sum(
             len(level.targets) for source in self.sources for level in source.table.levels[length - 1 : length]
         )
-        work = np.cumsum((listed + most) * self.frequencies[chosen].astype(np.float64) + 4)
+        # A block's cost in memory is the stretch of the mapped tables that it spans, so skipped contexts count too.
+        work = step * np.cumsum((listed + most) * self.frequencies[chosen].astype(np.float64) + 4)
         edges = np.unique([*work.searchsorted(np.arange(0, work[-1:].sum(), _BLOCK)), len(chosen)])
         parts = [chosen[start:stop] for start, stop in pairwise(edges)]
         found = parallel_map(lambda block: self._entries_of(block, teacher, least), parts)
