@@ -113,7 +113,7 @@ COMMANDS = [
         [ClusterSettings, WriteSettings, TextSettings, ReadSettings],
         [
             "cluster news.txt -k 200 -o news.tsv",
-            "cluster news.txt more.txt --init news.tsv --pin pins.tsv -o new.tsv",
+            "cluster news.txt test.txt --init news.tsv --pin pins.tsv -o new.tsv",
             "cluster news.txt -k 1000 --format paths -o news.paths",
         ],
     ),
