@@ -48,7 +48,7 @@ def _commands(bench: Bench) -> Iterator[tuple[str, str]]:
     """Each writes the file `arpa`. What they start from is made in between, and is not timed."""
     bench.once(f"{WORDCLUST} train ptb.train --valid ptb.valid --order 5 --ensemble -o model")
     for size in SIZES:
-        yield "wordclust", f"{WORDCLUST} export model --ngrams {size} --effort best -o arpa"
+        yield "wordclust", f"{WORDCLUST} export model --ngrams {size} -o arpa"
     for order, pruned in _LMPLZ:
         yield "lmplz", kenlm_tools.lmplz("ptb.train", order, options=f"-S 1G --prune {pruned}")
     if bench.has("train_lm.py"):  # pocolm's scripts folder
