@@ -75,7 +75,7 @@ def train(
         sources = list_backgrounds(background)
         text = as_corpus(without_held_out(corpus, settings, valid, beside=sources), settings)
         backgrounds = [read_background(source, vars(text.settings), valid) for source in sources]
-        is_mixture = bool(sets or backgrounds or wanted.ensemble or wanted.cache)
+        is_mixture = bool(sets or backgrounds or wanted.adaptive)
         if is_mixture:  # a plain model counts its text as it is, as lmplz does
             from wordclust.lm.train.held_out import once
 

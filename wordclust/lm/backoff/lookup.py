@@ -6,7 +6,6 @@ import numpy as np
 
 from wordclust.lm.backoff.index import context_seed, probe
 from wordclust.lm.backoff.layout import SEARCH_ROWS, Layout, read_histories, search_contexts, search_rows
-from wordclust.lm.backoff.layout import find_in_rows as find_in_rows
 from wordclust.lm.query import ABOVE, BACKOFF, SEEN, WHOLE, Contexts, Scores
 from wordclust.runtime.hashing import ABSENT, SEED, hash_step
 from wordclust.runtime.jit import array_at, inlined, inner_kernel
