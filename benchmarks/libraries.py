@@ -13,7 +13,7 @@ from sklearn.mixture import GaussianMixture
 
 import wordclust
 from benchmarks.measure import Bench, table, timed
-from wordclust.classes.tree.link import link
+from wordclust.classes.linkage import link
 from wordclust.methods import em, kmeans
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.parallel import serial_blas

@@ -13,7 +13,7 @@ import pytest
 
 import wordclust
 from tests.samples import ROOT
-from wordclust.api.signatures import Method
+from wordclust.api.keywords import Method
 from wordclust.runtime.settings import options_of
 
 PUBLIC = {name: getattr(wordclust, name) for name in wordclust.__all__}

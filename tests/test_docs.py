@@ -13,7 +13,7 @@ import wordclust
 from tests.samples import ROOT, write_sentences
 from wordclust.cli.commands import COMMANDS
 from wordclust.cli.parser import make_parser, parse
-from wordclust.experiment.config.read import KEYS, read_config
+from wordclust.experiment.config import KEYS, read_config
 from wordclust.experiment.results.findings import Findings
 from wordclust.experiment.results.rows import Row
 from wordclust.methods.settings import METHODS

@@ -9,7 +9,7 @@ import pytest
 import wordclust
 from tests.samples import odd_text
 from wordclust import InputError
-from wordclust.experiment.config.read import read_config
+from wordclust.experiment.config import read_config
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
 TEXT = odd_text()[:20]

@@ -6,7 +6,7 @@ from sklearn import metrics
 
 import wordclust
 from tests.samples import write_sentences
-from wordclust.classes.comparison import token_agreement
+from wordclust.classes.metrics import token_agreement
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 import wordclust
 from tests.reference import classes as naive
 from tests.samples import random_bigrams
-from wordclust.classes.tree.tree import tree_from_bits, tree_from_joins
+from wordclust.classes.tree import tree_from_bits, tree_from_joins
 from wordclust.methods.brown import merge_tree
 
 

@@ -5,9 +5,9 @@ import pytest
 
 import wordclust
 from tests.samples import write_sentences
-from wordclust.experiment.config.read import config_text, make_config, to_folder
-from wordclust.experiment.config.runs import varied_settings
+from wordclust.experiment.config import config_text, make_config, to_folder
 from wordclust.experiment.results.rows import make_label
+from wordclust.experiment.runs import varied_settings
 
 CORPUS = '[corpus]\ntrain = "missing.txt"\n'
 

@@ -7,7 +7,7 @@ from scipy.stats import ttest_1samp, ttest_ind, ttest_rel
 import wordclust
 from wordclust.experiment.results.ranking import Estimate, block_losses, difference, rank
 from wordclust.experiment.results.rows import Row, make_label
-from wordclust.report.tables.contents import conclusion
+from wordclust.report.tables import conclusion
 
 LOGS = -np.random.default_rng(0).normal(2, 0.3, 300)  # of each test token
 

@@ -11,10 +11,9 @@ import wordclust
 from tests.samples import grammar_text
 from wordclust.lm.distill import approximate, teachers
 from wordclust.lm.distill.candidates import Block
-from wordclust.lm.distill.fit import count, fit
-from wordclust.lm.distill.levels import keep, new_level, unigram_level
+from wordclust.lm.distill.levels import count, fit, keep, new_level, unigram_level
 from wordclust.lm.distill.prune import trie_bits
-from wordclust.lm.mixture.sample import as_contexts, sample_tokens
+from wordclust.lm.mixture.mixture import as_contexts, sample_tokens
 from wordclust.lm.query import NOTHING
 from wordclust.runtime.parallel import use_threads
 

@@ -18,7 +18,7 @@ from wordclust.lm.mixture import fit, mixture
 from wordclust.lm.mixture import sample as sampling
 from wordclust.lm.mixture.components.soft import train_soft
 from wordclust.lm.mixture.fit import fit_network, fixed_weights
-from wordclust.lm.mixture.sample import as_contexts
+from wordclust.lm.mixture.mixture import as_contexts
 from wordclust.lm.mixture.weights import Weights
 from wordclust.lm.schema import Network, WeightsRecord
 from wordclust.runtime import store

@@ -6,7 +6,7 @@ import pytest
 import wordclust
 from tests.reference.ngrams import NaiveModel, recent
 from tests.samples import grammar_text
-from wordclust.counts import shards
+from wordclust.counts import ngrams as shards
 from wordclust.lm.mixture.components.cache import Cache
 from wordclust.lm.query import Contexts, Scores
 from wordclust.lm.schema import CacheRecord

@@ -6,8 +6,7 @@ from sklearn.cluster import KMeans
 
 import wordclust
 from wordclust.classes.memberships import Contexts, neighbours_of
-from wordclust.classes.spelling.features import feature_keys
-from wordclust.classes.spelling.guesser import Guesser
+from wordclust.classes.spelling import Guesser, feature_keys
 from wordclust.methods.rare import place_by_spelling
 from wordclust.runtime import store
 

@@ -6,7 +6,7 @@ from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
 from tests.reference.classes import groups
-from wordclust.classes.tree.link import link
+from wordclust.classes.linkage import link
 from wordclust.methods import divisive, em, kmeans, linkage
 from wordclust.methods.settings import ClusterSettings
 from wordclust.vectors.geometry import distortion, unit_length

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import wordclust
-from wordclust.classes.tree.tree import tree_from_joins
+from wordclust.classes.tree import tree_from_joins
 
 ROWS = "[role=treeitem]"
 CHOSEN = "[role=treeitem][aria-selected=true]"

@@ -11,7 +11,7 @@ import wordclust
 from tests.samples import WEEKDAYS
 from wordclust.api.words import draw_tree
 from wordclust.methods.settings import ClusterSettings
-from wordclust.report.trees.words import link_words, word_list
+from wordclust.report.trees import link_words, word_list
 
 WORDS = [f"c{label}w{word}" for label in range(5) for word in range(4)]
 

@@ -8,7 +8,7 @@ import pytest
 
 import wordclust
 from tests.report.browsing import CHOSEN, ROWS
-from wordclust.report.html.pages import report_page, short_name
+from wordclust.report.pages import report_page, short_name
 
 # The size on the screen of the smallest text in a plot, and whether any text sticks out of its plot.
 PLOT_TEXT = """() => {

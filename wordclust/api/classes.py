@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
-from wordclust.api.keywords import takes
-from wordclust.api.signatures import ApplyKeywords, ClusterKeywords, ReadKeywords, ScoreKeywords
+from wordclust.api.keywords import ApplyKeywords, ClusterKeywords, ReadKeywords, ScoreKeywords, takes
 from wordclust.classes.apply import rewrite
 from wordclust.classes.assignment import Assignment
 from wordclust.classes.clustering import Classes as Classes
 from wordclust.classes.clustering import Clustering, as_clustering
-from wordclust.classes.comparison import changes, tag_accuracy
 from wordclust.classes.files.read import read_pins
+from wordclust.classes.metrics import changes, tag_accuracy
 from wordclust.classes.settings import ApplySettings, ReadSettings
 from wordclust.counts.sources import as_counts
 from wordclust.methods.custom import is_custom_method
@@ -205,7 +204,7 @@ def as_classes(classes: Classes, settings: Mapping[str, Any]) -> Clustering:
 
 
 def _notebook_view(classes: Clustering) -> str:
-    from wordclust.report.html.pages import notebook_clustering
+    from wordclust.report.pages import notebook_clustering
 
     return notebook_clustering(classes)
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from wordclust.api.classes import Classes
-from wordclust.api.keywords import takes
-from wordclust.api.signatures import CompareKeywords, Method, Sweep, ThreadKeywords
+from wordclust.api.keywords import CompareKeywords, Method, Sweep, ThreadKeywords, takes
 from wordclust.classes.settings import ReadSettings
-from wordclust.experiment.config.read import make_config, read_config
-from wordclust.experiment.config.runs import values_of
+from wordclust.experiment.config import make_config, read_config
 from wordclust.experiment.results.findings import Findings
 from wordclust.experiment.run.folder import open_folder
 from wordclust.experiment.run.runner import run_experiment
+from wordclust.experiment.runs import values_of
 from wordclust.experiment.settings import DEFAULT_METHODS, ShareSettings
 from wordclust.lm.settings import ModelSettings, TrainSettings
 from wordclust.methods.custom import is_custom_method
@@ -72,7 +71,7 @@ class Result(Findings):
         return f"<Result: {len(self.rows)} rows, best {self.best}>"
 
     def _repr_html_(self) -> str:
-        from wordclust.report.html.pages import notebook_result
+        from wordclust.report.pages import notebook_result
 
         return notebook_result(self)
 

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from wordclust.api.keywords import takes
-from wordclust.api.signatures import MixKeywords, TokenKeywords, TrainKeywords
+from wordclust.api.keywords import MixKeywords, TokenKeywords, TrainKeywords, takes
 from wordclust.classes.settings import ReadSettings
 from wordclust.lm.evaluation import Evaluation, summarize
 from wordclust.lm.model import Model, load_model

@@ -11,7 +11,7 @@ from wordclust.experiment.results.findings import MAPPED_WORDS, Findings, WordMa
 from wordclust.report.canvas import styled
 from wordclust.report.plots.catalogue import figure
 from wordclust.report.plots.vectors import variance, word_map
-from wordclust.report.trees.words import rows_of, word_list
+from wordclust.report.trees import rows_of, word_list
 from wordclust.runtime.errors import InputError
 from wordclust.vectors.pca import fit_pca
 from wordclust.vectors.space import WordVectors

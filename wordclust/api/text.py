@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING, Unpack
 
-from wordclust.api.keywords import takes
-from wordclust.api.signatures import CountKeywords, TextKeywords, VectorKeywords
+from wordclust.api.keywords import CountKeywords, TextKeywords, VectorKeywords, takes
 from wordclust.counts.pairs import Counts
 from wordclust.counts.sources import as_counts, uncut_counts, write_counts
 from wordclust.runtime.files import PathLike

@@ -8,16 +8,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from wordclust.api.classes import Classes, as_classes
-from wordclust.api.keywords import takes
-from wordclust.api.signatures import InspectKeywords, TreeKeywords
+from wordclust.api.keywords import InspectKeywords, TreeKeywords, takes
 from wordclust.classes.clustering import Clustering
 from wordclust.classes.settings import ReadSettings
 from wordclust.counts.sources import as_counts
 from wordclust.methods.settings import ClusterSettings
 from wordclust.report.inspect import Inspection, inspect
 from wordclust.report.settings import InspectSettings, LinkSettings, TreeSettings
-from wordclust.report.trees.outline import newick, terminal_tree
-from wordclust.report.trees.words import link_words, word_list
+from wordclust.report.trees import link_words, newick, terminal_tree, word_list
 from wordclust.runtime.errors import Flag, InputError, notices, suggest
 from wordclust.runtime.files import PathLike, write_file, write_text
 from wordclust.text.corpus import as_corpus
@@ -159,12 +157,12 @@ def _write_tree(classes: Clustering, path: PathLike, settings: TreeSettings, rem
     if format in _NEWICK:
         write_text(path, "".join(newick(classes)))
     elif format in _PAGES:
-        from wordclust.report.html.pages import explorer_page
+        from wordclust.report.pages import explorer_page
 
         write_text(path, explorer_page(classes, settings.word, remark))
     else:
         from wordclust.report.canvas import render, styled
-        from wordclust.report.trees.dendrogram import dendrogram
+        from wordclust.report.plots.dendrogram import dendrogram
 
         picture = render(styled(lambda: dendrogram(classes, settings, remark)), format)
         with write_file(path) as stream:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from wordclust.classes.assignment import as_token
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.names import as_token
 from wordclust.classes.settings import ApplySettings
 from wordclust.runtime.errors import Flag, notices
 from wordclust.runtime.parallel import use_threads

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.classes.assignment import Assignment
+from wordclust.classes.assignment import UNLISTED, Assignment, of_groups
 from wordclust.classes.files.read import read_file, read_mapping
 from wordclust.classes.files.write import class_lines, write_classes
 from wordclust.classes.metrics import count_class_bigrams, mutual_information, one_hot
-from wordclust.classes.names import UNLISTED, of_groups
 from wordclust.classes.settings import Format, ReadSettings, WriteSettings
-from wordclust.classes.tree.tree import Tree, tree_from_bits
+from wordclust.classes.tree import Tree, tree_from_bits
 from wordclust.counts.pairs import Counts, regroup
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.files import PathLike
@@ -76,7 +75,7 @@ class Clustering(Assignment):
             if self.given_paths:
                 return tree_from_bits(self.given_paths)
             raise InputError(f"{self.method} holds no bit strings, so its tree needs the text: give ", Flag("corpus"))
-        from wordclust.classes.tree.profiles import measured, profile_tree
+        from wordclust.classes.linkage import measured, profile_tree
 
         if self.given_paths:
             return measured(tree_from_bits(self.given_paths), self, self.class_bigrams)

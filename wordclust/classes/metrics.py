@@ -1,9 +1,19 @@
-"""Measures of how good classes are, and of how far two labellings agree."""
+"""Measures of how good classes are, alone and held against other classes or tags."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.counts.pairs import regroup
+from wordclust.classes.assignment import Assignment
+from wordclust.counts.pairs import Counts, regroup
+from wordclust.runtime.errors import InputError
+
+_MOVED_WORDS = 30  # that are listed
+_EXAMPLES = 5  # words that stand for a part of a class
+_NAMING_WORDS = 3  # that stand for a whole one
 
 
 def count_class_bigrams(bigrams: csr_array, labels: np.ndarray) -> csr_array:
@@ -70,3 +80,115 @@ def adjusted_rand(table: csr_array) -> float:
     chance = rows * columns / (pairs(np.array([table.sum()])) or 1)
     room = (rows + columns) / 2 - chance
     return (pairs(table.data) - chance) / room if room else 1.0
+
+
+def token_agreement(first: Assignment, second: Assignment) -> float:
+    """The share of tokens that are in matching classes. Both are over the same words, whose counts `first` has."""
+    assert first.counts is not None
+    return one_to_one(contingency(first.labels, second.labels, first.counts))
+
+
+def changes(before: Assignment, after: Assignment, text: Counts | None) -> dict[str, Any]:
+    """How far two clusterings agree on the words that both list, and what became of the classes `before`.
+
+    Tokens are those of `text`, or else of either clustering. If none has counts, there are no figures by tokens.
+    """
+    places = before.positions(after.words)
+    rows = np.flatnonzero(places >= 0)
+    if not len(rows):
+        raise InputError(f"{after.method} and {before.method} have no word in common: check their formats and case")
+    counts = None if before.counts is None else before.counts[places]
+    counts = counts if after.counts is None else after.counts
+    if text is not None:
+        counts = np.append(text.vocabulary.counts, 0)[[text.vocabulary.ids.get(word, -1) for word in after.words]]
+    if counts is not None:  # commonest first. A file without counts is in that order as a rule.
+        rows = rows[np.argsort(-counts[rows], kind="stable")]
+        counts = counts[rows] if counts[rows].any() else None
+    old, new = before.labels[places[rows]], after.labels[rows]
+
+    by_words = contingency(old, new, np.ones(len(rows)))
+    scores: dict[str, Any] = {"shared_words": len(rows)}
+    if counts is not None:
+        by_tokens = contingency(old, new, counts)
+        scores["token_agreement"] = one_to_one(by_tokens)
+        scores["token_normalized_mutual_information"] = v_measure(by_tokens)
+    scores["word_agreement"] = one_to_one(by_words)
+    scores["adjusted_rand"] = adjusted_rand(by_words)
+    scores["normalized_mutual_information"] = v_measure(by_words)
+
+    # By words, the noise of rare ones would say what a class is. By tokens, a class would go wherever `the` goes.
+    table = by_words if counts is None else contingency(old, new, np.log(2 + counts))
+    words = [after.words[row] for row in rows.tolist()]
+    return scores | _listed(table, words, counts, old, new, before.names, after.names)
+
+
+def _listed(
+    table: csr_array, words: list[str], counts: np.ndarray | None,
+    old: np.ndarray, new: np.ndarray, old_names: list[str], new_names: list[str],
+) -> dict[str, Any]:  # fmt: skip
+    """The matches, splits, merges and moved words. `table` weighs the words that each old and new class share.
+
+    A class split if it gave most of two or more new classes, and classes merged if most of each went to one. A word
+    moved if it took no part in that, and is not in the class that its own is matched with.
+    """
+    pairs = list(zip(old.tolist(), new.tolist(), strict=True))
+    members = defaultdict[tuple[int, int], list[str]](list)
+    for pair, word in zip(pairs, words, strict=True):
+        members[pair].append(word)
+    cells, matched = table.tocoo(), best_matches(table)
+
+    def pairs_where(mask: np.ndarray) -> set[tuple[int, int]]:
+        return set(zip(cells.row[mask].tolist(), cells.col[mask].tolist(), strict=True))
+
+    def part(pair: tuple[int, int]) -> dict[str, Any]:
+        shared = members[pair]
+        return {"from": old_names[pair[0]], "to": new_names[pair[1]], "size": len(shared), "words": shared[:_EXAMPLES]}
+
+    def grouped(parts: set[tuple[int, int]], side: int) -> list[list[tuple[int, int]]]:
+        groups = defaultdict[int, list[tuple[int, int]]](list)
+        for pair in filter(parts.__contains__, members):  # in the order of their commonest words
+            groups[pair[side]].append(pair)
+        return [group for group in groups.values() if len(group) > 1]
+
+    def commonest(labels: np.ndarray, names: list[str]) -> dict[str, list[str]]:
+        found = defaultdict[str, list[str]](list)
+        for label, word in zip(labels.tolist(), words, strict=True):
+            if len(found[names[label]]) < _NAMING_WORDS:
+                found[names[label]].append(word)
+        return dict(found)
+
+    matches = pairs_where(matched[cells.row] == cells.col)
+    splits = grouped(pairs_where(2 * cells.data > table.sum(axis=0)[cells.col]), 0)
+    merges = grouped(pairs_where(2 * cells.data > table.sum(axis=1)[cells.row]), 1)
+    stayed = matches.union(*splits, *merges)
+    moved = [row for row, pair in enumerate(pairs) if pair not in stayed]
+    return {
+        "moved_words": len(moved),
+        "commonest": {"from": commonest(old, old_names), "to": commonest(new, new_names)},
+        "matches": [part(pair) for pair in members if pair in matches],
+        "splits": [list(map(part, group)) for group in splits],
+        "merges": [list(map(part, group)) for group in merges],
+        "moved": [
+            {
+                "word": words[row],
+                "count": None if counts is None else int(counts[row]),
+                "from": old_names[old[row]],
+                "to": new_names[new[row]],
+            }
+            for row in moved[:_MOVED_WORDS]
+        ],
+    }
+
+
+def tag_accuracy(classes: Assignment, tagged: Mapping[tuple[str, str], int]) -> dict[str, float]:
+    """Over tokens, given the count of each word with each tag. Words without a class are taken as one more."""
+    words, counts = [word for word, _ in tagged], np.fromiter(tagged.values(), np.int64)
+    covered = classes.cover(words, counts) >= 0
+    tags = np.unique([str(tag) for _, tag in tagged], return_inverse=True)[1]
+    table = contingency(classes.classify(words), tags, counts)
+    return {
+        "tagged_tokens": int(counts.sum()),
+        "tagged_coverage": float(counts[covered].sum() / counts.sum()),
+        "many_to_one": many_to_one(table),
+        "v_measure": v_measure(table),
+    }

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from typing import Any
 
 from wordclust.api.classes import apply_classes, cluster, score_classes
+from wordclust.classes.assignment import is_number
 from wordclust.classes.files.write import check_cats, written_names
-from wordclust.classes.names import is_number
 from wordclust.classes.settings import WriteSettings
 from wordclust.cli.output import answer, deliver_lines, emit, emit_json, finish, output_path, paths
 from wordclust.runtime.errors import Flag, notices

@@ -16,10 +16,10 @@ import numpy as np
 from wordclust.classes.clustering import Clustering
 from wordclust.classes.leakage import saw_held_out
 from wordclust.counts.pairs import Counts, count_corpus
-from wordclust.experiment.config.read import PARTS, CorpusConfig
-from wordclust.experiment.config.runs import GivenClasses, Run, Search, TextVersion
+from wordclust.experiment.config import PARTS, CorpusConfig
 from wordclust.experiment.results.findings import TextFacts
 from wordclust.experiment.results.rows import Tags
+from wordclust.experiment.runs import GivenClasses, Run, Search, TextVersion
 from wordclust.lm.model import Model
 from wordclust.lm.train.backgrounds import has_seen, read_background
 from wordclust.lm.train.pipeline import check_held_out

@@ -190,7 +190,7 @@ class Model:
 
     def sample_lines(self, settings: SampleSettings) -> Iterator[str]:
         """`sample`, in memory that does not grow with the number."""
-        from wordclust.lm.mixture.sample import sample_sentences
+        from wordclust.lm.mixture.mixture import sample_sentences
 
         for ids in sample_sentences(self.mixture, settings.n, settings.seed):
             present, numbers = np.unique(ids, return_inverse=True)

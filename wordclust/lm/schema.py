@@ -1,6 +1,6 @@
 """What a model is made of, as plain data. These records are the model file's format.
 
-A change to them needs a new format version, and a migration in `lm.files.migrations`.
+A change to them needs a new format version, and a migration in `lm.files.model_file`.
 """
 
 from typing import Any, Literal
@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
-from wordclust.classes.spelling.guesser import Guesser
+from wordclust.classes.spelling import Guesser
 from wordclust.runtime.store import StoredMatrix
 from wordclust.text.batch import UNKNOWN
 

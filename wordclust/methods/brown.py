@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from wordclust.classes.tree.tree import Tree, tree_from_joins
+from wordclust.classes.tree import Tree, tree_from_joins
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.errors import Flag

@@ -7,12 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from wordclust.classes.assignment import Assignment
+from wordclust.classes.assignment import Assignment, number_the_rest
 from wordclust.classes.clustering import Clustering
 from wordclust.classes.files.write import written_names
 from wordclust.classes.metrics import best_matches, contingency
-from wordclust.classes.names import number_the_rest
-from wordclust.classes.spelling.guesser import fit_guesser
+from wordclust.classes.spelling import fit_guesser
 from wordclust.counts.pairs import Counts
 from wordclust.methods.driver import as_cut, check_size, over_text, with_spelling
 from wordclust.methods.exchange import improve

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wordclust.classes.tree.tree import tree_from_joins
+from wordclust.classes.tree import tree_from_joins
 from wordclust.methods import kmeans
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import block_diag, csr_array
 
-from wordclust.classes.assignment import Assignment
+from wordclust.classes.assignment import Assignment, number_the_rest
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.names import number_the_rest
 from wordclust.counts.pairs import Counts
 from wordclust.methods.custom import CustomMethod, method_name, run_custom
 from wordclust.methods.partition import Partition
@@ -173,7 +172,7 @@ def as_cut(classes: Clustering, settings: ClusterSettings, pins: Assignment | No
     _check_cut(classes.k, settings)
     if not pins:
         return classes.cut(settings.cut)
-    from wordclust.classes.tree.profiles import profile_tree
+    from wordclust.classes.linkage import profile_tree
 
     if settings.cut < pins.k:
         raise InputError(f"the pins name {pins.k:,} classes: choose a ", Flag("cut"), " of at least as many")

@@ -6,7 +6,7 @@ on rare outliers. So by default only a core of the commonest words is linked, an
 
 import numpy as np
 
-from wordclust.classes.tree.link import link
+from wordclust.classes.linkage import link
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.errors import Flag

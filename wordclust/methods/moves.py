@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.classes.spelling.guesser import argmax
+from wordclust.classes.spelling import argmax
 from wordclust.runtime.errors import Flag
 from wordclust.runtime.jit import inlined, inner_kernel, kernel
 from wordclust.runtime.memory import require_memory

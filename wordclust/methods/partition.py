@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.classes.tree.tree import Tree
+from wordclust.classes.tree import Tree
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wordclust.classes.memberships import Contexts, neighbours_of
-from wordclust.classes.spelling.features import spelling_of
-from wordclust.classes.spelling.guesser import Regression
+from wordclust.classes.spelling import Regression, spelling_of
 from wordclust.methods.exchange import resettle
 from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.runtime.terminal import progress

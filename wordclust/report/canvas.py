@@ -20,7 +20,7 @@ from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from wordclust.report.palette import COLOURS, GREY, GRID, INK
+from wordclust.report.settings import COLOURS, GREY, GRID, INK
 from wordclust.runtime.errors import notices, printable
 
 WIDTH = 4.1  # inches: at this size a plot fills a phone's screen or a paper's column, and its text can still be read

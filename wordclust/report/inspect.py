@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
+from wordclust.classes.assignment import is_chosen
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.names import is_chosen
 from wordclust.counts.pairs import count_corpus
 from wordclust.runtime.errors import printable
 from wordclust.runtime.terminal import align

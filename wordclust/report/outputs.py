@@ -11,12 +11,12 @@ from typing import Any, get_origin
 
 from anyascii import anyascii
 
-from wordclust.experiment.config.read import config_text
+from wordclust.experiment.config import config_text
 from wordclust.experiment.results.findings import Findings
 from wordclust.experiment.results.rows import Row, Spread
 from wordclust.experiment.run.folder import RESULTS, TABLES, numbered
-from wordclust.report.tables.contents import PLUS_MINUS, Table, conclusion, tables
-from wordclust.report.tables.latex import latex_table
+from wordclust.report.latex import latex_table
+from wordclust.report.tables import PLUS_MINUS, Table, conclusion, tables
 from wordclust.runtime.errors import printable
 from wordclust.runtime.terminal import align
 
@@ -43,7 +43,7 @@ def file_names(corpora: int) -> list[str]:
 def result_files(result: Findings) -> dict[str, bytes]:
     """By name within the folder. results.json is last, so that a folder which has it is complete."""
     # matplotlib is slow to import, and errors should not wait for it.
-    from wordclust.report.html.pages import report_page
+    from wordclust.report.pages import report_page
     from wordclust.report.plots.catalogue import picture_files
 
     texts = {row.class_file: "".join(result.classes[row.label].lines("tsv")) for row in result.rows if row.class_file}

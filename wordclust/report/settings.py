@@ -1,4 +1,4 @@
-"""What to draw, and how much of it."""
+"""What to draw, how much of it, and in which colours."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,6 +6,25 @@ from typing import Literal
 from wordclust.methods.settings import Distance
 from wordclust.runtime.settings import Settings, setting
 from wordclust.vectors.settings import VectorSettings
+
+COLOURS = ("#0b6fb3", "#d9600f", "#1a9a6c", "#b8488f", "#c49a00", "#6a51b5", "#3fb0d9", "#8c5a3c", "#7ba428", "#d23b3b")
+INK, GREY, GRID, PAPER = "#1f2933", "#6f7b88", "#e9edf1", "#ffffff"
+_LIGHTER = (
+    "#5aaeea",
+    "#f59148",
+    "#3ec795",
+    "#e283bf",
+    "#e0be3f",
+    "#a995ec",
+    "#86dcf5",
+    "#c79a7c",
+    "#a5cf52",
+    "#f27878",
+)
+DARK = dict(
+    zip((*COLOURS, INK, GREY, GRID, PAPER), (*_LIGHTER, "#e4e9ee", "#95a1ae", "#2a333d", "#14191f"), strict=True)
+)
+
 
 Linkage = Literal["single", "complete", "average", "ward", "divisive"]
 

@@ -14,8 +14,7 @@ from itertools import pairwise, product, takewhile
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.classes.assignment import Assignment, Expansion
-from wordclust.classes.names import in_label_order, is_number, number_the_rest
+from wordclust.classes.assignment import Assignment, Expansion, in_label_order, is_number, number_the_rest
 from wordclust.classes.settings import ReadSettings
 from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.files import PathLike, read_chunks

@@ -5,9 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from wordclust.classes.assignment import Assignment
+from wordclust.classes.assignment import UNLISTED, Assignment, as_token, is_number, number_the_rest
 from wordclust.classes.files.read import CATS_START
-from wordclust.classes.names import UNLISTED, as_token, is_number, number_the_rest
 from wordclust.classes.settings import Format
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.files import PathLike, check_companion, write_compressible, write_text

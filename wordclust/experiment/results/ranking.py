@@ -21,7 +21,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.comparison import token_agreement
+from wordclust.classes.metrics import token_agreement
 from wordclust.experiment.results.rows import Row, Spread, TagMeasures
 
 _BLOCKS = 10  # about as many stretches as a held-out part is drawn in. More blocks would each share one with the next.

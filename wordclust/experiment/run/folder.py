@@ -17,7 +17,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 import wordclust
-from wordclust.experiment.config.read import to_folder
+from wordclust.experiment.config import to_folder
 from wordclust.runtime import store
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.files import PathLike, check_output, write_file, write_text

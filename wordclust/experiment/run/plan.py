@@ -10,13 +10,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from wordclust.classes.clustering import Clustering
-from wordclust.experiment.config.read import PARTS
-from wordclust.experiment.config.runs import GivenClasses, Run, Search, UserInput
+from wordclust.experiment.config import PARTS
 from wordclust.experiment.data import Dataset, digest_of
 from wordclust.experiment.results.findings import WordMap
 from wordclust.experiment.run import tasks
 from wordclust.experiment.run.folder import Folder
 from wordclust.experiment.run.tasks import FoundClasses, ModelScores
+from wordclust.experiment.runs import GivenClasses, Run, Search, UserInput
 from wordclust.lm.settings import ModelSettings
 from wordclust.lm.train.pipeline import prepare
 from wordclust.methods.settings import METHODS

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from wordclust import __version__
 from wordclust.classes.clustering import Clustering
-from wordclust.experiment.config.read import Config
-from wordclust.experiment.config.runs import Run, Search, distinct, varied_settings
+from wordclust.experiment.config import Config
 from wordclust.experiment.data import Dataset, DatasetReader
 from wordclust.experiment.results.findings import CorpusFindings, Findings, WordMap
 from wordclust.experiment.results.ranking import Ranking, rank
 from wordclust.experiment.results.rows import Row, Spread, make_label
 from wordclust.experiment.run.folder import Folder, source_checksum
 from wordclust.experiment.run.plan import Outcome, execute
+from wordclust.experiment.runs import Run, Search, distinct, varied_settings
 from wordclust.methods.driver import check_size
 from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.scheduler import open_scheduler

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.tree.tree import Tree
+from wordclust.classes.tree import Tree
 from wordclust.counts.pairs import Counts
 from wordclust.experiment.data import HeldOut
 from wordclust.experiment.results.findings import MAPPED_WORDS, Example, WordMap

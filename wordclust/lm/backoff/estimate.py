@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordclust.counts.ngrams import Layer, count_layers
-from wordclust.counts.shards import NgramSource, Shard, deal
+from wordclust.counts.ngrams import Layer, NgramSource, Shard, count_layers, deal
 from wordclust.lm.backoff.smoothing import counts_of_counts, smooth
 from wordclust.lm.schema import BackoffTable, Level, Step
 from wordclust.lm.settings import ModelSettings

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wordclust.counts.shards import NgramSource, Windows, windows_of
+from wordclust.counts.ngrams import NgramSource, Windows, windows_of
 from wordclust.runtime.parallel import blocks
 from wordclust.runtime.spill import Budget, Spill
 from wordclust.text.corpus import Corpus, as_corpus

@@ -16,12 +16,10 @@ from msgspec.structs import replace
 from wordclust.lm import schema
 from wordclust.lm.backoff.table import table_record, word_tables
 from wordclust.lm.distill.candidates import AMPLE, Limits, Source, grow, training_frequencies
-from wordclust.lm.distill.fit import count, frequencies, normalize
-from wordclust.lm.distill.levels import LinkedLevel, as_table, restrict
+from wordclust.lm.distill.levels import LinkedLevel, as_table, count, frequencies, normalize, restrict
 from wordclust.lm.distill.prune import Budget, one_each, prune, trie_bits
 from wordclust.lm.distill.teachers import Averager, back_off
-from wordclust.lm.mixture.mixture import Mixture
-from wordclust.lm.mixture.sample import as_contexts, sample_tokens
+from wordclust.lm.mixture.mixture import Mixture, as_contexts, sample_tokens
 from wordclust.lm.query import Contexts
 from wordclust.lm.settings import DistillSettings
 from wordclust.runtime.errors import Flag, InputError, notices

@@ -15,8 +15,7 @@ import numpy as np
 
 from wordclust.lm.backoff.layout import find_in_rows
 from wordclust.lm.backoff.table import row_starts
-from wordclust.lm.distill.fit import count, fit
-from wordclust.lm.distill.levels import LinkedLevel, new_level, unigram_level
+from wordclust.lm.distill.levels import LinkedLevel, count, fit, new_level, unigram_level
 from wordclust.lm.schema import BackoffTable
 from wordclust.runtime.hashing import ABSENT
 from wordclust.runtime.jit import inlined, kernel

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordclust.lm.distill.fit import fit
-from wordclust.lm.distill.levels import LinkedLevel, keep
+from wordclust.lm.distill.levels import LinkedLevel, fit, keep
 from wordclust.runtime.jit import inner_kernel
 from wordclust.runtime.terminal import progress
 

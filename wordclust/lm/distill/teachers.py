@@ -18,8 +18,7 @@ from wordclust.lm.backoff.layout import find_in_rows, locate
 from wordclust.lm.backoff.lookup import EPSILON
 from wordclust.lm.backoff.table import row_starts
 from wordclust.lm.distill.candidates import Block
-from wordclust.lm.mixture.mixture import Mixture
-from wordclust.lm.mixture.sample import as_contexts
+from wordclust.lm.mixture.mixture import Mixture, as_contexts
 from wordclust.lm.query import BACKOFF, NOTHING, Scores
 from wordclust.lm.schema import BackoffTable
 from wordclust.runtime.hashing import ABSENT

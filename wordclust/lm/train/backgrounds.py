@@ -89,7 +89,7 @@ def _listed(model: Model, batches: Iterable[Batch]) -> Iterator[np.ndarray]:
 
 
 def _sample(model: Model, tokens: int) -> Iterator[Batch]:
-    from wordclust.lm.mixture.sample import sample_tokens
+    from wordclust.lm.mixture.mixture import sample_tokens
 
     return (Batch(model.words, ids) for ids in sample_tokens(model.mixture.without_cache(), tokens, seed=0))
 

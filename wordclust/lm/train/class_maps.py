@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # a plain model should not wait for these
     from scipy.sparse import csr_array
 
     from wordclust.classes.assignment import Assignment, Expansion
-    from wordclust.classes.spelling.guesser import Guesser
+    from wordclust.classes.spelling import Guesser
 
 MOST_LEARNED_CLASSES = 4000  # more are too slow to learn spelling for, and come from a text that has little need of it
 _LEAST_SHARE = 1e-9  # so that no word is impossible

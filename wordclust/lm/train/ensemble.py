@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from wordclust.classes.spelling.guesser import fit_guesser
+from wordclust.classes.spelling import fit_guesser
 from wordclust.counts.pairs import regroup
 from wordclust.lm.backoff.table import ngram_steps
 from wordclust.lm.schema import Step

@@ -14,9 +14,9 @@ from wordclust.experiment.results.findings import Findings
 from wordclust.experiment.results.rows import Row
 from wordclust.report.canvas import WIDTH, render, styled
 from wordclust.report.plots import runs, vectors
+from wordclust.report.plots.dendrogram import dendrogram
 from wordclust.report.plots.runs import Colours
 from wordclust.report.settings import TreeSettings
-from wordclust.report.trees.dendrogram import dendrogram
 from wordclust.runtime.errors import InputError, printable, suggest
 
 _FILES = {"elbow": "elbow.png", "pca": "variance.png", "map": "map.png"}

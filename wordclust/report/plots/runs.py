@@ -26,7 +26,7 @@ from wordclust.report.canvas import (
     note_left_out,
     whole_ticks,
 )
-from wordclust.report.palette import COLOURS, GREY, INK, PAPER
+from wordclust.report.settings import COLOURS, GREY, INK, PAPER
 from wordclust.runtime.errors import printable
 
 Series = dict[str, list[Row]]  # by the name in the legend

@@ -10,7 +10,7 @@ from wcwidth import wcswidth
 from wordclust.experiment.results.findings import WordMap
 from wordclust.experiment.results.rows import Row
 from wordclust.report.canvas import add_legend, new_axes, note_left_out, whole_ticks
-from wordclust.report.palette import COLOURS, GREY
+from wordclust.report.settings import COLOURS, GREY
 from wordclust.runtime.errors import printable
 
 _VECTOR_SETTINGS = ("weighting", "window", "contexts", "context_words", "weighted", "scale")

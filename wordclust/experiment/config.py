@@ -15,7 +15,7 @@ from typing import Any
 import tomli_w
 
 from wordclust.classes.settings import ReadSettings
-from wordclust.experiment.config.runs import Run, expand, values_of
+from wordclust.experiment.runs import Run, expand, values_of
 from wordclust.experiment.settings import ShareSettings
 from wordclust.lm.settings import ModelSettings
 from wordclust.lm.train.backgrounds import list_backgrounds

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from anyascii import anyascii
 
-from wordclust.report.tables.contents import MARK, PLUS_MINUS, Table
+from wordclust.report.tables import MARK, PLUS_MINUS, Table
 from wordclust.runtime.errors import printable
 
 _PAGE_WIDTH = 39  # ems of \footnotesize, in the narrowest of `article`'s three sizes

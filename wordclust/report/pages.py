@@ -17,9 +17,9 @@ from scipy.sparse import csr_array
 
 from wordclust.classes.clustering import Clustering
 from wordclust.experiment.results.findings import Findings
-from wordclust.report import palette
-from wordclust.report.tables.contents import Table, conclusion, glossary, tables
-from wordclust.report.trees.outline import Outline, right_to_left
+from wordclust.report.settings import COLOURS, DARK, GREY, INK
+from wordclust.report.tables import Table, conclusion, glossary, tables
+from wordclust.report.trees import Outline, right_to_left
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,7 +40,7 @@ def explorer_page(classes: Clustering, word: str | None = None, remark: str = ""
 
 
 def report_page(result: Findings) -> str:
-    from wordclust.experiment.config.read import config_text
+    from wordclust.experiment.config import config_text
     from wordclust.report.plots.catalogue import report_plots
 
     trees, vocabularies = _trees(result)
@@ -206,10 +206,10 @@ def _render(template: str, **values: Any) -> str:
 
 @cache
 def _templates() -> jinja2.Environment:
-    loader = jinja2.PackageLoader("wordclust.report.html", "assets")
+    loader = jinja2.PackageLoader("wordclust.report", "assets")
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     templates.filters |= {"short_name": short_name, "direction": _direction, "markers_apart": _markers_apart}
     templates.filters["characters"] = _characters
-    templates.globals["palette"] = {"colours": palette.COLOURS, "ink": palette.INK, "grey": palette.GREY}
-    templates.globals["dark_colours"] = palette.DARK
+    templates.globals["palette"] = {"colours": COLOURS, "ink": INK, "grey": GREY}
+    templates.globals["dark_colours"] = DARK
     return templates

@@ -7,9 +7,8 @@ from matplotlib.collections import LineCollection, PolyCollection
 
 from wordclust.classes.clustering import Clustering
 from wordclust.report.canvas import Picture
-from wordclust.report.palette import COLOURS, GREY, INK
-from wordclust.report.settings import TreeSettings
-from wordclust.report.trees.outline import Outline
+from wordclust.report.settings import COLOURS, GREY, INK, TreeSettings
+from wordclust.report.trees import Outline
 from wordclust.runtime.errors import printable
 
 _ROW_INCHES = 0.19

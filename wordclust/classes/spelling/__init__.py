@@ -1,1 +1,0 @@
-"""What a word's spelling says of its class."""

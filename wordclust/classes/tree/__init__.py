@@ -1,1 +1,0 @@
-"""The binary tree above a set of classes."""

@@ -1,1 +1,0 @@
-"""From a config to the runs that it asks for."""

@@ -1,1 +1,0 @@
-"""Pages that work offline as one file."""

@@ -1,1 +1,0 @@
-"""A result's tables, and the formats that they are written in."""
