@@ -15,7 +15,7 @@ import nltk.data
 from nltk.corpus.reader.util import find_corpus_fileids
 
 import wordclust
-from wordclust.text.held_out.split import hold_out
+from wordclust.text.held_out import hold_out
 from wordclust.text.sources.catalogue import CATALOGUE
 
 Sentence = Sequence[str]

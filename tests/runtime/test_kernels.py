@@ -5,8 +5,8 @@ import pytest
 
 from wordclust.runtime.hashing import ABSENT, KeyTable
 from wordclust.runtime.sorting import number_pairs, order_pairs
-from wordclust.text.lexicon import split_whitespace
-from wordclust.vectors.decimals import parse_rows
+from wordclust.text.batch import split_whitespace
+from wordclust.vectors.word2vec import parse_rows
 
 
 def test_a_key_keeps_its_first_number():

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import wordclust
-from wordclust.text.held_out import copies, stretches
-from wordclust.text.held_out.copies import recurring_share, without_copies, without_leak
+from wordclust.text import copies, stretches
+from wordclust.text.copies import recurring_share, without_copies, without_leak
 
 SHORT = [["yeah"], ["thank", "you"], ["thank", "you", "very", "much"]]
 

@@ -11,7 +11,7 @@ from xopen import xopen
 import wordclust
 from tests.samples import write_sentences
 from wordclust import InputError
-from wordclust.text.lexicon import Lexicon, split_whitespace
+from wordclust.text.batch import Lexicon, split_whitespace
 
 CLEAN = "le café est noir\nle thé est vert\n<unk> est là\n"
 SENTENCES = [line.split() for line in CLEAN.splitlines()]

@@ -5,7 +5,7 @@ import pytest
 
 import wordclust
 from tests.samples import write_sentences
-from wordclust.text.held_out.split import hold_out, sample
+from wordclust.text.held_out import hold_out, sample
 
 
 def numbers(corpus):

@@ -13,7 +13,7 @@ from wordclust.classes.clustering import Clustering, as_clustering
 from wordclust.classes.files.read import read_pins
 from wordclust.classes.metrics import changes, tag_accuracy
 from wordclust.classes.settings import ApplySettings, ReadSettings
-from wordclust.counts.sources import as_counts
+from wordclust.counts.sources import as_counts, count_tags
 from wordclust.methods.custom import is_custom_method
 from wordclust.methods.driver import cluster_vectors, find_classes
 from wordclust.methods.settings import ClusterSettings
@@ -22,7 +22,6 @@ from wordclust.runtime.parallel import thread_count
 from wordclust.text.corpus import as_held_out
 from wordclust.text.settings import TaggedSettings, TextSettings
 from wordclust.text.sources.arguments import Source, as_source
-from wordclust.text.tagged import count_tags
 from wordclust.vectors.settings import VectorSettings
 from wordclust.vectors.space import Vectors, as_vectors
 

@@ -19,9 +19,8 @@ from wordclust.methods.settings import ClusterSettings
 from wordclust.report.outputs import as_terminal, file_names, result_files
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.files import PathLike, local_output
-from wordclust.text.paths import check_outside, input_paths
 from wordclust.text.settings import TaggedSettings, TextSettings
-from wordclust.text.sources.arguments import Source
+from wordclust.text.sources.arguments import Source, check_outside, input_paths
 from wordclust.vectors.space import Vectors
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from wordclust.runtime.files import PathLike
 from wordclust.runtime.settings import Seeded
 from wordclust.text.batch import END, UNKNOWN
 from wordclust.text.corpus import Corpus, as_corpus, as_held_out
-from wordclust.text.paths import without_held_out
+from wordclust.text.held_out import without_held_out
 from wordclust.text.settings import TextSettings, TokenSettings
 from wordclust.text.sources.arguments import Source, as_source, named_part
 from wordclust.text.vocabulary import Vocabulary, require_words

@@ -7,9 +7,8 @@ from wordclust.counts.pairs import Counts
 from wordclust.counts.sources import as_counts, uncut_counts, write_counts
 from wordclust.runtime.files import PathLike
 from wordclust.text.corpus import Corpus, as_corpus
-from wordclust.text.paths import check_apart
 from wordclust.text.settings import TextSettings
-from wordclust.text.sources.arguments import Source, as_source
+from wordclust.text.sources.arguments import Source, as_source, check_apart
 from wordclust.text.vocabulary import require_words
 from wordclust.vectors.settings import VectorSettings, WindowSettings
 

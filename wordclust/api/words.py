@@ -19,9 +19,8 @@ from wordclust.report.trees import link_words, newick, terminal_tree, word_list
 from wordclust.runtime.errors import Flag, InputError, notices, suggest
 from wordclust.runtime.files import PathLike, write_file, write_text
 from wordclust.text.corpus import as_corpus
-from wordclust.text.paths import check_apart
 from wordclust.text.settings import UNCUT, TextSettings, TokenSettings
-from wordclust.text.sources.arguments import Source, as_source
+from wordclust.text.sources.arguments import Source, as_source, check_apart
 
 _PICTURES, _PAGES, _NEWICK = ("svg", "png", "pdf"), ("html", "htm"), ("nwk", "newick")
 

@@ -52,7 +52,7 @@ def deliver_lines(arguments: Namespace, lines: Iterable[str], output: str | None
 
 def output_path(arguments: Namespace, *inputs: Any) -> str | None:
     """The checked file to write, or None for stdout."""
-    from wordclust.text.paths import check_apart
+    from wordclust.text.sources.arguments import check_apart
 
     if arguments.output in (None, "-"):
         return None

@@ -11,9 +11,8 @@ from scipy.sparse import csr_array
 from wordclust.runtime.errors import Flag
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import parallel_map
-from wordclust.text.batch import BOUNDARY, Batch
+from wordclust.text.batch import BOUNDARY, Batch, Lexicon
 from wordclust.text.corpus import Corpus, new_cutoffs
-from wordclust.text.lexicon import Lexicon
 from wordclust.text.reader import Text
 from wordclust.text.settings import TextSettings
 from wordclust.text.sources.arguments import Addable

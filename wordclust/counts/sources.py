@@ -1,6 +1,8 @@
-"""Counts from any corpus: text, text already read, count files, or shards spread over a cluster."""
+"""Counts of word pairs from any corpus: text, count files, or shards spread over a cluster. And counts of tags."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -16,11 +18,14 @@ from wordclust.runtime.files import PathLike, is_url, open_raw
 from wordclust.runtime.scheduler import open_scheduler
 from wordclust.runtime.store import StoredMatrix
 from wordclust.runtime.terminal import progress
+from wordclust.text.batch import composed
 from wordclust.text.corpus import Corpus, as_corpus, new_cutoffs
+from wordclust.text.formats.tagged import Tagged, one_word, read_tagged
 from wordclust.text.reader import Text, find_text
-from wordclust.text.settings import CUTOFFS, TextSettings
-from wordclust.text.sources.arguments import Source
-from wordclust.text.sources.documents import Document, File
+from wordclust.text.settings import CUTOFFS, TaggedSettings, TextSettings
+from wordclust.text.sources.arguments import Source, file_names
+from wordclust.text.sources.catalogue import nltk_tagged
+from wordclust.text.sources.documents import Document, File, find_files
 from wordclust.text.vocabulary import Vocabulary, require_words
 
 KIND, VERSION = "counts", 2  # version 1 lacks only settings that have defaults
@@ -132,3 +137,29 @@ def _absolute(document: Document) -> Document:
     if isinstance(document, File) and not is_url(document.path):
         return File(str(Path(document.path).absolute()))
     return document
+
+
+def count_tags(source: Source, given: dict[str, object], tagged: TaggedSettings) -> Counter[Tagged]:
+    """How often each word has each tag. `source` is paths or `nltk:NAME`, or sentences of (word, tag) pairs."""
+    settings, found = TextSettings.take(given), Counter[Tagged]()
+    for item in file_names(source) or source:
+        if not isinstance(item, str | os.PathLike):
+            found.update(_checked(item))
+        elif str(item).startswith("nltk:"):
+            found.update(nltk_tagged(str(item).removeprefix("nltk:"), tagged.tagset))
+        else:
+            for file in find_files(os.fspath(item)):
+                found.update(read_tagged(file.path, settings.encoding))
+    if not found:
+        raise InputError("the tagged text is empty: give word/TAG lines, CoNLL-U or nltk:NAME")
+    counts = Counter[Tagged]()
+    for (word, tag), count in found.items():
+        counts[settings.normalize(one_word(composed(word))), tag] += count
+    return counts
+
+
+def _checked(sentence: Iterable[Tagged]) -> Iterator[Tagged]:
+    for pair in sentence:
+        if isinstance(pair, str) or len(pair) != 2:
+            raise InputError(f"a tagged sentence is a list of (word, tag) pairs, and {pair!r:.40} is no pair")
+        yield pair[0], pair[1]

@@ -16,6 +16,7 @@ import numpy as np
 from wordclust.classes.clustering import Clustering
 from wordclust.classes.leakage import saw_held_out
 from wordclust.counts.pairs import Counts, count_corpus
+from wordclust.counts.sources import count_tags
 from wordclust.experiment.config import PARTS, CorpusConfig
 from wordclust.experiment.results.findings import TextFacts
 from wordclust.experiment.results.rows import Tags
@@ -25,13 +26,11 @@ from wordclust.lm.train.backgrounds import has_seen, read_background
 from wordclust.lm.train.pipeline import check_held_out
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.text.batch import Batch
+from wordclust.text.copies import NATURAL_SHARE, recurring_share, unsorted, without_copies, without_leak
 from wordclust.text.corpus import Corpus, as_corpus, as_held_out
-from wordclust.text.held_out.copies import NATURAL_SHARE, recurring_share, unsorted, without_copies, without_leak
-from wordclust.text.held_out.split import hold_out, sample
-from wordclust.text.paths import without_held_out
+from wordclust.text.held_out import hold_out, sample, without_held_out
 from wordclust.text.settings import CUTOFFS, OF_FILES, TextSettings
 from wordclust.text.sources.arguments import Source, file_names
-from wordclust.text.tagged import count_tags
 from wordclust.text.vocabulary import require_words
 
 _LEAST_LEFT = 0.1  # of a training text, once its copies of held-out text are gone

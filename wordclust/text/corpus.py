@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from wordclust.runtime.errors import Flag, InputError, notices
-from wordclust.text.batch import BOUNDARY, Batch
-from wordclust.text.lexicon import Lexicon
+from wordclust.text.batch import BOUNDARY, Batch, Lexicon
 from wordclust.text.reader import Text, open_text
 from wordclust.text.settings import TextSettings
 from wordclust.text.sources.arguments import Sentences, Settled, Source

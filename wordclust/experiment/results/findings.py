@@ -12,7 +12,7 @@ from wordclust.classes.clustering import Clustering
 from wordclust.experiment.results.ranking import Difference, Estimate, difference
 from wordclust.experiment.results.rows import Row, Spread
 from wordclust.runtime.errors import InputError, suggest
-from wordclust.text.held_out.copies import NATURAL_SHARE
+from wordclust.text.copies import NATURAL_SHARE
 
 FORMAT_VERSION = 2
 MAPPED_WORDS = 300  # the commonest, which a map shows unless some are chosen

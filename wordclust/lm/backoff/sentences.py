@@ -17,8 +17,7 @@ from wordclust.lm.query import NOTHING
 from wordclust.runtime.hashing import NUMBERED, SEED, KeyTable, fetch_slot, find_slot, hash_step
 from wordclust.runtime.jit import array_at, entry_point, inlined, inner_kernel, kernel, records_at
 from wordclust.runtime.scanning import PADDING, TEXT_SPACES, read_word
-from wordclust.text.batch import BOUNDARY, UNKNOWN, UPPER_UNKNOWN
-from wordclust.text.lexicon import with_plain_spaces
+from wordclust.text.batch import BOUNDARY, UNKNOWN, UPPER_UNKNOWN, with_plain_spaces
 
 _SEPARATOR = "\0"  # between sentences
 _ENDING = _SEPARATOR.encode() + PADDING

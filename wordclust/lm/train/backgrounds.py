@@ -10,9 +10,9 @@ from wordclust.lm.files.model_file import is_model_file
 from wordclust.lm.model import Model, load_model
 from wordclust.runtime.errors import InputError, notices
 from wordclust.text.batch import Batch
+from wordclust.text.copies import lines_of
 from wordclust.text.corpus import Corpus, as_corpus, as_held_out
-from wordclust.text.held_out.fingerprints import lines_of
-from wordclust.text.paths import without_held_out
+from wordclust.text.held_out import without_held_out
 from wordclust.text.sources.arguments import Files, Sentences, Settled, Source, as_source, file_names
 
 _MOST_LACKING = 0.2  # of a corpus's tokens; general text lacks about a tenth of a conversation's

@@ -24,9 +24,9 @@ from wordclust.methods.exchange import resettle
 from wordclust.methods.rare import place_by_spelling
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.text.batch import Batch
+from wordclust.text.copies import unsorted, without_copies, without_leak
 from wordclust.text.corpus import Corpus
-from wordclust.text.held_out.copies import unsorted, without_copies, without_leak
-from wordclust.text.held_out.split import hold_out
+from wordclust.text.held_out import hold_out
 from wordclust.text.vocabulary import Vocabulary
 
 _ENOUGH_FOR_WEIGHTS = 20_000  # tokens

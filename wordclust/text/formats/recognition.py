@@ -10,7 +10,7 @@ from pathlib import PurePath
 
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.files import COMPRESSED, is_http
-from wordclust.text.formats import conll, delimited
+from wordclust.text.formats import delimited, tagged
 from wordclust.text.settings import TokenSettings
 
 SAMPLE_CHARACTERS = 1 << 16
@@ -80,7 +80,7 @@ def choose_format(path: str, start: str, settings: TokenSettings) -> str:
     if named == "json" and _JSON_LINES.match(head):
         return "jsonl"
     if named == "conll":
-        if conll.is_ragged(head):
+        if tagged.is_ragged(head):
             remedy = "if its lines are sentences, give ", Flag("text_format", "text")
             raise InputError(f"{path} has uneven columns: ", *remedy)
     elif not settings.text_field:
@@ -94,7 +94,7 @@ def _format_by_content(path: str, head: str, text_field: str | None) -> str:
         return "jsonl"
     if _JSON_START.match(head):
         return "json"
-    if conll.is_tagged(head):
+    if tagged.is_tagged(head):
         return "conll"
     if delimited.has_column(head, text_field):
         return "csv"
@@ -139,7 +139,7 @@ def _refuse_fields(name: str, head: str) -> None:
         return
     most = _MOST * len(lines)
     override = "; to read it all as words, give ", Flag("text_format", "text")
-    if conll.is_in_columns(head):
+    if tagged.is_in_columns(head):
         raise InputError(f"{name} has a word and its tags on each line: give ", Flag("text_format", "conll"), *override)
 
     # Tabs that part only words, as spaces would, make no columns.

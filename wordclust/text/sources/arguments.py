@@ -1,15 +1,20 @@
-"""The one decision about what a user means by a corpus: files, or text in memory. docs/text.md states the rule."""
+"""What a user means by a corpus, files or text in memory, and keeping outputs apart from those files.
+
+docs/text.md states the rule.
+"""
 
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
-from wordclust.runtime.errors import InputError
-from wordclust.runtime.files import PathLike, is_url
+from wordclust.runtime.errors import Flag, InputError
+from wordclust.runtime.files import PathLike, check_output, is_url
 from wordclust.text.sources.catalogue import CATALOGUE, is_named
-from wordclust.text.sources.documents import documents_in_memory, is_table
+from wordclust.text.sources.documents import documents_in_memory, find_files, is_table
 
 Source = Any
 """What a user may give as text: `Files`, `Sentences`, anything that `as_source` makes one of, or text already read."""
@@ -114,6 +119,33 @@ def named_part(source: Source, part: str) -> str | None:
     names = file_names(source)
     has_part = len(names) == 1 and names[0] in CATALOGUE and part in CATALOGUE[names[0]].parts
     return f"{names[0]}:{part}" if has_part else None
+
+
+def input_paths(*sources: Source) -> set[str]:
+    """The real paths of the local files that `sources` stand for."""
+    paths = set()
+    for name in _local_names(*sources):
+        with suppress(InputError):  # reading it will say what is wrong
+            paths |= {file.identity for file in find_files(name) if file.path != "-"}
+    return paths
+
+
+def check_apart(output: PathLike, *sources: Source) -> None:
+    """Refuse a file that cannot be written, that is one of `sources`, or that would become one."""
+    check_output(output, input_paths(*sources))
+    check_outside(output, *sources)
+
+
+def check_outside(output: PathLike, *sources: Source) -> None:
+    for name in _local_names(*sources):
+        if Path(name).is_dir() and not is_named(name) and Path(output).resolve().is_relative_to(Path(name).resolve()):
+            raise InputError(
+                f"{output} is inside the corpus {name}, where it would be read as text: choose another ", Flag("output")
+            )
+
+
+def _local_names(*sources: Source) -> list[str]:
+    return [name for name in file_names(*sources) if not is_url(name)]
 
 
 def _is_collection(given: object) -> bool:

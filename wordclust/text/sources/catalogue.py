@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wordclust.runtime.errors import InputError, missing_extra
+from wordclust.runtime.errors import Flag, InputError, missing_extra
 from wordclust.text.sources.documents import Passage, sentences_as_passages
 
 _DOWNLOAD = "python -m nltk.downloader"
@@ -102,7 +102,7 @@ def _checked_parts(corpus: str) -> dict[str, list[str]]:
 
 
 @contextmanager
-def nltk_reader(name: str, method: str) -> Iterator[Any]:
+def _nltk_reader(name: str, method: str) -> Iterator[Any]:
     """The NLTK corpus `name`, which must offer `method`. NLTK refuses data that others could have changed."""
     import nltk.corpus
 
@@ -124,10 +124,20 @@ def nltk_reader(name: str, method: str) -> Iterator[Any]:
         raise InputError(f"NLTK cannot read {name} ({error}): for a copy of your own, run {_DOWNLOAD} {name}") from None
 
 
+def nltk_tagged(name: str, tagset: str | None) -> list[tuple[str, str]]:
+    with _nltk_reader(name, "tagged_words") as reader:
+        try:
+            return list(reader.tagged_words(tagset=tagset) if tagset else reader.tagged_words())
+        except LookupError:
+            raise InputError("NLTK's tag maps are missing: run python -m nltk.downloader universal_tagset") from None
+        except TypeError:
+            raise InputError(f"NLTK's {name} has only its own tags: leave out ", Flag("tagset")) from None
+
+
 def _read_nltk(name: str) -> tuple[list[Passage], str]:
     from nltk.corpus.reader import EuroparlCorpusReader, PlaintextCorpusReader
 
-    with nltk_reader(name, "sents") as reader:
+    with _nltk_reader(name, "sents") as reader:
         # A plain-text reader would need the punkt_tab download to find its sentences.
         if isinstance(reader, PlaintextCorpusReader) and not isinstance(reader, EuroparlCorpusReader):
             return [Passage(reader.raw(file).replace("\0", ""), "running") for file in reader.fileids()], "prose"

@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 
 from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.files import CHUNK_CHARACTERS, decode_chunks, expand_home, is_http, is_url, open_bytes
-from wordclust.text.formats import conll, delimited, records
+from wordclust.text.formats import delimited, records, tagged
 from wordclust.text.formats.recognition import DOC_LINE, SAMPLE_CHARACTERS, choose_format, format_by_name
 from wordclust.text.settings import TokenSettings
 
@@ -91,7 +91,7 @@ class File:
 
     def _parse(self, chosen: str, texts: Iterator[str], wanted: str | None) -> Iterator[Chunk]:
         if chosen == "conll":
-            sentences = conll.tagged_sentences(texts, self.path)
+            sentences = tagged.tagged_sentences(texts, self.path)
             lines = (" ".join([word for word, _ in sentence]) for sentence in sentences)
             return (Chunk([as_lines(block)], "words") for block in _blocks(lines))
         if chosen in ("csv", "tsv"):

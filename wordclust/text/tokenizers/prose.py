@@ -12,8 +12,7 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from wordclust.text.batch import BOUNDARY, END, Batch
-from wordclust.text.lexicon import composed, split_whitespace
+from wordclust.text.batch import BOUNDARY, END, Batch, composed, split_whitespace
 
 # Marks that belong to their word only because of its neighbours. Unicode keeps these code points for internal use.
 ORDINAL_STOP = "\ufdd0"  # 3. Mai

@@ -9,8 +9,7 @@ from itertools import groupby
 from typing import Any, Literal
 
 from wordclust.runtime.errors import Flag, InputError, missing_extra
-from wordclust.text.batch import END, START, UNKNOWN, UPPER_UNKNOWN, Batch
-from wordclust.text.lexicon import composed, split_whitespace
+from wordclust.text.batch import END, START, UNKNOWN, UPPER_UNKNOWN, Batch, composed, split_whitespace
 from wordclust.text.settings import Tokenizer
 
 Given = Literal["text", "words", "tokens"]

@@ -1,12 +1,13 @@
-"""Files with a word on each line and a blank line after each sentence: CoNLL-U, and other columns of words and tags."""
+"""Tagged text. CoNLL-U and its kin have a word on each line, and a blank line after each sentence; others word/TAG."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from itertools import chain, dropwhile, filterfalse, groupby
+from pathlib import Path
 
 from wordclust.runtime.errors import InputError
-from wordclust.runtime.files import lines_of
+from wordclust.runtime.files import lines_of, read_chunks
 
 Tagged = tuple[str, str]
 Sentence = list[list[str]]  # the cells of each line
@@ -16,6 +17,7 @@ _SAMPLE_CHARACTERS = 10_000
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # CoNLL-U's number for a range of words, or for an empty node
 _BLANK_LINE = re.compile(r"\n\s*?\n")
 _CONLLU_START = re.compile(r"(?:#.*\n|\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}(?:\n|\Z)")
+_NOT_TAGGED = re.compile(r"#(?!/)|\s*$")  # a comment or a blank line
 _COMMENT = re.compile(r"-DOCSTART-|#(?:begin|end) |# .*=")
 
 
@@ -58,6 +60,27 @@ def tagged_sentences(chunks: Iterable[str], name: str) -> Iterator[list[Tagged]]
                 tagged.append((one_word(cells[place]), cells[tag_place].strip() if tag_place < len(cells) else ""))
         if tagged:
             yield tagged
+
+
+def read_tagged(path: str, encoding: str) -> Iterator[Tagged]:
+    """The words and tags of a file, in columns or as word/TAG."""
+    chunks = read_chunks(path, encoding, "encoding")
+    first = next(chunks, "")
+    whole = chain([first], chunks)
+    line = next(filterfalse(_NOT_TAGGED.match, first[:10_000].split("\n")), "")
+    has_tabs = "\t" in line.strip() and not all("/" in token for token in line.split())
+    if has_tabs or ".conll" in Path(path).name.lower() or is_tagged(first[:10_000]):
+        for word, tag in chain.from_iterable(tagged_sentences(whole, path)):
+            if not tag:
+                raise InputError(f"{path}: {word!r:.40} has no tag; write each word, a tab and its tag on a line")
+            yield word, tag
+        return
+    for number, line in dropwhile(lambda item: _NOT_TAGGED.match(item[1]), enumerate(lines_of(whole), 1)):
+        for token in line.split():
+            word, _, tag = token.rpartition("/")
+            if not (word and tag):
+                raise InputError(f"{path}, line {number}: {token!r:.40} has no tag; write word/TAG, or CoNLL-U")
+            yield word, tag
 
 
 def one_word(form: str) -> str:

@@ -1,14 +1,22 @@
-"""Seeded splits in contiguous blocks, which keep documents whole.
+"""Holding text out: the files that the user names, or a seeded split in contiguous blocks that keep documents whole.
 
 Neighbouring sentences share words and topics, so dealing out single sentences would flatter every model. Blocks are
 laid out by the tokens, so a text splits alike as the lines of a file and as records of one sentence each.
 """
 
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
-from wordclust.runtime.errors import InputError
+from wordclust.runtime.errors import InputError, notices
+from wordclust.text import stretches
 from wordclust.text.corpus import Corpus
-from wordclust.text.held_out import stretches
+from wordclust.text.formats.recognition import format_by_name
+from wordclust.text.reader import find_text
+from wordclust.text.sources.arguments import Files, Sentences, Source, as_source, file_names, input_paths
+from wordclust.text.sources.documents import File, Table
 
 HELD_OUT_SHARE = 0.05
 HELD_OUT_TOKENS = 500_000  # enough to rank models, and a bound on the memory that held-out text takes
@@ -16,6 +24,25 @@ _BLOCKS, _LARGEST_BLOCK = 200, 20_000
 _SLACK = 1.25  # a document or a line may be held out whole if it is at most this many times the wanted size
 _NEVER_BROKEN = 50  # tokens: a line this short is a sentence, however small the corpus
 _SHORTEST_PIECE, _LONGEST_PIECE = 20, 1000  # of a line that is broken
+
+
+def without_held_out(
+    source: Source, given: Mapping[str, Any], *held_out: Source, beside: Iterable[Source] = ()
+) -> Source:
+    """A training text less the files of `held_out`, which a folder or glob takes in, unless it has no others.
+
+    `text_field` may be meant for one of `held_out`, or for a background `beside` the text.
+    """
+    if not isinstance(source := as_source(source), Files | Sentences):
+        return source
+    text = find_text(source, given, fields_elsewhere=any(map(_may_have_fields, [*held_out, *beside])))
+    if not (held := input_paths(*held_out)):
+        return text
+    own = {file.identity for file in text.files}
+    if own.isdisjoint(held) or own <= held:
+        return text
+    notices.info("held-out files are left out of the training text: %d of its %d", len(own & held), len(own))
+    return replace(text, documents=[d for d in text.documents if not (isinstance(d, File) and d.identity in held)])
 
 
 def hold_out(corpus: Corpus, parts: int, seed: int, least: float = 0) -> list[Corpus]:
@@ -48,6 +75,13 @@ def sample(corpus: Corpus, share: float, seed: int) -> Corpus:
     order = np.random.default_rng(seed).permutation(len(edges) - 1)
     taken = np.searchsorted(np.cumsum(np.diff(edges)[order]), share * text.tokens) + 1
     return stretches.select(text, stretches.between(edges, np.sort(order[:taken])))
+
+
+def _may_have_fields(source: Source) -> bool:
+    """Judged by names alone, since a background may be a model."""
+    if isinstance(source, Sentences):
+        return any(isinstance(document, Table) for document in source.documents)
+    return any(format_by_name(path) for path in [*file_names(source), *input_paths(source)])
 
 
 def _held_out_size(corpus: Corpus) -> float:

@@ -1,1 +1,0 @@
-"""Holding text out, and keeping copies of it from the training text."""
