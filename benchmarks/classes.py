@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 import wordclust
 from benchmarks import scorer
 from benchmarks.measure import THREADS, WORDCLUST, Bench, table
-from wordclust.report.canvas import COLOURS, new_axes, render, styled
+from wordclust.report.plots.canvas import COLOURS, new_axes, render, styled
 
 _OURS = f"{WORDCLUST} cluster {{text}} -k {{k}} --min-count {{least}} --threads {THREADS} -o classes"
 TOOLS = {

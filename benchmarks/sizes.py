@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from benchmarks import kenlm_tools
 from benchmarks.measure import WORDCLUST, Bench, table
-from wordclust.report.canvas import COLOURS, new_axes, render, styled
+from wordclust.report.plots.canvas import COLOURS, new_axes, render, styled
 
 SIZES = (200_000, 860_000, 2_300_000)
 _LMPLZ = ((3, "0 1 1"), (3, "0 0 1"), (5, "0 0 1"), (3, "0"), (5, "0"))  # order, and the counts that are pruned

@@ -14,8 +14,7 @@ from tests.samples import ROOT, write_sentences
 from wordclust.cli.commands import COMMANDS
 from wordclust.cli.parser import make_parser, parse
 from wordclust.experiment.config import KEYS, read_config
-from wordclust.experiment.results.findings import Findings
-from wordclust.experiment.results.rows import Row
+from wordclust.experiment.results import Findings, Row
 from wordclust.methods.settings import METHODS
 from wordclust.text.sources import catalogue
 

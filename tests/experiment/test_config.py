@@ -6,7 +6,7 @@ import pytest
 import wordclust
 from tests.samples import write_sentences
 from wordclust.experiment.config import config_text, make_config, to_folder
-from wordclust.experiment.results.rows import make_label
+from wordclust.experiment.results import make_label
 from wordclust.experiment.runs import varied_settings
 
 CORPUS = '[corpus]\ntrain = "missing.txt"\n'

@@ -5,8 +5,9 @@ import pytest
 from scipy.stats import ttest_1samp, ttest_ind, ttest_rel
 
 import wordclust
-from wordclust.experiment.results.ranking import Estimate, block_losses, difference, rank
-from wordclust.experiment.results.rows import Row, make_label
+from wordclust.experiment.ranking import rank
+from wordclust.experiment.results import Row, make_label
+from wordclust.experiment.significance import Estimate, block_losses, difference
 from wordclust.report.tables import conclusion
 
 LOGS = -np.random.default_rng(0).normal(2, 0.3, 300)  # of each test token

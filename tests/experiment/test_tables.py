@@ -11,8 +11,7 @@ import pytest
 import wordclust
 from tests.conftest import missing
 from tests.samples import ODD_WORDS, grammar_text
-from wordclust.report.latex import latex_table
-from wordclust.report.outputs import as_latex, as_markdown, latex_tables
+from wordclust.report.outputs import as_latex, as_markdown, latex_table, latex_tables
 from wordclust.report.tables import Cell, Column, Line, Table, conclusion, tables
 
 CORPORA = ["Français", "Русский", "日本語"]

@@ -9,7 +9,7 @@ from wcwidth import wcswidth
 import wordclust
 from tests.samples import ODD_WORDS, odd_text
 from wordclust.classes.tree import tree_from_joins
-from wordclust.report import canvas
+from wordclust.report.plots import canvas
 
 PATHS = "00\tcat\t5\n00\tdog\t9\n010\tran\t3\n011\tit's\t2\n1\tthe\t20\n"
 

@@ -8,7 +8,7 @@ from wordclust.api.classes import Classes
 from wordclust.api.keywords import CompareKeywords, Method, Sweep, ThreadKeywords, takes
 from wordclust.classes.settings import ReadSettings
 from wordclust.experiment.config import make_config, read_config
-from wordclust.experiment.results.findings import Findings
+from wordclust.experiment.results import Findings
 from wordclust.experiment.run.folder import open_folder
 from wordclust.experiment.run.runner import run_experiment
 from wordclust.experiment.runs import values_of

@@ -160,8 +160,8 @@ def _write_tree(classes: Clustering, path: PathLike, settings: TreeSettings, rem
 
         write_text(path, explorer_page(classes, settings.word, remark))
     else:
-        from wordclust.report.canvas import render, styled
-        from wordclust.report.plots.dendrogram import dendrogram
+        from wordclust.report.plots.canvas import render, styled
+        from wordclust.report.plots.words import dendrogram
 
         picture = render(styled(lambda: dendrogram(classes, settings, remark)), format)
         with write_file(path) as stream:

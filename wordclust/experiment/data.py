@@ -18,8 +18,7 @@ from wordclust.classes.leakage import saw_held_out
 from wordclust.counts.pairs import Counts, count_corpus
 from wordclust.counts.sources import count_tags
 from wordclust.experiment.config import PARTS, CorpusConfig
-from wordclust.experiment.results.findings import TextFacts
-from wordclust.experiment.results.rows import Tags
+from wordclust.experiment.results import Tags, TextFacts
 from wordclust.experiment.runs import GivenClasses, Run, Search, TextVersion
 from wordclust.lm.model import Model
 from wordclust.lm.train.backgrounds import has_seen, read_background

@@ -16,7 +16,7 @@ from markupsafe import Markup
 from scipy.sparse import csr_array
 
 from wordclust.classes.clustering import Clustering
-from wordclust.experiment.results.findings import Findings
+from wordclust.experiment.results import Findings
 from wordclust.report.settings import COLOURS, DARK, GREY, INK
 from wordclust.report.tables import Table, conclusion, glossary, tables
 from wordclust.report.trees import Outline, right_to_left
@@ -166,7 +166,7 @@ def _embed(value: Any) -> Markup:
 
 
 def _inline(draw: Callable[[], "Axes"]) -> Markup:
-    from wordclust.report.canvas import render, styled
+    from wordclust.report.plots.canvas import render, styled
 
     svg = render(styled(draw), "svg", transparent=True).decode()
     return Markup(svg[svg.index("<svg") :])

@@ -7,8 +7,7 @@ from operator import attrgetter
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from wordclust.experiment.results.findings import Findings, TextFacts
-from wordclust.experiment.results.rows import Row, Spread, TagMeasures
+from wordclust.experiment.results import Findings, Row, Spread, TagMeasures, TextFacts
 from wordclust.runtime.errors import printable
 
 MARK, PLUS_MINUS = "†", " ± "

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from wordclust.classes.clustering import Clustering
 from wordclust.experiment.config import PARTS
 from wordclust.experiment.data import Dataset, digest_of
-from wordclust.experiment.results.findings import WordMap
+from wordclust.experiment.results import WordMap
 from wordclust.experiment.run import tasks
 from wordclust.experiment.run.folder import Folder
 from wordclust.experiment.run.tasks import FoundClasses, ModelScores

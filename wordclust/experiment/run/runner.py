@@ -12,9 +12,8 @@ from wordclust import __version__
 from wordclust.classes.clustering import Clustering
 from wordclust.experiment.config import Config
 from wordclust.experiment.data import Dataset, DatasetReader
-from wordclust.experiment.results.findings import CorpusFindings, Findings, WordMap
-from wordclust.experiment.results.ranking import Ranking, rank
-from wordclust.experiment.results.rows import Row, Spread, make_label
+from wordclust.experiment.ranking import Ranking, rank
+from wordclust.experiment.results import CorpusFindings, Findings, Row, Spread, WordMap, make_label
 from wordclust.experiment.run.folder import Folder, source_checksum
 from wordclust.experiment.run.plan import Outcome, execute
 from wordclust.experiment.runs import Run, Search, distinct, varied_settings

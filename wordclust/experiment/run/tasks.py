@@ -12,9 +12,8 @@ from wordclust.classes.clustering import Clustering
 from wordclust.classes.tree import Tree
 from wordclust.counts.pairs import Counts
 from wordclust.experiment.data import HeldOut
-from wordclust.experiment.results.findings import MAPPED_WORDS, Example, WordMap
-from wordclust.experiment.results.ranking import block_losses
-from wordclust.experiment.results.rows import ClassMeasures, ModelMeasures
+from wordclust.experiment.results import MAPPED_WORDS, ClassMeasures, Example, ModelMeasures, WordMap
+from wordclust.experiment.significance import block_losses
 from wordclust.lm.evaluation import Evaluation, summarize
 from wordclust.lm.scoring import Scored
 from wordclust.lm.settings import TrainSettings

@@ -10,11 +10,9 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wordclust.experiment.results.findings import Findings
-from wordclust.experiment.results.rows import Row
-from wordclust.report.canvas import WIDTH, render, styled
-from wordclust.report.plots import runs, vectors
-from wordclust.report.plots.dendrogram import dendrogram
+from wordclust.experiment.results import Findings, Row
+from wordclust.report.plots import runs, words
+from wordclust.report.plots.canvas import WIDTH, render, styled
 from wordclust.report.plots.runs import Colours
 from wordclust.report.settings import TreeSettings
 from wordclust.runtime.errors import InputError, printable, suggest
@@ -49,7 +47,7 @@ def plots(result: Findings, corpus: str | None = None) -> Iterator[Plot]:
         yield plot._replace(draw=partial(_noting_apart, plot.draw, apart)) if apart else plot
     if result.word_map is not None and rows[0].corpus == result.rows[0].corpus:
         note = f"The commonest words on the first two components, coloured by their class in {result.word_map.label}."
-        draw = partial(vectors.word_map, result.word_map)
+        draw = partial(words.word_map, result.word_map)
         yield Plot("map", "Map of the words", note, draw, partial(draw, WIDTH))
 
 
@@ -88,7 +86,7 @@ def picture_files(result: Findings) -> dict[str, bytes]:
     draws = {name: partial(_titled, draw, corpus) for name, draw in draws.items()}
     if label := result.best_classes:
         title = f"{result.row(label).name('corpus')} on {corpus}"
-        draws["dendrogram.png"] = partial(dendrogram, result.classes[label], TreeSettings(), title)
+        draws["dendrogram.png"] = partial(words.dendrogram, result.classes[label], TreeSettings(), title)
     if len(ranked := _by_corpus(result)) > 1:
         draws["corpora.png"] = _comparison(result, ranked).draw
     return {name: render(styled(draw), "png") for name, draw in draws.items()}
@@ -164,9 +162,9 @@ def _class_plots(rows: Sequence[Row], colours: Colours) -> Iterator[Plot]:
     if on_vectors := [row for row in rows if row.distortion is not None]:
         note = "Mean squared distance to the class centre. Dots are runs; a line is the cuts of the largest run's tree."
         yield Plot("elbow", "Distortion against k", note, partial(runs.elbow, on_vectors, colours))
-    if curves := vectors.variance_curves([row for row in rows if row.retained_variance]):
+    if curves := words.variance_curves([row for row in rows if row.retained_variance]):
         note = "Of the words' weighted context vectors."
-        yield Plot("pca", "Variance that PCA retains", note, partial(vectors.variance, curves))
+        yield Plot("pca", "Variance that PCA retains", note, partial(words.variance, curves))
     if searched := [row for row in rows if len(row.history) > 1]:
         note = "Each method's own objective, step by step."
         yield Plot("convergence", "Convergence", note, partial(runs.convergence, searched, colours))

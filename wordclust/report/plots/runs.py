@@ -12,11 +12,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from wordclust.experiment.results.findings import Findings
-from wordclust.experiment.results.rows import Row
+from wordclust.experiment.results import Findings, Row
 from wordclust.experiment.settings import ENSEMBLE, WORD_MODELS
 from wordclust.methods.settings import METHODS
-from wordclust.report.canvas import (
+from wordclust.report.plots.canvas import (
     MOST_TICKS,
     WIDTH,
     Picture,

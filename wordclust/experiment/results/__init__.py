@@ -1,1 +1,0 @@
-"""What an experiment found: rows, their ranking, and how sure it is."""

@@ -1,0 +1,130 @@
+"""Pictures of words: their dendrogram, their map, and the variance that their vectors retain."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from wcwidth import wcswidth
+
+from wordclust.classes.clustering import Clustering
+from wordclust.experiment.results import Row, WordMap
+from wordclust.report.plots.canvas import Picture, add_legend, new_axes, note_left_out, whole_ticks
+from wordclust.report.settings import COLOURS, GREY, INK, TreeSettings
+from wordclust.report.trees import Outline
+from wordclust.runtime.errors import printable
+
+_ROW_INCHES = 0.19
+_COLOURED_GROUPS = 7  # at most
+_LABEL_COLUMNS = 58
+_LETTER, _LINE = 0.078, 0.15  # inches that a label takes
+_VECTOR_SETTINGS = ("weighting", "window", "contexts", "context_words", "weighted", "scale")
+
+
+def dendrogram(classes: Clustering, settings: TreeSettings, title: str = "") -> Axes:
+    """The root is on the left. A folded node is a wedge from its own height."""
+    outline = Outline(classes)
+    root, rows = outline.rows(settings)
+    heights, sought = outline.heights, None if settings.word is None else outline.class_of(settings.word)
+
+    # Rows are one apart. A fork lies midway between its children, which have lower numbers than it.
+    places = {row.node: float(place) for place, row in enumerate(rows)}
+    forks = []
+    for node in range(classes.k, root + 1):
+        if node not in places and all(child in places for child in outline.children[node]):
+            places[node] = sum(places[child] for child in outline.children[node]) / 2
+            forks.append(node)
+
+    # The highest forks are a grey trunk, and each branch that leaves it takes the next colour.
+    colours, used = {root: GREY}, 0
+    trunk = set(forks[-(_COLOURED_GROUPS - 1) :][-max(1, len(forks) // 4) :])
+    lines, line_colours = [], []
+    for node in reversed(forks):
+        for child in outline.children[node]:
+            colours[child] = colours[node]
+            if node in trunk and child not in trunk:
+                colours[child], used = COLOURS[used % len(COLOURS)], used + 1
+            lines.append(
+                [(heights[node], places[node]), (heights[node], places[child]), (heights[child], places[child])]
+            )
+            line_colours.append(colours[child])
+
+    picture = Picture((3.2, _ROW_INCHES * (len(rows) + 1)))
+    picture.grows = True  # to hold the words beside the axes
+    axes = picture.add_axes((0, 0, 1, 1), xlabel=outline.tree.measure)
+    axes.add_collection(LineCollection(lines, colors=line_colours, linewidths=1.2, clip_on=False))
+    wedges = [[(heights[node], places[node]), (0, places[node] - 0.36), (0, places[node] + 0.36)] for node, _ in rows]
+    axes.add_collection(PolyCollection(wedges, facecolors=[colours[node] for node, _ in rows], alpha=0.3, linewidths=0))
+    for node, _ in rows:
+        label = outline.label(node, _LABEL_COLUMNS, settings.word if node == sought else None)
+        weight = "bold" if node == sought else "normal"
+        at = axes.get_yaxis_transform()
+        axes.text(1.015, places[node], label, transform=at, va="center", size=8.5, color=INK, weight=weight)
+    axes.set(xlim=(1.02 * heights[root] or 1, 0), ylim=(len(rows) - 0.3, -0.7), yticks=[])
+    axes.spines["left"].set_visible(False)
+    axes.set_title(textwrap.fill(printable(title), 90), loc="left")
+    return axes
+
+
+def word_map(found: WordMap, width: float = 10.5, every_word: bool = False) -> Axes:
+    """Earlier words are labelled first. One that would cover another stays a dot or, for `every_word`, moves aside."""
+    height = max(4.2, 0.56 * width)
+    axes = new_axes(height, width, xlabel="first component", ylabel="second component")
+    classes = np.zeros(len(found.words), int) if found.classes is None else found.classes
+    colours = [GREY if label < 0 else COLOURS[label % len(COLOURS)] for label in classes.tolist()]
+    axes.scatter(found.points[:, 0], found.points[:, 1], s=10, c=colours, alpha=0.45, linewidths=0)
+    axes.margins(0.06)
+    axes.grid(False)
+
+    # In inches: the axes, less their ticks; each label, to the right of its point; and where each point will lie.
+    size, gap = np.array([width - 0.7, height - 0.5]), 0.2 if every_word else 0.04
+    labels = [printable(word[:30]) for word in found.words]
+    lengths = [_LETTER * wcswidth(label) + 0.06 for label in labels]
+    left, right = axes.get_xlim()
+    room = min(gap + max(lengths), size[0] / 2) if every_word else 0.4
+    axes.set_xlim(left, left + (right - left) * size[0] / (size[0] - room))
+    low, high = np.array([axes.get_xlim(), axes.get_ylim()]).T
+    places = (found.points - low) / (high - low) * size
+    taken = np.zeros((0, 3))  # the left, right and y of each label so far
+    for label, length, point, (x, y), colour in zip(labels, lengths, found.points, places, colours, strict=True):
+        end = x + length
+        rivals = taken[(taken[:, 0] < end) & (taken[:, 1] > x), 2]
+        shift = _free_shift(y, rivals, size[1], 2 * len(rivals) if every_word else 0)
+        if shift is not None and (every_word or end < size[0]):
+            taken = np.vstack([taken, (x, end, y + shift)])
+            look: dict[str, Any] = {"color": colour, "va": "center", "in_layout": False}
+            axes.annotate(label, point, (72 * gap, 72 * shift), textcoords="offset points", **look)
+            if every_word:
+                tip = point + np.array([0.9 * gap, shift]) * (high - low) / size
+                axes.plot(*np.array([point, tip]).T, color=colour, linewidth=0.4, scalex=False, scaley=False)
+    return axes
+
+
+def _free_shift(y: float, rivals: np.ndarray, height: float, most_lines: int) -> float | None:
+    """The least move from `y`, in whole lines, that clears the labels at `rivals`; within the axes if that can be."""
+    shifts = _LINE * np.arange(-most_lines, most_lines + 1)
+    free = shifts[(np.abs(rivals - y - shifts[:, None]) > 0.95 * _LINE).all(axis=1)].tolist()
+    return min(free, key=lambda shift: (not _LINE / 2 < y + shift < height - _LINE / 2, abs(shift)), default=None)
+
+
+def variance_curves(rows: Sequence[Row]) -> dict[str, list[float]]:
+    """The longest curve for each way in which the rows' vectors were made."""
+    differing = [name for name in _VECTOR_SETTINGS if len({row.settings.get(name) for row in rows}) > 1]
+    return {
+        " ".join(f"{name}={row.settings.get(name)}" for name in differing): row.retained_variance
+        for row in sorted(rows, key=lambda row: len(row.retained_variance))
+    }
+
+
+def variance(curves: Mapping[str, Sequence[float]]) -> Axes:
+    """Each curve holds the share of variance that the first 1, 2, ... components retain."""
+    axes = new_axes(xlabel="components", ylabel="variance retained (%)")
+    legend = {name: axes.plot(100 * np.array([0, *curves[name]]))[0] for name in list(curves)[: len(COLOURS)]}
+    note_left_out(axes, len(legend), len(curves), "kinds of vectors")
+    axes.set_ylim(0, 101)
+    whole_ticks(axes)
+    if len(legend) > 1:
+        add_legend(axes, legend)
+    return axes
