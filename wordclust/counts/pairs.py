@@ -50,7 +50,7 @@ class Counts(Addable):
         return f"<Counts {self.name}: {tokens:,} tokens, {types:,} word types, window {len(self.pairs)}>"
 
 
-class Shard(NamedTuple):
+class PairShard(NamedTuple):
     """The pairs of one piece of text, in its own numbering."""
 
     words: list[str]
@@ -72,12 +72,12 @@ def count_corpus(corpus: Corpus, window: int) -> Counts:
     return Counts(corpus.name, corpus.settings, corpus.vocabulary, [total.result(size) for total in totals])
 
 
-def add_shards(name: str, settings: TextSettings, shards: Iterable[Shard], window: int) -> Counts:
+def add_shards(name: str, settings: TextSettings, shards: Iterable[PairShard], window: int) -> Counts:
     """The counts of several texts together, with no cut-offs."""
     lexicon = Lexicon()
     totals = [_Sum() for _ in range(window)]
 
-    def renumber(job: tuple[Shard, np.ndarray, int]) -> list[csr_array]:
+    def renumber(job: tuple[PairShard, np.ndarray, int]) -> list[csr_array]:
         shard, ids, size = job
         return [regroup(part, ids, size) for part in shard.pairs]
 
@@ -99,8 +99,8 @@ def regroup(pairs: csr_array, groups: np.ndarray, size: int) -> csr_array:
     return csr_array((by_column.data, (groups[by_column.indices], columns)), (size, size))
 
 
-def _shard(batch: Batch, window: int) -> Shard:
-    return Shard(batch.words, _pairs(batch.ids, len(batch.words), window))
+def _shard(batch: Batch, window: int) -> PairShard:
+    return PairShard(batch.words, _pairs(batch.ids, len(batch.words), window))
 
 
 def _pairs(ids: np.ndarray, size: int, window: int) -> list[csr_array]:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from wordclust.counts.pairs import Counts, Shard, add_shards, count_corpus, count_text
+from wordclust.counts.pairs import Counts, PairShard, add_shards, count_corpus, count_text
 from wordclust.runtime import store
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.files import PathLike, is_url, open_raw
@@ -98,7 +98,7 @@ def _add(parts: Iterator[Counts], name: str, given: Mapping[str, Any], window: i
     if number == 1 and window <= len(first.pairs):
         return replace(first, settings=settings, pairs=first.pairs[:window])
 
-    def as_shard(part: Counts) -> Shard:
+    def as_shard(part: Counts) -> PairShard:
         for cutoff in CUTOFFS - given.keys():
             if getattr(part.settings, cutoff) != getattr(settings, cutoff):
                 raise InputError(f"{first.name} and {part.name} differ in ", Flag(cutoff), ": give one for their sum")
@@ -106,7 +106,7 @@ def _add(parts: Iterator[Counts], name: str, given: Mapping[str, Any], window: i
             raise InputError(f"{part.name} was tokenized or cased differently: count every shard the same way")
         if len(part.pairs) < window:
             raise InputError(f"{part.name} has a window of {len(part.pairs)}: count it with ", Flag("window", window))
-        return Shard(part.vocabulary.words, part.pairs[:window])
+        return PairShard(part.vocabulary.words, part.pairs[:window])
 
     return add_shards(name, settings, map(as_shard, chain([first], parts)), window)
 

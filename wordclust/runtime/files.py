@@ -149,10 +149,10 @@ def decode_chunks(stream: IO[bytes], path: PathLike, encoding: str, option: str,
 
 
 def read_lines(path: PathLike) -> Iterator[str]:
-    return lines_of(read_chunks(path))
+    return split_lines(read_chunks(path))
 
 
-def lines_of(chunks: Iterable[str]) -> Iterator[str]:
+def split_lines(chunks: Iterable[str]) -> Iterator[str]:
     """The lines of `read_chunks`, without their newlines."""
     for chunk in chunks:
         yield from chunk.removesuffix("\n").split("\n")

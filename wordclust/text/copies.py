@@ -3,22 +3,31 @@
 A copy is an accident of collecting, which new text will not have. A popular line, such as a command or a retweet, is
 a fact about the source, and new text will have it as often. A repeat counts as popular unless it shows itself a copy,
 since that mistake costs a mixture a part of its gain, where the other makes it several times worse.
+
+Lines and passages are compared by 64-bit fingerprints. A position counts the tokens from 0, sentence ends included.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from wordclust.runtime.hashing import ABSENT, KeyTable
 from wordclust.text import stretches
 from wordclust.text.batch import BOUNDARY
 from wordclust.text.corpus import Corpus
-from wordclust.text.vocabulary import word_codes
+
+T = TypeVar("T")
 
 NATURAL_SHARE = 0.04  # quotations and formulas make up to 3% of edited text recur, as in the Penn Treebank
 _PASSAGE_LETTERS = 500  # about 100 words: longer than a tweet. Letters mean the same whatever the tokens are.
 _MOST_COPIES = 16  # a line that occurs more often than this is popular, wherever it stands
 _MOST_PASSAGES = 4_000_000  # in memory. Of a larger text's passages, a sample is.
-_BASE = 0x9E3779B97F4A7C15
+_LEAST_COPIED = 0.1  # of the distinct lines. A smaller bump in their counts is a few templates, and does no harm.
+_LEAK_ODDS = 3  # sources drift, so a smaller excess of shared lines is no sign of a leak
+_BASE = 0x9E3779B97F4A7C15  # odd, so that it has an inverse modulo 2^64
 
 
 class Lines(NamedTuple):
@@ -35,17 +44,39 @@ class Lines(NamedTuple):
 
     def counts_in(self, other: "Lines") -> np.ndarray:
         """How often another text has each."""
-        keys = np.sort(other.keys)
-        counts: np.ndarray = keys.searchsorted(self.keys, "right") - keys.searchsorted(self.keys)
-        return counts
+        return np.asarray(np.append(other.counts, 0)[_places(self.keys, other.keys)])
 
 
 class Passages(NamedTuple):
     """In the order of the text."""
 
     keys: np.ndarray
-    starts: np.ndarray
-    stops: np.ndarray
+    firsts: np.ndarray  # how many words of the text come before each
+    length: int  # in words
+
+    def ranges(self, chosen: np.ndarray, lines: Lines) -> tuple[np.ndarray, np.ndarray]:
+        """The positions at which the `chosen` start and stop."""
+        # A word's position is its number, plus one for each line that has ended before it.
+        words_before = lines.edges[1:] - np.arange(1, len(lines.edges))
+        firsts = self.firsts[chosen]
+        lasts = firsts + self.length - 1
+        return firsts + words_before.searchsorted(firsts, "right"), lasts + words_before.searchsorted(
+            lasts, "right"
+        ) + 1
+
+
+def _remembered(function: Callable[..., T]) -> Callable[..., T]:
+    """`functools.cache` for a function of a corpus, which forgets a result when its corpus goes."""
+    known = WeakKeyDictionary[Corpus, dict[tuple[Any, ...], T]]()
+
+    @wraps(function)
+    def look_up(corpus: Corpus, *arguments: Any) -> T:
+        results = known.setdefault(corpus, {})
+        if arguments not in results:
+            results[arguments] = function(corpus, *arguments)
+        return results[arguments]
+
+    return look_up
 
 
 def without_copies(corpus: Corpus, tolerance: float = NATURAL_SHARE) -> Corpus:
@@ -53,9 +84,8 @@ def without_copies(corpus: Corpus, tolerance: float = NATURAL_SHARE) -> Corpus:
     corpus = unsorted(corpus)
     lines = lines_of(corpus)
     passages = passages_of(corpus, *_passage_plan(corpus))
-    once = stretches.remove(corpus, _copied(passages, _is_later(passages.keys), lines), lines.edges)
-    if once is not corpus:
-        lines = lines_of(once)
+    once = stretches.remove(corpus, _copied(*passages.ranges(_later(passages.keys), lines), lines), lines.edges)
+    lines = lines_of(once)
     if (times := _times_copied(lines)) > 1:
         once = stretches.select(once, stretches.between(lines.edges, lines.earlier % times == 0))
     return once if once.tokens < (1 - tolerance) * corpus.tokens else corpus
@@ -79,9 +109,11 @@ def without_leak(training: Corpus, held_out: Corpus) -> Leak:
     """Take out of `training` what is there only because `held_out` was copied into it, in order or shuffled."""
     lines, held_lines, plan = lines_of(training), lines_of(held_out), _passage_plan(training)
     passages, held_passages = passages_of(training, *plan), passages_of(held_out, *plan)
-    leaked = _copied(passages, _is_among(passages.keys, held_passages.keys), lines)
-    leaked_keys = passages.keys[stretches.contain(leaked, passages.starts)]
-    copied = _covered(held_passages, _is_among(held_passages.keys, leaked_keys))
+    shared = _places(passages.keys, held_passages.keys) != ABSENT
+    starts, stops = passages.ranges(shared, lines)
+    leaked = _copied(starts, stops, lines)
+    leaked_keys = passages.keys[shared][stretches.contain(leaked, starts)]
+    copied = stretches.merged(*held_passages.ranges(_places(held_passages.keys, leaked_keys) != ABSENT, held_lines))
     recurring = stretches.between(held_lines.edges, held_lines.counts_in(lines) > 0)
     overlap = stretches.size(stretches.union(copied, recurring)) / max(held_out.tokens, 1)
 
@@ -104,27 +136,29 @@ def recurring_share(training: Corpus, held_out: Corpus) -> float:
 def _recurs_too_much(held_out: Lines, training: Lines) -> bool:
     """Whether the training text has much more of the held-out lines than it has of its own lines twice.
 
-    By Good and Turing, those two shares are equal if both texts come from one source. Sources drift, so "much" is three
+    By Good and Turing, those two shares are equal if both texts come from one source. "Much" is `_LEAK_ODDS`
     times the odds. It is also beyond the natural share, and beyond three standard errors.
     """
     found, expected = held_out.share(held_out.counts_in(training) > 0), training.share(training.counts > 1)
     error = (expected * (1 - expected) / max(len(held_out.keys), 1)) ** 0.5
-    return bool(found * (1 - expected) > 3 * expected * (1 - found) and found > expected + NATURAL_SHARE + 3 * error)
+    has_the_odds = found * (1 - expected) > _LEAK_ODDS * expected * (1 - found)
+    return bool(has_the_odds and found > expected + NATURAL_SHARE + 3 * error)
 
 
 def _times_copied(lines: Lines) -> int:
-    """k, if a tenth of the distinct lines occur exactly k times, as a shuffled copy leaves them. Otherwise 1.
+    """k, if many of the distinct lines occur exactly k times, as a shuffled copy leaves them. Otherwise 1.
 
     With n[k] lines that occur k times, any source keeps n[k]² below 1.5 · n[k - 1] · n[k + 1], but for chance.
     """
     n = np.bincount(lines.counts[lines.earlier == 0], minlength=_MOST_COPIES + 2)
     for k in range(2, _MOST_COPIES + 1):
         by_chance = 2 * np.sqrt((n[k - 1] + 3.0) * (n[k + 1] + 3.0)) + 5
-        if n[k] > max(by_chance, n.sum() / 10):
+        if n[k] > max(by_chance, _LEAST_COPIED * n.sum()):
             return k
     return 1
 
 
+@_remembered
 def _passage_plan(corpus: Corpus) -> tuple[int, int]:
     """How many words a passage of this text has, and one in how many passages is looked at."""
     counts = corpus.raw_counts[1:]
@@ -132,12 +166,11 @@ def _passage_plan(corpus: Corpus) -> tuple[int, int]:
     return max(int(_PASSAGE_LETTERS * counts.sum() / max(letters, 1)), 2), corpus.tokens // _MOST_PASSAGES + 1
 
 
-def _copied(passages: Passages, repeated: np.ndarray, lines: Lines) -> np.ndarray:
-    """The stretches that `repeated` passages cover, but for those that chance explains.
+def _copied(starts: np.ndarray, stops: np.ndarray, lines: Lines) -> np.ndarray:
+    """The stretches that these repeated passages cover, but for those that chance explains.
 
     Popular lines fall into the same order by chance. So a stretch must have a passage that is mostly of other lines.
     """
-    starts, stops = passages.starts[repeated], passages.stops[repeated]
     popular = stretches.between(lines.edges, lines.counts > _MOST_COPIES)
     in_popular = stretches.covered_before(popular, stops) - stretches.covered_before(popular, starts)
     covered = stretches.merged(starts, stops)
@@ -145,30 +178,22 @@ def _copied(passages: Passages, repeated: np.ndarray, lines: Lines) -> np.ndarra
     return np.asarray(covered[np.unique(holders)])
 
 
-def _covered(passages: Passages, chosen: np.ndarray) -> np.ndarray:
-    return stretches.merged(passages.starts[chosen], passages.stops[chosen])
-
-
-def _is_later(keys: np.ndarray) -> np.ndarray:
-    """Whether each key has occurred before. Most texts have few such, so the slow stable sort is kept for those."""
+def _later(keys: np.ndarray) -> np.ndarray:
+    """Where a key has occurred before. Sorting finds the few that recur, and needs less memory than a table of all."""
     ordered = np.sort(keys)
-    later = _is_among(keys, ordered[1:][ordered[1:] == ordered[:-1]])
-    repeated = np.flatnonzero(later)
-    later[repeated[np.unique(keys[repeated], return_index=True)[1]]] = False
-    return later
+    recurring = np.flatnonzero(_places(keys, ordered[1:][ordered[1:] == ordered[:-1]]) != ABSENT)
+    return np.asarray(recurring[_places(keys[recurring], keys[recurring]) < np.arange(len(recurring))])
 
 
-def _is_among(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """`np.isin`, which is slow where it has to sort the `keys`. Some of their bits rule out most of them at once."""
-    bits = len(others).bit_length() + 4
-    mask, shift = np.uint64((1 << bits) - 1), np.uint64(16)
-    taken = np.zeros(1 << bits, bool)
-    taken[others >> shift & mask] = True
-    among: np.ndarray = taken[keys >> shift & mask]
-    among[among] = np.isin(keys[among], others)
-    return among
+def _places(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Where each key first occurs among `others`, or `ABSENT`."""
+    # Sampled keys are all small, and a table needs them spread. Spare slots end the search for an absent key sooner.
+    table = KeyTable(2 * len(others))
+    table.add(others * np.uint64(_BASE))
+    return table.find(keys * np.uint64(_BASE))
 
 
+@_remembered
 def lines_of(corpus: Corpus) -> Lines:
     codes, found, lengths = _codes(corpus), [np.zeros(0, np.uint64)], [np.zeros(1, np.int64)]
     for ids in corpus.raw_chunks():
@@ -176,41 +201,51 @@ def lines_of(corpus: Corpus) -> Lines:
         found.append(_fingerprints(codes[ids], edges[:-1], edges[1:]))
         lengths.append(np.diff(edges))
     keys = np.concatenate(found)
-    # A stable sort brings equal lines together, in the order of the text.
-    order = np.argsort(keys, kind="stable")
-    _, firsts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
-    counts, earlier = np.empty((2, len(keys)), np.int64)
-    counts[order], earlier[order] = np.repeat(sizes, sizes), np.arange(len(keys)) - np.repeat(firsts, sizes)
-    return Lines(keys, np.cumsum(np.concatenate(lengths)), counts, earlier)
+    # A stable sort by first occurrence brings equal lines together, in the order of the text.
+    firsts = _places(keys, keys)
+    order, counts, earlier = np.argsort(firsts, kind="stable"), np.bincount(firsts), np.empty(len(keys), np.int64)
+    earlier[order] = np.arange(len(keys)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return Lines(keys, np.cumsum(np.concatenate(lengths)), counts[firsts], earlier)
 
 
+@_remembered
 def passages_of(corpus: Corpus, length: int, one_in: int) -> Passages:
     """One in so many of the runs of `length` words, wherever the lines end.
 
     They are chosen by their words, so that a copy gives the same ones.
     """
     codes, highest = _codes(corpus), np.uint64((2**64 - 1) // one_in)
-    words, positions, offset = np.zeros(0, np.int32), np.zeros(0, np.int64), 0
-    found = [(np.zeros(0, np.uint64), positions, positions)]
+    words, offset = np.zeros(0, np.int32), 0
+    found, firsts = [np.zeros(0, np.uint64)], [np.zeros(0, np.int64)]
     for ids in corpus.raw_chunks():
         # The last words of the chunk before come along, since a passage may begin there.
-        in_chunk = np.flatnonzero(ids != BOUNDARY)
-        words = np.concatenate([words[1 - length :], ids[in_chunk]])
-        positions = np.concatenate([positions[1 - length :], in_chunk + offset])
+        words = np.concatenate([words[1 - length :], ids[ids != BOUNDARY]])
         keys = _fingerprints(codes[words], slice(None, -length), slice(length, None))
         chosen = np.flatnonzero(keys <= highest)
-        found.append((keys[chosen], positions[chosen], positions[chosen + length - 1] + 1))
-        offset += len(ids)
-    return Passages(*map(np.concatenate, zip(*found, strict=True)))
+        found.append(keys[chosen])
+        firsts.append(chosen + offset)
+        offset += len(keys)
+    return Passages(np.concatenate(found), np.concatenate(firsts), length)
 
 
 def _codes(corpus: Corpus) -> np.ndarray:
-    codes = (word_codes(corpus.spool.words).astype(np.uint64) + np.uint64(1)) * np.uint64(_BASE)
+    """The checksum of each word, spread over 64 bits."""
+    codes = (corpus.spool.codes.astype(np.uint64) + np.uint64(1)) * np.uint64(_BASE)
     return np.asarray(codes ^ (codes >> np.uint64(29)))
 
 
 def _fingerprints(codes: np.ndarray, starts: np.ndarray | slice, stops: np.ndarray | slice) -> np.ndarray:
-    """Σ codes[i] · BASE^(i - start) over each range, modulo 2^64."""
-    powers, inverses = (np.cumprod(np.full(len(codes) + 1, pow(_BASE, sign, 2**64), np.uint64)) for sign in (1, -1))
-    sums = np.append(np.uint64(0), np.cumsum(codes * powers[:-1]))
-    return np.asarray((sums[stops] - sums[starts]) * inverses[starts])
+    """Σ codes[i] · BASE^(i - start) over each range, modulo 2^64.
+
+    Unlike `hashing.hash_step`, this rolls: with running sums, a passage costs the same however long it is.
+    """
+    sums = np.zeros(len(codes) + 1, np.uint64)
+    np.cumsum(codes * _powers(_BASE, len(codes)), out=sums[1:])
+    return np.asarray((sums[stops] - sums[starts]) * _powers(pow(_BASE, -1, 2**64), len(sums))[starts])
+
+
+def _powers(base: int, count: int) -> np.ndarray:
+    """base^1 to base^count, modulo 2^64. An outer product is several times as fast as one long `cumprod`."""
+    low = np.cumprod(np.full(1024, base, np.uint64))
+    high = low[-1] ** np.arange(count // len(low) + 1, dtype=np.uint64)
+    return np.outer(high, low).ravel()[:count]

@@ -17,7 +17,7 @@ from wordclust.text.reader import Text, open_text
 from wordclust.text.settings import TextSettings
 from wordclust.text.sources.arguments import Sentences, Settled, Source
 from wordclust.text.tokenizers.detection import is_raw
-from wordclust.text.vocabulary import Vocabulary, build_vocabulary
+from wordclust.text.vocabulary import Vocabulary, build_vocabulary, word_codes
 
 _KEPT_IN_MEMORY = 1 << 24  # bytes
 _CHUNK_TOKENS = 1 << 20
@@ -54,6 +54,11 @@ class Spool:
     def spans(self) -> np.ndarray:
         """Of a `Corpus` that is all of this spool, as one document."""
         return np.array([[0, self.size, 0]], np.int64)
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """A checksum of each word, by which the words of two texts can be compared."""
+        return word_codes(self.words)
 
     def read(self, start: int, stop: int) -> np.ndarray:
         """Never moves the file's offset, which threads and forked processes share."""

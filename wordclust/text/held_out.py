@@ -20,10 +20,11 @@ from wordclust.text.sources.documents import File, Table
 
 HELD_OUT_SHARE = 0.05
 HELD_OUT_TOKENS = 500_000  # enough to rank models, and a bound on the memory that held-out text takes
-_BLOCKS, _LARGEST_BLOCK = 200, 20_000
+_BLOCKS = 200  # so a held-out part has about ten, from all over the text
+_LARGEST_BLOCK = 20_000  # tokens, so that `HELD_OUT_TOKENS` are never from just a few places
 _SLACK = 1.25  # a document or a line may be held out whole if it is at most this many times the wanted size
 _NEVER_BROKEN = 50  # tokens: a line this short is a sentence, however small the corpus
-_SHORTEST_PIECE, _LONGEST_PIECE = 20, 1000  # of a line that is broken
+_SHORTEST_PIECE, _LONGEST_PIECE = 20, 1000  # of a line that is broken: a sentence's length, and a document's
 
 
 def without_held_out(
@@ -97,8 +98,10 @@ def _block_edges(corpus: Corpus, largest: float) -> np.ndarray:
     sentences, spans = stretches.sentence_edges(corpus), stretches.span_edges(corpus)
     # The edges at which a block may end.
     documents = np.append(spans[:-1][np.diff(corpus.spans[:, 2], prepend=-1) != 0], corpus.tokens)
-    in_large = np.diff(documents)[np.searchsorted(documents, sentences[:-1], "right") - 1] > largest
-    allowed = np.union1d(documents, sentences[:-1][in_large])
+    firsts = np.searchsorted(sentences, documents)
+    is_allowed = np.append(np.repeat(np.diff(documents) > largest, np.diff(firsts)), True)
+    is_allowed[firsts] = True
+    allowed = sentences[is_allowed]
     # Of those, the first at or after each multiple of the block size.
     multiples = np.arange(0, corpus.tokens, _block_size(corpus))
     return np.union1d(allowed[np.searchsorted(allowed, multiples)], [corpus.tokens])

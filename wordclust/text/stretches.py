@@ -13,7 +13,7 @@ from wordclust.runtime.parallel import blocks
 from wordclust.text.batch import BOUNDARY
 from wordclust.text.corpus import Corpus, Spool
 
-_LONGEST_SENTENCE = 200  # tokens; a longer line is a document
+_LONGEST_SENTENCE = 200  # tokens. A longer line is a document, and loses a copy that is only a part of it.
 _LINES_AT_A_TIME = 50_000
 
 
@@ -87,6 +87,8 @@ def select(corpus: Corpus, stretches: np.ndarray) -> Corpus:
 
 def remove(corpus: Corpus, stretches: np.ndarray, edges: np.ndarray) -> Corpus:
     """Without the lines between `edges` whose words all lie in `stretches`. A long line loses just what does."""
+    if not len(stretches):
+        return corpus
     lengths = np.diff(edges)
     words_covered = covered_before(stretches, edges[1:] - 1) - covered_before(stretches, edges[:-1])
     whole = between(edges, words_covered == lengths - 1)
@@ -97,9 +99,9 @@ def remove(corpus: Corpus, stretches: np.ndarray, edges: np.ndarray) -> Corpus:
     if not len(stretches):
         return corpus
     # A stretch that takes a sentence's last word takes its end too.
-    stretches = merged(stretches[:, 0], stretches[:, 1] + np.isin(stretches[:, 1] + 1, edges))
+    stretches = merged(stretches[:, 0], stretches[:, 1] + _are_edges(stretches[:, 1] + 1, edges))
     # A line that a stretch cuts into is ended there.
-    breaks = np.setdiff1d(stretches[:, 0], edges)
+    breaks = stretches[~_are_edges(stretches[:, 0], edges), 0]
     corpus = break_lines(corpus, breaks)
     # Each new sentence end shifts what follows it by one. What is kept is the gaps between the stretches.
     moved = stretches + np.searchsorted(breaks, stretches, "right")
@@ -136,3 +138,8 @@ def break_lines(corpus: Corpus, places: np.ndarray) -> Corpus:
     edges += np.searchsorted(places, edges)
     spans = np.column_stack([edges[:-1], edges[1:], corpus.spans[:, 2]])
     return replace(corpus, spool=Spool.of(corpus.spool.words, chunks()), spans=spans)
+
+
+def _are_edges(positions: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """`np.isin`, which is slow for not knowing that the `edges` are in order."""
+    return np.asarray(edges.take(edges.searchsorted(positions), mode="clip") == positions)

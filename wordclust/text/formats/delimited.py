@@ -13,7 +13,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from wordclust.runtime.errors import InputError, notices
-from wordclust.runtime.files import lines_of
+from wordclust.runtime.files import split_lines
 from wordclust.text.formats.records import BLOCK_ROWS, SAMPLE_ROWS, choose_field, is_called
 
 Row = list[str]
@@ -165,7 +165,7 @@ def _first_rows(chunk: str, delimiter: str) -> list[Row]:
 def _rows(chunks: Iterator[str], delimiter: str, name: str) -> Iterator[tuple[int, Row]]:
     """Each row, with the line on which it starts."""
     first = next(chunks)
-    lines = lines_of(chain([first], chunks))
+    lines = split_lines(chain([first], chunks))
     if delimiter not in ",;":
         # A program that escapes quotes leaves none alone in the middle of a cell.
         inside = rf'[^"\n{re.escape(delimiter)}]'

@@ -7,7 +7,7 @@ from itertools import chain, dropwhile, filterfalse, groupby
 from pathlib import Path
 
 from wordclust.runtime.errors import InputError
-from wordclust.runtime.files import lines_of, read_chunks
+from wordclust.runtime.files import read_chunks, split_lines
 
 Tagged = tuple[str, str]
 Sentence = list[list[str]]  # the cells of each line
@@ -49,7 +49,7 @@ def tagged_sentences(chunks: Iterable[str], name: str) -> Iterator[list[Tagged]]
     sample = _sample(first)
     width, place = _usual_width(sample), _word_column(sample)
     tag_place = 3 if place == 1 and width >= _CONLLU_COLUMNS else place + 1
-    for sentence in _sentences(lines_of(chain([first], chunks))):
+    for sentence in _sentences(split_lines(chain([first], chunks))):
         tagged = []
         for cells in sentence:
             if place and (cells[0].startswith("#") or _NOT_A_WORD.fullmatch(cells[0])):
@@ -75,7 +75,7 @@ def read_tagged(path: str, encoding: str) -> Iterator[Tagged]:
                 raise InputError(f"{path}: {word!r:.40} has no tag; write each word, a tab and its tag on a line")
             yield word, tag
         return
-    for number, line in dropwhile(lambda item: _NOT_TAGGED.match(item[1]), enumerate(lines_of(whole), 1)):
+    for number, line in dropwhile(lambda item: _NOT_TAGGED.match(item[1]), enumerate(split_lines(whole), 1)):
         for token in line.split():
             word, _, tag = token.rpartition("/")
             if not (word and tag):
