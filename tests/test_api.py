@@ -76,3 +76,8 @@ def test_examples_give_what_they_show(name):
 def test_importing_the_package_loads_nothing_else():
     code = "import sys, wordclust; print(*(name for name in sys.modules if name.startswith(('wordclust', 'num'))))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split() == ["wordclust"]
+
+
+def test_a_notebook_can_show_classes_that_only_an_experiment_made():
+    code = "import wordclust; wordclust.compare; from wordclust.classes.clustering import Clustering as C; "
+    subprocess.run([sys.executable, "-c", f"{code}assert C.notebook_view"], cwd=ROOT, check=True)

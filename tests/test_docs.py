@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import tomllib
 from dataclasses import fields
 from pathlib import Path
 
@@ -12,10 +13,11 @@ import sentencepiece
 import wordclust
 from tests.samples import ROOT, write_sentences
 from wordclust.cli.commands import COMMANDS
-from wordclust.cli.parser import make_parser, parse
+from wordclust.cli.main import make_parser, parse
 from wordclust.experiment.config import KEYS, read_config
 from wordclust.experiment.results import Findings, Row
 from wordclust.methods.settings import METHODS
+from wordclust.runtime.errors import EXTRAS, missing_extra
 from wordclust.text.sources import catalogue
 
 PAGES = sorted(path.relative_to(ROOT) for path in [*ROOT.glob("*.md"), *ROOT.glob("[cdr]*/*.md")])
@@ -135,6 +137,12 @@ def test_the_architecture_names_only_files_that_exist():
         f"{path.as_posix()}{'/' * path.is_dir()}" for top in ("wordclust", "tests") for path in (ROOT / top).rglob("*")
     ]
     assert not [name for name in names if "NAME" not in name and not any(path.endswith(f"/{name}") for path in paths)]
+
+
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_advice_installs_what_the_extra_would(extra):
+    declared = tomllib.loads(read("pyproject.toml"))["project"]["optional-dependencies"][extra]
+    assert shlex.split(str(missing_extra("it", extra)).partition(": ")[2]) == ["pip", "install", *declared]
 
 
 def test_the_references_are_whole():

@@ -18,12 +18,12 @@ _HOMES = {
     "api.classes": ("cluster", "read_classes", "apply_classes", "score_classes", "Clustering"),
     "api.plots": ("plot_perplexity", "plot_elbow", "plot_variance", "plot_map"),
     "api.words": ("draw_tree", "inspect_word"),
-    "api.models": ("train", "mix", "load_model", "evaluate"),
+    "api.models": ("train", "mix", "evaluate"),
     "api.experiments": ("compare", "run", "Result"),
     "text.corpus": ("Corpus",),
     "text.sources.arguments": ("Files", "Sentences"),
     "vectors.space": ("WordVectors",),
-    "lm.model": ("Model",),
+    "lm.model": ("Model", "load_model"),
     "lm.evaluation": ("Evaluation",),
     "report.inspect": ("Inspection",),
     "runtime.errors": ("InputError",),
@@ -32,13 +32,13 @@ _HOMES = {
 if TYPE_CHECKING:
     from wordclust.api.classes import apply_classes, cluster, read_classes, score_classes
     from wordclust.api.experiments import Result, compare, run
-    from wordclust.api.models import evaluate, load_model, mix, train
+    from wordclust.api.models import evaluate, mix, train
     from wordclust.api.plots import plot_elbow, plot_map, plot_perplexity, plot_variance
     from wordclust.api.text import count, read_corpus, read_vectors, word_vectors
     from wordclust.api.words import draw_tree, inspect_word
     from wordclust.classes.clustering import Clustering
     from wordclust.lm.evaluation import Evaluation
-    from wordclust.lm.model import Model
+    from wordclust.lm.model import Model, load_model
     from wordclust.report.inspect import Inspection
     from wordclust.runtime.errors import InputError
     from wordclust.text.corpus import Corpus

@@ -65,3 +65,19 @@ def test_it_runs_with_nowhere_to_cache(files, spawn):
     out, err = spawn("cluster train.txt --method random", nowhere).communicate()
     assert len(out.splitlines()) == 72
     assert b"compiling" in err
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("cluster weekdays", "a smaller input, or lower -k or --dims"),
+        ("train weekdays -o model", "a smaller input, or lower --memory or --order or --ngrams"),
+        ("count weekdays -o counts", "a smaller input"),
+    ],
+)
+def test_running_out_of_memory_names_only_the_commands_own_options(cli, monkeypatch, line, advice):
+    def exhaust(*arguments, **keywords):
+        raise MemoryError
+
+    monkeypatch.setitem(vars(wordclust), line.split()[0], exhaust)
+    assert cli.error(line).strip().endswith(f"out of memory: give {advice}")

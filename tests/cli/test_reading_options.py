@@ -52,3 +52,23 @@ def test_a_corpus_gives_bit_strings_in_python_as_in_apply(cli, files):
 
 def test_a_cut_off_below_one_is_told_its_minimum_alone(cli, files):
     assert "must be at least 1, not 0" in cli.error("cluster train.txt --min-count 0")
+
+
+@pytest.mark.parametrize(
+    ("tokens", "text", "advice"),
+    [
+        ("w e ▁ m e t ▁ a ▁ c a t", "we met", "--tokenize characters"),
+        ("w e ▁ m e t ▁ a ▁ c a t", "we met a cat", "--tokenize characters"),
+        ("▁we ▁me t", "we met", "--tokenizer"),
+        ("WE MET", "we met", "--uppercase"),
+        ("we met", "we, met.", "--tokenize speech"),
+        ("we , met .", "we, met.", "--tokenize prose"),
+        ("1 2 3", "we met", "check the text's language"),  # tokens of one letter are not always characters
+    ],
+)
+def test_eval_says_how_an_arpa_file_wants_its_text_read(cli, tokens, text, advice):
+    Path("tokens.txt").write_text(tokens, "utf-8")
+    Path("text.txt").write_text(text)
+    cli("train tokens.txt --tokenize whitespace --text-format text -o lm.arpa")
+    has_known_word = set(text.split()) & set(tokens.split())  # if so the advice is a warning, and otherwise an error
+    assert advice in cli("eval lm.arpa text.txt", status=0 if has_known_word else 2).err.splitlines()[-1]

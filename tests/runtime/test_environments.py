@@ -10,7 +10,7 @@ import pytest
 import wordclust
 from tests.samples import ROOT
 from wordclust.cli.commands import COMMANDS
-from wordclust.cli.parser import make_parser
+from wordclust.cli.main import make_parser
 from wordclust.runtime.errors import Flag, command_line
 from wordclust.runtime.parallel import cpu_quotas
 

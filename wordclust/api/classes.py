@@ -8,8 +8,7 @@ from typing import Any, Unpack
 from wordclust.api.keywords import ApplyKeywords, ClusterKeywords, ReadKeywords, ScoreKeywords, takes
 from wordclust.classes.apply import rewrite
 from wordclust.classes.assignment import Assignment
-from wordclust.classes.clustering import Classes as Classes
-from wordclust.classes.clustering import Clustering, as_clustering
+from wordclust.classes.clustering import Classes, Clustering, as_clustering
 from wordclust.classes.files.read import read_pins
 from wordclust.classes.metrics import changes, tag_accuracy
 from wordclust.classes.settings import ApplySettings, ReadSettings

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
-from wordclust.api.classes import Classes
+import wordclust.api.classes  # noqa: F401  (it lets a notebook show a result's classes as the explorer)
 from wordclust.api.keywords import CompareKeywords, Method, Sweep, ThreadKeywords, takes
+from wordclust.classes.clustering import Classes
 from wordclust.classes.settings import ReadSettings
 from wordclust.experiment.config import make_config, read_config
 from wordclust.experiment.results import Findings

@@ -1,23 +1,36 @@
-"""The settings that each public function takes as keywords: checked when it runs, and typed for editors.
+"""The settings that each public function takes as keywords.
 
-Defaults, bounds and help are declared in each package's settings.py. tests/test_api.py holds the names and types here
-to those declarations.
+A function names its groups of settings in `takes`, which checks each call, and gives `**settings` one of the types
+below, which editors and type checkers read. Defaults, bounds and help are declared in each package's settings.py, and
+tests/test_api.py holds the types here to those declarations.
 """
 
 import inspect
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar, cast
+from typing import Any, Protocol, TypeAlias, TypedDict, TypeVar, cast
 
 from wordclust.classes.settings import ReadFormat
-from wordclust.methods.settings import Covariance, Distance, Effort, Seeding
+from wordclust.lm.settings import Smoothing
+from wordclust.methods.settings import Covariance, Distance, Seeding
 from wordclust.report.settings import Linkage
 from wordclust.runtime.parallel import use_threads
-from wordclust.runtime.settings import Settings, Threaded, check_names, options_of
+from wordclust.runtime.settings import Effort, Settings, Threaded, check_names, options_of
 from wordclust.text.settings import Tagset, TextFormat, Tokenize
 from wordclust.vectors.settings import ContextKind, Weighting
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+Sweep: TypeAlias = T | Sequence[T]  # one value, or several to try
+
+
+class Estimator(Protocol):
+    """A clusterer in scikit-learn's style."""
+
+    def fit_predict(self, vectors: Any, /) -> Any: ...
+
+
+Method = str | Callable[..., Any] | Estimator
 
 
 def takes(*groups: type[Settings]) -> Callable[[F], F]:
@@ -44,19 +57,6 @@ def takes(*groups: type[Settings]) -> Callable[[F], F]:
         return cast(F, checked)
 
     return decorate
-
-
-class Estimator(Protocol):
-    """A clusterer in scikit-learn's style."""
-
-    def fit_predict(self, vectors: Any, /) -> Any: ...
-
-
-Method = str | Callable[..., Any] | Estimator
-Smoothing = Literal["kneser-ney", "witten-bell", "absolute", "add-k"]
-
-T = TypeVar("T")
-Sweep: TypeAlias = T | Sequence[T]
 
 
 class ThreadKeywords(TypedDict, total=False):

@@ -24,11 +24,8 @@ from wordclust.text.sources.arguments import Source, as_source, named_part
 from wordclust.text.vocabulary import Vocabulary, require_words
 
 if TYPE_CHECKING:
-    from wordclust.api.classes import Classes
-    from wordclust.classes.clustering import Clustering
+    from wordclust.classes.clustering import Classes, Clustering
     from wordclust.lm.backoff.estimate import Resources
-
-__all__ = ["evaluate", "load_model", "mix", "train"]
 
 
 @takes(TextSettings, TrainSettings, MemorySettings, ReadSettings, Seeded)

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
-from wordclust.api.classes import Classes, as_classes
+from wordclust.api.classes import as_classes
+from wordclust.classes.clustering import Classes
 from wordclust.experiment.results import MAPPED_WORDS, Findings, WordMap
 from wordclust.report.plots.canvas import styled
 from wordclust.report.plots.catalogue import figure

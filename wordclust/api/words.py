@@ -7,9 +7,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from wordclust.api.classes import Classes, as_classes
+from wordclust.api.classes import as_classes
 from wordclust.api.keywords import InspectKeywords, TreeKeywords, takes
-from wordclust.classes.clustering import Clustering
+from wordclust.classes.clustering import Classes, Clustering
 from wordclust.classes.settings import ReadSettings
 from wordclust.counts.sources import as_counts
 from wordclust.methods.settings import ClusterSettings

@@ -1,18 +1,22 @@
-"""cluster, apply, score, tree and inspect."""
+"""The commands on word classes, and on the counts and vectors that classes are found from.
 
+They call the public functions, which load on first use, so that `count` never pays for the clustering code.
+"""
+
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from wordclust.api.classes import apply_classes, cluster, score_classes
-from wordclust.classes.assignment import is_number
-from wordclust.classes.files.write import check_cats, written_names
+import wordclust
 from wordclust.classes.settings import WriteSettings
 from wordclust.cli.output import answer, deliver_lines, emit, emit_json, finish, output_path, paths
-from wordclust.runtime.errors import Flag, notices
+from wordclust.lm.settings import TopSettings
+from wordclust.runtime.errors import EXTRAS, Flag, InputError, notices
 from wordclust.runtime.terminal import align
 from wordclust.text.batch import UNKNOWN
+from wordclust.text.sources.catalogue import CATALOGUE
 
 _SCORES = {
     "k": ("classes", "{:,}"),
@@ -35,12 +39,15 @@ _MOST_SHOWN = 10  # splits, and merges
 
 
 def cluster_command(arguments: Namespace) -> None:
+    from wordclust.classes.assignment import is_number
+    from wordclust.classes.files.write import check_cats, written_names
+
     output = output_path(arguments, arguments.corpus, arguments.init, arguments.pin, arguments.vectors)
     format = WriteSettings(format=arguments.settings.pop("format", None)).format_of(output)
     if output and format == "mkcls":
         check_cats(output)
     inputs = {name: getattr(arguments, name) for name in ("init", "pin", "vectors", "scheduler")}
-    classes = cluster(paths(arguments.corpus), **inputs, **arguments.settings)
+    classes = wordclust.cluster(paths(arguments.corpus), **inputs, **arguments.settings)
     facts: dict[str, Any] = {"method": classes.method, "k": classes.k, "words": len(classes), "ami": classes.ami}
     summary = "{words:,} words in {k:,} classes by {method}".format(**facts)
     if classes.ami is not None:
@@ -59,13 +66,13 @@ def cluster_command(arguments: Namespace) -> None:
 def apply_command(arguments: Namespace) -> None:
     output = output_path(arguments, arguments.classes, arguments.text, arguments.corpus)
     corpus = paths(arguments.corpus)
-    lines = apply_classes(arguments.classes, paths(arguments.text), corpus=corpus, **arguments.settings)
+    lines = wordclust.apply_classes(arguments.classes, paths(arguments.text), corpus=corpus, **arguments.settings)
     deliver_lines(arguments, lines, output, f"applied {arguments.classes}")
 
 
 def score_command(arguments: Namespace) -> None:
     corpus = paths(arguments.text + (arguments.corpus or []))
-    scores = score_classes(
+    scores = wordclust.score_classes(
         arguments.classes, corpus, against=arguments.against, tagged=arguments.tagged, **arguments.settings
     )
     rows = [[_SCORES[key][0], _SCORES[key][1].format(value)] for key, value in scores.items() if key in _SCORES]
@@ -86,6 +93,9 @@ def _changes(scores: dict[str, Any]) -> Iterator[str]:
         more = f" … ({part['size']:,} words)" if part["size"] > len(part["words"]) else ""
         return " ".join(part["words"]) + more
 
+    def times(count: int | None) -> str:
+        return f"{count:,} times" if count else ""
+
     kinds = (("Split", scores["splits"], "from", "to", "->"), ("Merged", scores["merges"], "to", "from", "<-"))
     for title, groups, whole, side, arrow in kinds:
         if groups:
@@ -99,23 +109,15 @@ def _changes(scores: dict[str, Any]) -> Iterator[str]:
     if scores["moved"]:
         yield "\nMoved, commonest first\n"
         rows = [
-            [
-                move["word"],
-                f"{move['count']:,} times" if move["count"] else "",
-                called(move, "from"),
-                "->",
-                called(move, "to"),
-            ]
+            [move["word"], times(move["count"]), called(move, "from"), "->", called(move, "to")]
             for move in scores["moved"]
         ]
         yield from (f"  {line}" for line in align(rows, left=5))
 
 
 def tree_command(arguments: Namespace) -> None:
-    from wordclust.api.words import draw_tree
-
-    corpus = paths(arguments.corpus)
-    text = draw_tree(arguments.classes, arguments.output, corpus=corpus, words=arguments.words, **arguments.settings)
+    inputs = {"corpus": paths(arguments.corpus), "words": arguments.words}
+    text = wordclust.draw_tree(arguments.classes, arguments.output, **inputs, **arguments.settings)
     if text is None:
         finish(arguments, {}, f"drew the tree of {arguments.classes or 'the chosen words'}", [arguments.output])
     elif arguments.json:
@@ -125,10 +127,57 @@ def tree_command(arguments: Namespace) -> None:
 
 
 def inspect_command(arguments: Namespace) -> None:
-    from wordclust.api.words import inspect_word
-
-    found = inspect_word(arguments.classes, arguments.word, paths(arguments.corpus), **arguments.settings)
+    found = wordclust.inspect_word(arguments.classes, arguments.word, paths(arguments.corpus), **arguments.settings)
     if arguments.json:
         emit_json(asdict(found))
     else:
         emit(f"{found}\n")
+
+
+def count_command(arguments: Namespace) -> None:
+    output = "/dev/stdout" if arguments.output == "-" else arguments.output
+    counts = wordclust.count(paths(arguments.corpus), output, scheduler=arguments.scheduler, **arguments.settings)
+    vocabulary = counts.vocabulary
+    facts = {"tokens": int(vocabulary.counts.sum()), "words": len(vocabulary.words) - 1, "pairs": counts.bigrams.nnz}
+    summary = "{tokens:,} tokens, {words:,} word types, {pairs:,} distinct bigrams".format(**facts)
+    finish(arguments, facts, summary, [output])
+
+
+def vectors_command(arguments: Namespace) -> None:
+    from wordclust.vectors import word2vec
+
+    output, binary = output_path(arguments, arguments.corpus), arguments.settings.pop("binary", False)
+    if output is None and (arguments.json or (binary and sys.stdout.isatty())):
+        raise InputError("these vectors need a file: give ", Flag("output"))
+    vectors = wordclust.word_vectors(paths(arguments.corpus), **arguments.settings)
+    if output:
+        vectors.save(output, binary)
+    elif binary:
+        sys.stdout.buffer.writelines(word2vec.encode(vectors.words, vectors.matrix, binary))
+    else:
+        emit(piece.decode() for piece in word2vec.encode(vectors.words, vectors.matrix, binary))
+    retained = float(vectors.pca.explained_variance_ratio.sum()) if vectors.pca else 1.0
+    facts = {"words": len(vectors), "dims": vectors.matrix.shape[1], "retained_variance": retained}
+    summary = "{words:,} words in {dims:,} dimensions, which retain {retained_variance:.1%} of the variance"
+    finish(arguments, facts, summary.format(**facts), [output] if output else [])
+
+
+def similar_command(arguments: Namespace) -> None:
+    nearest = wordclust.read_vectors(arguments.vectors).similar(
+        arguments.word, TopSettings.take(arguments.settings).top
+    )
+    value = [{"word": word, "cosine": cosine} for word, cosine in nearest]
+    answer(arguments, value, [[word, f"{cosine:.3f}"] for word, cosine in nearest])
+
+
+def corpora_command(arguments: Namespace) -> None:
+    value = [
+        {"name": name, "installed": entry.folder() is not None, "parts": entry.parts, "description": entry.description}
+        for name, entry in CATALOGUE.items()
+    ]
+    table = [
+        [name, "installed" if entry.folder() else f"pip install {EXTRAS['corpora']}", entry.description]
+        for name, entry in CATALOGUE.items()
+    ]
+    table.append(["nltk:NAME", "python -m nltk.downloader NAME", "any NLTK corpus with sentences, such as nltk:brown"])
+    answer(arguments, value, table, left=3)

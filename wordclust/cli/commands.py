@@ -1,4 +1,4 @@
-"""Every command's arguments, settings and help. Command X is carried out by `X_command` in its module."""
+"""Every command's arguments, settings and help. `X_command`, in classes.py or models.py, carries out command X."""
 
 from typing import Any, NamedTuple
 
@@ -30,7 +30,6 @@ class Argument(NamedTuple):
 
 class Command(NamedTuple):
     name: str
-    module: str
     summary: str
     arguments: list[Argument]
     groups: list[type[Settings]]
@@ -58,13 +57,12 @@ BACKGROUND = Argument(
 SCHEDULER = Argument("--scheduler", "ADDRESS", "spread the work over this Dask cluster, such as tcp://host:8786")
 TO_FILE = Argument("-o --output", "FILE", "write here, not to stdout; .gz, .bz2, .xz and .zst are compressed")
 TO_FOLDER = Argument("-o --output", "DIR", "folder for the report, tables and class files (default: results/NAME)")
-_VOCAB = Argument("--vocab", "FILE", "a fixed vocabulary: the first field of each line, as in a pronouncing lexicon")
-_OUTPUT = Argument("-o --output", "MODEL", "the model file to write; NAME.arpa is an ARPA file", {"required": True})
+VOCAB = Argument("--vocab", "FILE", "a fixed vocabulary: the first field of each line, as in a pronouncing lexicon")
+TO_MODEL = Argument("-o --output", "MODEL", "the model file to write; NAME.arpa is an ARPA file", {"required": True})
 
-COMMANDS = [
+CLASS_COMMANDS = [
     Command(
         "compare",
-        "experiments",
         "rank clustering methods by the held-out perplexity of the models that their classes smooth",
         [
             CORPUS,
@@ -92,7 +90,6 @@ COMMANDS = [
     ),
     Command(
         "run",
-        "experiments",
         "run or resume the experiment that a config describes",
         [Argument("config", "CONFIG", "a TOML file; the config.toml that compare writes is one"), TO_FOLDER, SCHEDULER],
         [],
@@ -100,7 +97,6 @@ COMMANDS = [
     ),
     Command(
         "cluster",
-        "classes",
         "find word classes",
         [
             COUNTED._replace(options={"nargs": "*"}),
@@ -119,7 +115,6 @@ COMMANDS = [
     ),
     Command(
         "apply",
-        "classes",
         "rewrite text as classes or bit strings, line for line",
         [CLASSES, TEXT, ITS_CORPUS, TO_FILE],
         [ApplySettings, TextSettings, ReadSettings],
@@ -127,7 +122,6 @@ COMMANDS = [
     ),
     Command(
         "score",
-        "classes",
         "measure classes against a corpus, other classes or tags",
         [
             CLASSES,
@@ -141,7 +135,6 @@ COMMANDS = [
     ),
     Command(
         "tree",
-        "classes",
         "draw the dendrogram above some classes, or of chosen words",
         [
             CLASSES._replace(options={"nargs": "?"}),
@@ -158,7 +151,6 @@ COMMANDS = [
     ),
     Command(
         "inspect",
-        "classes",
         "show why a word is in its class",
         [
             CLASSES,
@@ -169,17 +161,41 @@ COMMANDS = [
         ["inspect news.tsv monday --corpus news.txt"],
     ),
     Command(
+        "count",
+        "store word pair counts, which cluster and vectors take as a corpus; or add count files up",
+        [COUNTED, Argument("-o --output", "FILE", "the count file to write", {"required": True}), SCHEDULER],
+        [WindowSettings, TextSettings],
+        ["count news.txt -o news.counts", "count 2024.counts 2025.counts -o both.counts"],
+    ),
+    Command(
+        "vectors",
+        "write PCA word vectors in word2vec's format",
+        [COUNTED, TO_FILE],
+        [VectorSettings, VectorFileSettings, TextSettings],
+        ["vectors news.txt --dims 50 -o news.vec", "vectors news.txt --variance 0.9 -o news.bin"],
+    ),
+    Command(
+        "similar",
+        "list a word's nearest neighbours by cosine",
+        [Argument("vectors", "VECTORS", "a word2vec or GloVe file"), Argument("word", "WORD", "the word")],
+        [TopSettings],
+        ["similar news.vec monday"],
+    ),
+    Command("corpora", "list the named corpora", [], [], ["corpora"]),
+]
+
+MODEL_COMMANDS = [
+    Command(
         "train",
-        "models",
         "train a language model: plain Kneser-Ney, or smoothed with classes",
         [
             CORPUS,
             VALID,
             Argument("--classes", "FILE", "smooth with these classes; may be repeated", {"action": "append"}),
             BACKGROUND,
-            _VOCAB,
+            VOCAB,
             SCHEDULER,
-            _OUTPUT,
+            TO_MODEL,
         ],
         [DistillSettings, TrainSettings, TextSettings, ReadSettings],
         [
@@ -190,14 +206,13 @@ COMMANDS = [
     ),
     Command(
         "mix",
-        "models",
         "interpolate models or ARPA files, add words to one, or cut one down to a vocabulary",
         [
             MODEL._replace(flags="models", options={"nargs": "+"}),
             Argument("--weights", "LIST", "a weight for each model, such as 0.7,0.3 (default: equal ones)"),
             Argument("--valid", "TEXT", "text to fit the weights on"),
-            _VOCAB,
-            _OUTPUT,
+            VOCAB,
+            TO_MODEL,
         ],
         [DistillSettings, TokenSettings],
         [
@@ -207,20 +222,18 @@ COMMANDS = [
     ),
     Command(
         "eval",
-        "evaluation",
         "measure a model's perplexity on text, which is tokenized as the model's own was",
         [
             MODEL,
             TEXT,
             Argument("--per-sentence", None, "print log10 p, tokens, unknown words and perplexity for each line"),
-            Argument("--per-token", None, "print each token and its log10 p"),
+            Argument("--per-token", None, "print each token, its log10 p and the number of its line"),
         ],
         [TokenSettings],
         ["eval news.model test.txt", "eval news.model candidates.txt --per-sentence"],
     ),
     Command(
         "predict",
-        "models",
         "list the likeliest next words, and where their probability comes from",
         [
             MODEL,
@@ -232,7 +245,6 @@ COMMANDS = [
     ),
     Command(
         "sample",
-        "models",
         "draw sentences from a model",
         [MODEL, TO_FILE],
         [SampleSettings],
@@ -240,7 +252,6 @@ COMMANDS = [
     ),
     Command(
         "export",
-        "models",
         "write any model as an ARPA file for a decoder: a plain one exactly, and a mixture as the nearest n-gram",
         [
             MODEL,
@@ -252,29 +263,6 @@ COMMANDS = [
         [ExportSettings, TokenSettings],
         ["export plain.model -o plain.arpa", "export plain.model --ngrams 8000 --valid valid.txt -o small.arpa"],
     ),
-    Command(
-        "count",
-        "text",
-        "store word pair counts, which cluster and vectors take as a corpus; or add count files up",
-        [COUNTED, Argument("-o --output", "FILE", "the count file to write", {"required": True}), SCHEDULER],
-        [WindowSettings, TextSettings],
-        ["count news.txt -o news.counts", "count 2024.counts 2025.counts -o both.counts"],
-    ),
-    Command(
-        "vectors",
-        "text",
-        "write PCA word vectors in word2vec's format",
-        [COUNTED, TO_FILE],
-        [VectorSettings, VectorFileSettings, TextSettings],
-        ["vectors news.txt --dims 50 -o news.vec", "vectors news.txt --variance 0.9 -o news.bin"],
-    ),
-    Command(
-        "similar",
-        "text",
-        "list a word's nearest neighbours by cosine",
-        [Argument("vectors", "VECTORS", "a word2vec or GloVe file"), Argument("word", "WORD", "the word")],
-        [TopSettings],
-        ["similar news.vec monday"],
-    ),
-    Command("corpora", "text", "list the named corpora", [], [], ["corpora"]),
 ]
+
+COMMANDS = CLASS_COMMANDS + MODEL_COMMANDS

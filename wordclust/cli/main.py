@@ -1,25 +1,35 @@
-"""The entry point: one command, its errors as one line, and Ctrl-C at any moment."""
+"""The entry point: parse a command line, carry it out, show an error as one line, and stop at Ctrl-C at any moment.
 
+Options are made from the settings' own declarations. Nothing heavy is imported until the line is known to be good.
+"""
+
+import argparse
 import gc
 import logging
 import os
 import signal
 import sys
+import textwrap
 import threading
 import traceback
-from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from wordclust.cli.commands import Command
-from wordclust.cli.parser import parse
-from wordclust.runtime.errors import InputError, command_line, notices, printable
+from wordclust import __version__
+from wordclust.cli.commands import CLASS_COMMANDS, COMMANDS, MODEL_COMMANDS, Command
+from wordclust.runtime.errors import Flag, InputError, command_line, notices, printable, suggest
 from wordclust.runtime.memory import return_large_blocks
+from wordclust.runtime.settings import Option, Threaded, options_of
 
 _GC_OBJECTS = 300_000  # between collections; imports alone make that many, and almost no garbage
 _STACK_BYTES = 8 << 20  # the compiler recurses deeply, and some systems give threads little
+_MEMORY_SETTINGS = ("memory", "order", "ngrams", "k", "dims")  # a lower value of each takes less memory
+_WORD_ARGUMENTS = ("word", "words", "context")  # these are text, not paths
+_SECTIONS = ("", "classes", "language model", "vectors", "reading text")
+_METAVARS = {int: "N", float: "X", str: "NAME"}
+_OWN_METAVARS = {"word": "WORD", "memory": "SIZE", "numbers": "LANGUAGE", "tokenizer": "FILE"}
 
 
 def main() -> NoReturn:
@@ -55,8 +65,7 @@ def run(argv: Sequence[str]) -> int:
     notices.setLevel(logging.INFO)
     try:
         with suppress(SystemExit):  # --help
-            command, arguments = parse(argv)
-            _carry_out(command, arguments)
+            _carry_out(*parse(argv))
         sys.stdout.flush()
     except BrokenPipeError:
         pass
@@ -66,19 +75,22 @@ def run(argv: Sequence[str]) -> int:
     except OSError as error:
         notices.error("wordclust: error: %s: %s", error.filename or "the output", error.strerror or error)
         return 2
-    except MemoryError:
-        notices.error("wordclust: error: out of memory: use less text, a higher --min-count, a smaller -k or --order")
-        return 2
     finally:
         notices.removeHandler(handler)
     return 0
 
 
-def _carry_out(command: Command, arguments: Namespace) -> None:
+def _carry_out(command: Command, arguments: argparse.Namespace) -> None:
     from wordclust.runtime.parallel import use_threads
 
-    with use_threads(arguments.settings.pop("threads", None)):
-        getattr(import_module(f"wordclust.cli.{command.module}"), f"{command.name}_command")(arguments)
+    module = "models" if command in MODEL_COMMANDS else "classes"
+    module = "experiments" if command.name in ("compare", "run") else module
+    try:
+        with use_threads(arguments.settings.pop("threads", None)):
+            getattr(import_module(f"wordclust.cli.{module}"), f"{command.name}_command")(arguments)
+    except MemoryError:
+        flags = " or ".join(str(Flag(name)) for name in _MEMORY_SETTINGS if name in _options(command))
+        raise InputError("out of memory: give a smaller input", flags and f", or lower {flags}") from None
 
 
 class _Printable(logging.Formatter):
@@ -92,3 +104,114 @@ def _exit(status: int) -> NoReturn:
         with suppress(AttributeError, OSError):  # it may be half imported
             files.discard_unfinished()
     os._exit(status)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def parse(argv: Sequence[str]) -> tuple[Command, argparse.Namespace]:
+    """The namespace's `settings` holds only those that were given, so that defaults stay where they are declared."""
+    commands = {command.name: command for command in COMMANDS}
+    if not argv or argv[0] in ("-h", "--help", "help", "--version"):
+        print(f"wordclust {__version__}" if "--version" in argv[:1] else _overview())
+        raise SystemExit
+    if argv[0] not in commands:
+        raise InputError(f"there is no command {argv[0]!r}: {suggest(argv[0], commands)}")
+    command = commands[argv[0]]
+    parser = make_parser(command)
+    arguments, unknown = parser.parse_known_args(argv[1:])
+    if unknown and not unknown[0].startswith("-"):
+        arguments, unknown = parser.parse_known_intermixed_args(argv[1:])
+    if unknown:
+        remedy = suggest(unknown[0].partition("=")[0], _flags(parser), f"see {parser.prog} --help")
+        if owners := [c.name for c in COMMANDS if unknown[0].partition("=")[0] in _flags(make_parser(c))]:
+            remedy = f"it is an option of {', '.join(owners)}"
+        raise InputError(f"{command.name} does not take {unknown[0]}: {remedy}")
+    values = vars(arguments)
+    for name in _WORD_ARGUMENTS:  # under an ASCII locale, Python leaves other bytes undecoded
+        if values.get(name):
+            values[name] = os.fsencode(values[name]).decode(errors="replace")
+    arguments.settings = {name: values.pop(name) for name in _options(command) if name in values}
+    return command, arguments
+
+
+def _overview() -> str:
+    text = "usage: wordclust COMMAND ...\n\nWord classes from text, and n-gram language models smoothed with them.\n"
+    for title, commands in (("word classes", CLASS_COMMANDS), ("language models", MODEL_COMMANDS)):
+        text += f"\n{title}:\n"
+        for name, summary, *_ in commands:
+            text += textwrap.fill(summary, 100, initial_indent=f"  {name:9}", subsequent_indent=" " * 11) + "\n"
+    return text + "\nexamples:\n  wordclust compare weekdays\n  wordclust cluster --help"
+
+
+def make_parser(command: Command) -> argparse.ArgumentParser:
+    positional = [argument for argument in command.arguments if not argument.flags.startswith("-")]
+    required = [argument for argument in command.arguments if argument.options.get("required")]
+    usage = [
+        {"+": "{}...", "*": "[{}...]", "?": "[{}]"}.get(a.options.get("nargs", ""), "{}").format(a.metavar)
+        for a in positional
+    ]
+    sweeps = "\nAny setting that takes a value takes a list, such as -k 50,200." if command.sweeps else ""
+    parser = _Parser(
+        prog=f"wordclust {command.name}",
+        usage=" ".join(["%(prog)s", *usage, *(f"-o {argument.metavar}" for argument in required), "[options]"]),
+        description=f"{command.summary[0].upper()}{command.summary[1:]}.{sweeps}",
+        epilog="examples:\n" + "".join(f"  wordclust {example}\n" for example in command.examples),
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=30),
+        allow_abbrev=False,
+    )
+    for flags, metavar, help, options in command.arguments:
+        kind: dict[str, Any] = {"metavar": metavar} if metavar else {"action": "store_true"}
+        parser.add_argument(*flags.split(), help=help, **kind, **options)
+    parser.add_argument("--json", action="store_true", help="print one JSON value, and nothing else, on stdout")
+    sections: dict[str, Any] = {}
+    for option in _options(command).values():
+        if option.section not in sections:
+            sections[option.section] = parser.add_argument_group(option.section) if option.section else parser
+        if command.name in ("eval", "export", "mix") and option.name == "tokenize":
+            option = option._replace(default=None, help=f"{option.help} (default: the model's)")
+        _add_option(sections[option.section], option, command.sweeps and option.name != "threads")
+    return parser
+
+
+def _flags(parser: argparse.ArgumentParser) -> list[str]:
+    return [flag for action in parser._actions for flag in action.option_strings]
+
+
+def _options(command: Command) -> dict[str, Option]:
+    options = options_of(Threaded, *command.groups)
+    if command.sweeps:
+        del options["method"]  # --methods takes more names than this does
+    return dict(sorted(options.items(), key=lambda item: _SECTIONS.index(item[1].section)))
+
+
+def _add_option(section: Any, option: Option, sweeps: bool) -> None:
+    flag, help = "--" + option.name.replace("_", "-"), option.help.replace("%", "%%")
+    flags = [f"-{option.name}", flag] if len(option.name) == 1 else [flag]
+    if option.default is True:
+        help += " (on by default)"
+        section.add_argument(flag, action=argparse.BooleanOptionalAction, default=argparse.SUPPRESS, help=help)
+    elif option.kind is bool:
+        section.add_argument(flag, action="store_true", default=argparse.SUPPRESS, help=help)
+    else:
+        help += "" if option.default is None else f" (default: {option.default})"
+        metavar = "|".join(option.choices) or _OWN_METAVARS.get(option.name, _METAVARS[option.kind])
+        section.add_argument(
+            *flags, type=_converter(option, sweeps), metavar=metavar, default=argparse.SUPPRESS, help=help
+        )
+
+
+def _converter(option: Option, sweeps: bool) -> Callable[[str], Any]:
+    def one(text: str) -> Any:
+        try:
+            value = option.kind(text)
+        except ValueError:
+            value = text
+        try:
+            return option.check(value)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(error) from None
+
+    return (lambda text: [one(part.strip()) for part in text.split(",")]) if sweeps else one

@@ -1,7 +1,7 @@
 """Perplexity, and the signature that says which figures may be compared. docs/perplexity.md has the rules."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,7 +44,9 @@ def summarize(
     # Tokens and their summed log10 probabilities, by whether the bigram was seen and by word.
     tokens, logs = np.zeros((2, outcomes), np.int64), np.zeros((2, outcomes))
     text, has_bigrams = hashlib.sha256(), False
+    words: list[str] = []
     for scored in stream:
+        words = scored.batch.words
         has_bigrams = scored.seen_bigram is not None
         cells = scored.ids if scored.seen_bigram is None else scored.ids + outcomes * scored.seen_bigram
         np.add.at(tokens.reshape(-1), cells, 1)
@@ -53,7 +55,7 @@ def summarize(
 
     by_word = tokens.sum(axis=0)
     if strict:
-        require_known_words(by_word, vocabulary, name)
+        require_known_words(by_word, vocabulary, name, words[1:])
 
     def perplexity(*where: object) -> float | None:
         count = tokens[where].sum()  # type: ignore[index]
@@ -79,11 +81,33 @@ def summarize(
     )
 
 
-def require_known_words(counts: np.ndarray, vocabulary: Vocabulary, name: str) -> None:
-    """Refuse a held-out text, given its count of each outcome, that would score well on its sentence ends alone."""
+def require_known_words(counts: np.ndarray, vocabulary: Vocabulary, name: str, words: Sequence[str] = ()) -> None:
+    """Refuse a held-out text, given its count of each outcome, that would score well on its sentence ends alone.
+
+    `words` are some of its words, from which the message tells the cause.
+    """
     if not counts.any():
         raise InputError(f"{name} is empty: give text to score")
     if counts.sum() == counts[BOUNDARY] + counts[vocabulary.unknown]:
-        is_upper = "".join(vocabulary.words[1:100]).replace(UNKNOWN, "").isupper()
-        case = Flag("uppercase" if is_upper else "lowercase", True)
-        raise InputError(f"{name} has only words unseen in training: check its language, or try ", case)
+        raise InputError(f"{name} has only words unseen in training: ", *likely_cause(words, vocabulary))
+
+
+def likely_cause(unknown: Sequence[str], vocabulary: Vocabulary) -> tuple[str, Flag]:
+    """Why a model lacks so many words, of which `unknown` is a sample. An ARPA file does not say how to read text."""
+
+    def mostly_known(words: list[str]) -> bool:
+        return 2 * sum(word in vocabulary.ids and word != UNKNOWN for word in words) > len(words)
+
+    listed = [word for word in vocabulary.words[1:] if word != UNKNOWN]
+    if all(len(word) == 1 for word in listed) and mostly_known([*"".join(unknown)]):
+        return "the model's tokens are characters, so give ", Flag("tokenize", "characters")
+    if any(word[0] == "▁" and word[1:] for word in listed) and not any("▁" in word for word in unknown):
+        return "the model's tokens are SentencePiece's, so give its model as ", Flag("tokenizer")
+    if mostly_known([word.lower() for word in unknown]):
+        return "the model's words are in lower case, so give ", Flag("lowercase", True)
+    if mostly_known([word.upper() for word in unknown]):
+        return "the model's words are in capitals, so give ", Flag("uppercase", True)
+    if mostly_known([word.strip(".,;:!?\"'()“”") for word in unknown]):
+        tokenize = "prose" if "." in vocabulary.ids or "," in vocabulary.ids else "speech"
+        return "punctuation clings to the text's words, so give ", Flag("tokenize", tokenize)
+    return "check the text's language and case, the size of the model's vocabulary, and ", Flag("tokenize")

@@ -10,9 +10,10 @@ from wordclust.lm.files.model_file import read_model, write_model
 from wordclust.lm.mixture.mixture import Mixture
 from wordclust.lm.schema import ModelRecord
 from wordclust.lm.scoring import Scored, Scorer
-from wordclust.lm.settings import Effort, ExportSettings, SampleSettings, TopSettings, TrainSettings, is_arpa_name
+from wordclust.lm.settings import ExportSettings, SampleSettings, TopSettings, TrainSettings, is_arpa_name
 from wordclust.runtime.files import PathLike
 from wordclust.runtime.parallel import blocks
+from wordclust.runtime.settings import Effort
 from wordclust.text.batch import BOUNDARY, Batch
 from wordclust.text.corpus import Corpus, as_held_out
 from wordclust.text.reader import Text, sentence_batches

@@ -7,11 +7,11 @@ from typing import Literal
 
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.memory import parse_size
-from wordclust.runtime.settings import Seeded, Settings, setting
+from wordclust.runtime.settings import Effort, Seeded, Settings, setting
 
 MOST_ORDER = 10
 
-Effort = Literal["fast", "normal", "best"]
+Smoothing = Literal["kneser-ney", "witten-bell", "absolute", "add-k"]
 
 
 def is_arpa_name(path: str | os.PathLike[str]) -> bool:
@@ -24,9 +24,7 @@ class ModelSettings(Settings):
     section = "language model"
 
     order: int = setting(2, "n-gram order, for words and for classes", 1, MOST_ORDER)
-    smoothing: Literal["kneser-ney", "witten-bell", "absolute", "add-k"] = setting(
-        "kneser-ney", "interpolated modified Kneser-Ney, or a baseline for teaching"
-    )
+    smoothing: Smoothing = setting("kneser-ney", "interpolated modified Kneser-Ney, or a baseline for teaching")
     add: float = setting(1.0, "what add-k adds to every count", 1e-9, 1000)
     soft: bool = setting(True, "learn from soft memberships too, where the classes have them")
     cache: bool = setting(False, "add a decaying cache of the words and classes already scored")

@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from wordclust.runtime.settings import Seeded, setting
+from wordclust.runtime.settings import Effort, Seeded, setting
 from wordclust.vectors.settings import VectorSettings
 
-Effort = Literal["fast", "normal", "best"]
 Distance = Literal["cosine", "euclidean"]
 Seeding = Literal["k-means++", "random"]
 Covariance = Literal["spherical", "diagonal", "tied", "full"]

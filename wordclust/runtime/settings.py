@@ -13,6 +13,8 @@ import msgspec
 
 from wordclust.runtime.errors import InputError, suggest
 
+Effort = Literal["fast", "normal", "best"]  # of a search for classes, an ensemble or an export
+
 
 class Option(NamedTuple):
     """What is known of one setting."""
