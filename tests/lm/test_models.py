@@ -15,7 +15,6 @@ from wordclust import InputError
 from wordclust.lm import scoring
 from wordclust.lm.backoff import index
 from wordclust.lm.mixture import fit, mixture
-from wordclust.lm.mixture import sample as sampling
 from wordclust.lm.mixture.components.soft import train_soft
 from wordclust.lm.mixture.fit import fit_network, fixed_weights
 from wordclust.lm.mixture.mixture import as_contexts
@@ -175,7 +174,7 @@ def test_sampled_sentences_are_seeded_and_start_as_the_model_says(model):
 
 
 def test_a_long_sample_does_not_repeat_itself(text, monkeypatch):
-    monkeypatch.setattr(sampling, "_SIDE_BY_SIDE", 50)
+    monkeypatch.setattr(mixture, "_SIDE_BY_SIDE", 50)
     sentences = wordclust.train(text).sample(120)
     assert len(sentences) == 120
     assert sentences[:50] != sentences[50:100]

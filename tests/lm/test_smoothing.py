@@ -6,7 +6,7 @@ import pytest
 import wordclust
 from tests.reference.ngrams import NaiveModel, recent
 from tests.samples import grammar_text
-from wordclust.counts import ngrams as shards
+from wordclust.counts import ngrams
 from wordclust.lm.mixture.components.cache import Cache
 from wordclust.lm.query import Contexts, Scores
 from wordclust.lm.schema import CacheRecord
@@ -50,7 +50,7 @@ def test_small_shards_on_disk_give_the_same_model(order, smoothing, monkeypatch)
     """With 20 rows to a shard, common words are cut into several, and rare ones share one."""
     settings = {"order": order, "smoothing": smoothing, "classes": wordclust.cluster(TRAIN, 4)}
     wordclust.train(TRAIN, **settings).save("whole")
-    monkeypatch.setattr(shards.deal, "__defaults__", (20,))
+    monkeypatch.setattr(ngrams, "_SHARD_ROWS", 20)
     spilled = wordclust.train(TRAIN, memory="1K", **settings)
     assert not spilled.mixture.ngrams[0].table.levels[0].values.flags.writeable  # it is mapped
     spilled.save("spilled")
