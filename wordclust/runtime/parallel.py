@@ -19,15 +19,22 @@ R = TypeVar("R")
 
 CGROUP_MEMBERSHIP, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
-_threads: ContextVar[int | None] = ContextVar("threads", default=None)
 _blas_lock = threading.Lock()
 _blas_limit = ExitStack()
 _blas_users = 0
 
 
-def thread_count() -> int:
+def _cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _threads.get() or min([cores or 1, *cpu_quotas()])
+    return min([cores or 1, *cpu_quotas()])
+
+
+_limit: ContextVar[Callable[[], int]] = ContextVar("threads", default=_cores)
+
+
+def thread_count() -> int:
+    """How many threads the caller may use now. For a task of a scheduler, that changes as others start and finish."""
+    return _limit.get()()
 
 
 @cache
@@ -53,18 +60,17 @@ def cgroup_numbers(membership: Path, root: Path, controller: str, v1: list[str],
 @contextmanager
 def use_threads(count: int | None) -> Iterator[None]:
     """Limit the work inside the block to `count` threads; None keeps the present limit."""
-    token = _threads.set(count or _threads.get())
+    token = _limit.set((lambda: count) if count else _limit.get())
     try:
         yield
     finally:
-        _threads.reset(token)
+        _limit.reset(token)
 
 
 @contextmanager
-def thread_pool(tasks: int | None = None) -> Iterator[ThreadPoolExecutor]:
-    """A pool whose queue is dropped on an error or Ctrl-C. Only few `tasks` may start threads of their own."""
-    each = max(1, thread_count() // (tasks or thread_count()))
-    pool = ThreadPoolExecutor(thread_count(), initializer=_threads.set, initargs=(each,))
+def thread_pool(limit: Callable[[], int] = lambda: 1) -> Iterator[ThreadPoolExecutor]:
+    """A pool whose queue is dropped on an error or Ctrl-C. `limit` gives the `thread_count` of its tasks."""
+    pool = ThreadPoolExecutor(thread_count(), initializer=_limit.set, initargs=(limit,))
     try:
         yield pool
     finally:
@@ -73,8 +79,12 @@ def thread_pool(tasks: int | None = None) -> Iterator[ThreadPoolExecutor]:
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map` on every thread, in order, reading only a few items ahead."""
-    items = iter(items)
-    first = list(islice(items, min(thread_count(), 2)))
+    items, limit = iter(items), _limit.get()
+    while limit() == 1:  # asked before each item, since a core may have come free
+        if not (first := list(islice(items, 1))):
+            return
+        yield function(first.pop())
+    first = list(islice(items, 2))
     alone, items = len(first) < 2, chain(iter(first), items)
     del first  # so that they are freed once done
     if alone:

@@ -1,17 +1,19 @@
 """Where tasks run: on this machine's threads, or on a Dask cluster. The same functions serve both."""
 
+import heapq
 import logging
 import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from typing import Any
 
 from wordclust import __version__
 from wordclust.runtime.errors import Flag, InputError, missing_extra, notices
-from wordclust.runtime.parallel import parallel_map, thread_pool, use_threads
+from wordclust.runtime.parallel import parallel_map, thread_count, thread_pool, use_threads
 
 _CONNECT_SECONDS = 4
 _WORKER_SECONDS = 30
@@ -19,19 +21,54 @@ _WATCH_SECONDS = 2
 
 
 class LocalScheduler:
-    """Runs tasks in the order given. An argument that is an earlier task's future stands for its result."""
+    """Runs the earliest task whose arguments are ready. An argument that is a task's future stands for its result.
 
-    def __init__(self, pool: futures.ThreadPoolExecutor) -> None:
-        self._pool = pool
+    When there are fewer such tasks than threads, they share the threads that are left.
+    """
+
+    def __init__(self) -> None:
+        self._threads, self._numbers, self._lock = thread_count(), count(), threading.Lock()
+        self._calls: dict[int, tuple[futures.Future[Any], Callable[..., Any], tuple[Any, ...]]] = {}  # not yet begun
+        self._ready: list[int] = []  # a heap
+        self._active = 0  # ready or running
+
+    @contextmanager
+    def open(self) -> Iterator["LocalScheduler"]:
+        with thread_pool(lambda: max(1, self._threads // max(1, self._active))) as self._pool:
+            yield self
 
     def share(self, value: Any) -> Any:
         return value
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        def task() -> Any:
-            return function(*(item.result() if isinstance(item, futures.Future) else item for item in arguments))
+        task, number = futures.Future[Any](), next(self._numbers)
+        self._calls[number] = task, function, arguments
+        self._queue_when_ready(number)
+        return task
 
-        return self._pool.submit(task)
+    def _queue_when_ready(self, number: int) -> None:
+        for argument in self._calls[number][2]:
+            if isinstance(argument, futures.Future) and not argument.done():
+                # A future never drops its callbacks, so this one holds a number, and none of the large arguments.
+                argument.add_done_callback(lambda _: self._queue_when_ready(number))
+                return
+        with self._lock:
+            heapq.heappush(self._ready, number)
+            self._active += 1
+        with suppress(RuntimeError):  # the pool was closed, by an error or Ctrl-C
+            self._pool.submit(self._run_earliest)
+
+    def _run_earliest(self) -> None:
+        with self._lock:
+            task, function, arguments = self._calls.pop(heapq.heappop(self._ready))
+        try:
+            result = function(*(item.result() if isinstance(item, futures.Future) else item for item in arguments))
+        except BaseException as error:  # for whoever asks for the result
+            task.set_exception(error)
+        else:
+            task.set_result(result)
+        with self._lock:
+            self._active -= 1
 
     def as_completed(self, tasks: Iterable[Any]) -> Iterator[Any]:
         return futures.as_completed(tasks)
@@ -75,10 +112,10 @@ Scheduler = LocalScheduler | DaskScheduler
 
 
 @contextmanager
-def open_scheduler(address: str | None, tasks: int | None = None) -> Iterator[Scheduler]:
+def open_scheduler(address: str | None) -> Iterator[Scheduler]:
     if address is None:
-        with thread_pool(tasks) as pool:
-            yield LocalScheduler(pool)
+        with LocalScheduler().open() as local:
+            yield local
         return
     with _connect(address) as client:
         watch = _Watch(client, address)
