@@ -12,7 +12,9 @@ from sklearn.decomposition import PCA
 
 import wordclust
 from tests.samples import WEEKDAYS
-from wordclust.report.plots.catalogue import picture_files, plots
+from wordclust.report.plots import catalogue
+from wordclust.report.plots.canvas import render
+from wordclust.report.plots.catalogue import picture_files, plots, report_plots
 
 
 def lines(figure):
@@ -100,9 +102,19 @@ def test_a_plot_owns_up_to_rows_that_rank_apart(text):
     assert "left out" not in result.plot("share").axes[0].get_xlabel()
 
 
-def test_a_picture_file_names_its_corpus(result, monkeypatch):
-    monkeypatch.setattr("wordclust.report.plots.catalogue.render", lambda picture, _: picture)
-    assert picture_files(result)["perplexity.png"].get_suptitle() == "text.txt"
+def test_a_picture_file_names_its_corpus_and_the_page_does_not(result, monkeypatch):
+    monkeypatch.setattr(catalogue, "render", lambda picture, _, **options: render(picture, "svg", **options))
+    shown = list(report_plots(result))
+    assert b">text.txt<" in picture_files(result, shown)["perplexity.png"]
+    assert b"text.txt" not in render(shown[0].picture, "svg")
+
+
+def test_every_part_of_a_picture_is_inside_it_and_clear_of_the_others(result):
+    for plot in report_plots(result):
+        picture = plot.picture
+        parts = [axes.get_tightbbox() for axes in picture.axes] + [each.get_window_extent() for each in picture.legends]
+        assert all(picture.bbox.contains(*corner) for part in parts for corner in part.corners()), plot.name
+        assert not any(a.overlaps(b) for a, b in combinations(parts, 2)), plot.name
 
 
 def test_what_a_plot_lacks_is_named(result):

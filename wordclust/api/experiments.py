@@ -17,9 +17,10 @@ from wordclust.experiment.settings import DEFAULT_METHODS, ShareSettings
 from wordclust.lm.settings import ModelSettings, TrainSettings
 from wordclust.methods.custom import is_custom_method
 from wordclust.methods.settings import ClusterSettings
-from wordclust.report.outputs import as_terminal, file_names, result_files
+from wordclust.report.outputs import as_terminal, file_names, load_libraries, result_files
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.runtime.files import PathLike, local_output
+from wordclust.runtime.parallel import thread_pool
 from wordclust.text.settings import TaggedSettings, TextSettings
 from wordclust.text.sources.arguments import Source, check_outside, input_paths
 from wordclust.vectors.space import Vectors
@@ -172,9 +173,10 @@ def run(
     edited_in_place = not isinstance(config, Mapping) and own_config.exists() and own_config.samefile(config)
     skipped = "config.toml" if edited_in_place else ""
     check_outside(output, *checked.sources)
-    with open_folder(output) as folder:
+    with open_folder(output) as folder, thread_pool() as pool:
         names = [name for name in (*file_names(len(checked.corpora)), *folder.tables) if name != skipped]
         folder.claim(names, input_paths(*checked.sources, *checked.files))
-        result = Result(**vars(run_experiment(checked, folder, scheduler)))
+        loading = pool.submit(load_libraries)  # while the texts are read, which takes one core
+        result = Result(**vars(run_experiment(checked, folder, scheduler, loading.result)))
         files = {name: content for name, content in result_files(result).items() if name != skipped}
         return replace(result, written=folder.write(files))

@@ -91,15 +91,19 @@ class Dataset:
         return self._counts[max(self._counts)]
 
     @cached_property
-    def facts(self) -> dict[str, TextFacts]:
-        held = {}
-        for part in PARTS[1:]:
-            text = getattr(self.split, part)
-            held[part] = _facts(
-                text, overlap=self.split.overlaps.get(part, 0), recurring=recurring_share(self.train, text)
-            )
+    def _checksummed(self) -> dict[str, TextFacts]:
+        """The facts that the stages' keys need."""
+        held = {part: _facts(getattr(self.split, part), overlap=self.split.overlaps.get(part, 0)) for part in PARTS[1:]}
         backgrounds = {f"background {number}": each.facts for number, each in enumerate(self.backgrounds, 1)}
         return {"train": _facts(self.train, removed=self.split.removed), **held, **backgrounds}
+
+    @cached_property
+    def facts(self) -> dict[str, TextFacts]:
+        """By part. These take two more passes over the training text, which no stage needs to wait for."""
+        facts = dict(self._checksummed)
+        for part in PARTS[1:]:
+            facts[part] = replace(facts[part], recurring=recurring_share(self.train, getattr(self.split, part)))
+        return facts
 
     @property
     def background_names(self) -> str | None:
@@ -110,10 +114,11 @@ class Dataset:
     def held_out(self) -> HeldOut:
         return HeldOut(list(self.split.valid.batches()), list(self.split.test.batches()), self.train.settings)
 
-    def digest(self, part: str) -> str:
-        """Depends on the tokens and the settings, not on the files that held them."""
+    @property
+    def digests(self) -> dict[str, str]:
+        """By part. They depend on the tokens and the settings, not on the files that held them."""
         settings = {name: value for name, value in vars(self.train.settings).items() if name not in OF_FILES}
-        return f"{self.facts[part].sha256} {settings}"
+        return {part: f"{facts.sha256} {settings}" for part, facts in self._checksummed.items()}
 
 
 class DatasetReader:

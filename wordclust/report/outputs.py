@@ -8,6 +8,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from importlib import import_module
 from typing import Any, NamedTuple, get_origin
 
 from anyascii import anyascii
@@ -59,12 +60,20 @@ def file_names(corpora: int) -> list[str]:
     return [*_PICTURES, *_TEXT_FILES, *(_OF_SEVERAL_CORPORA if corpora > 1 else ())]
 
 
+def load_libraries() -> None:
+    """Do the part of `result_files` that needs no result. After an install, matplotlib also lists the fonts here."""
+    for module in ("wordclust.report.plots.catalogue", "matplotlib.backends.backend_svg"):
+        import_module(module)
+    import_module("wordclust.report.pages").load_templates()
+
+
 def result_files(result: Findings) -> dict[str, bytes]:
     """By name within the folder. results.json is last, so that a folder which has it is complete."""
     # matplotlib is slow to import, and errors should not wait for it.
     from wordclust.report.pages import report_page
-    from wordclust.report.plots.catalogue import picture_files
+    from wordclust.report.plots.catalogue import picture_files, report_plots
 
+    shown = list(report_plots(result))
     texts = {row.class_file: "".join(result.classes[row.label].lines("tsv")) for row in result.rows if row.class_file}
     texts |= {f"{TABLES}{name}.tex": text for name, text in latex_tables(result).items()}
     if result.summary:
@@ -74,10 +83,10 @@ def result_files(result: Findings) -> dict[str, bytes]:
         "results.csv": as_csv(result),
         "results.md": as_markdown(result),
         "results.tex": as_latex(result),
-        "report.html": report_page(result),
+        "report.html": report_page(result, shown),
         RESULTS: json.dumps(result.to_json(), indent=1, ensure_ascii=False) + "\n",
     }
-    return picture_files(result) | {name: text.encode(errors="replace") for name, text in texts.items()}
+    return picture_files(result, shown) | {name: text.encode(errors="replace") for name, text in texts.items()}
 
 
 def as_terminal(result: Findings) -> str:

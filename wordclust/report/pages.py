@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from html import escape
 from itertools import islice
@@ -22,7 +22,8 @@ from wordclust.report.tables import Table, conclusion, glossary, tables
 from wordclust.report.trees import Outline, right_to_left
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from wordclust.report.plots.canvas import Picture
+    from wordclust.report.plots.catalogue import Plot
 
 _FULL_PATH = re.compile(r"(?<!\S)([/\\~]|\.\.|[A-Za-z]:[/\\]|\w+://).*")
 _MARKER = re.compile(r"</?s>|<unk>")
@@ -39,16 +40,22 @@ def explorer_page(classes: Clustering, word: str | None = None, remark: str = ""
     return _render("tree.html", classes=classes, word=word, remark=remark, trees=trees, vocabularies=vocabularies)
 
 
-def report_page(result: Findings) -> str:
+def report_page(result: Findings, shown: Sequence["Plot"] | None = None) -> str:
+    """`shown` is the result's `report_plots`, for a caller who needs their pictures too."""
     from wordclust.experiment.config import config_text
+    from wordclust.report.plots.canvas import render, styled
     from wordclust.report.plots.catalogue import report_plots
+
+    def inline(picture: "Picture") -> Markup:
+        svg = render(picture, "svg", transparent=True).decode()
+        return Markup(svg[svg.index("<svg") :])
 
     trees, vocabularies = _trees(result)
     all_tables = list(tables(result))
     headline, *further = re.split(r"(?<=\.) (?=[A-Z])", conclusion(result))
     figures = [
-        {"plot": plot, "svg": _inline(plot.draw), "narrow": plot.draw_narrow and _inline(plot.draw_narrow)}
-        for plot in report_plots(result)
+        {"plot": plot, "svg": inline(plot.picture), "narrow": plot.draw_narrow and inline(styled(plot.draw_narrow))}
+        for plot in shown or report_plots(result)
     ]
     return _render(
         "report.html",
@@ -165,13 +172,6 @@ def _embed(value: Any) -> Markup:
     return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))
 
 
-def _inline(draw: Callable[[], "Axes"]) -> Markup:
-    from wordclust.report.plots.canvas import render, styled
-
-    svg = render(styled(draw), "svg", transparent=True).decode()
-    return Markup(svg[svg.index("<svg") :])
-
-
 def short_name(name: str) -> str:
     """A name that does not tell where a file lies, since pages are passed on. A glob keeps its folder."""
     path = _FULL_PATH.search(name)
@@ -202,6 +202,12 @@ def _markers_apart(text: str) -> Markup:
 
 def _render(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(values)
+
+
+def load_templates() -> None:
+    """Compile them before they are needed."""
+    for name in _templates().list_templates():
+        _templates().get_template(name)
 
 
 @cache

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from wordclust.classes.clustering import Clustering
-from wordclust.experiment.config import PARTS
 from wordclust.experiment.data import Dataset, digest_of
 from wordclust.experiment.results import WordMap
 from wordclust.experiment.run import tasks
@@ -72,7 +71,9 @@ def execute(
     stages = {run: (plan.classes(run), plan.figures(run)) for run in ordered}
     wanted = [stage for pair in stages.values() for stage in pair if stage]
     word_map = plan.word_map(runs)
-    done = _run_stages([*wanted, word_map] if with_map else wanted, scheduler, folder)
+    done, running = _start([*wanted, word_map] if with_map else wanted, scheduler, folder)
+    _ = dataset.facts  # while the stages run, and not after them
+    done |= _finish(running, scheduler, folder)
 
     outcomes = {}
     for run, (classes, figures) in stages.items():
@@ -86,11 +87,11 @@ class _Plan:
     def __init__(self, dataset: Dataset, runs: Sequence[Run]) -> None:
         # One count serves every window, since a narrower one reads only a part of it.
         window = max((run.classes.cluster.needed_window for run in runs if isinstance(run.classes, Search)), default=1)
-        self._counts = Input(f"counts of {dataset.digest('train')}", lambda: dataset.counts(window))
-        self._train = Input(dataset.digest("train"), lambda: dataset.train)
-        self._held_out = Input(dataset.digest("valid") + dataset.digest("test"), lambda: dataset.held_out)
-        digests = [dataset.digest(part) for part in dataset.facts if part not in PARTS]
-        self._backgrounds = Input(f"backgrounds {digests}", lambda: [each.source for each in dataset.backgrounds])
+        train, valid, test, *others = dataset.digests.values()
+        self._counts = Input(f"counts of {train}", lambda: dataset.counts(window))
+        self._train = Input(train, lambda: dataset.train)
+        self._held_out = Input(valid + test, lambda: dataset.held_out)
+        self._backgrounds = Input(f"backgrounds {others}", lambda: [each.source for each in dataset.backgrounds])
         self._inputs: dict[UserInput[Any], Input] = {}
 
     def vectors(self, run: Run) -> Stage | None:
@@ -144,12 +145,9 @@ class _Plan:
         return self._inputs[given]
 
 
-def _run_stages(wanted: Iterable[Stage], scheduler: Scheduler, folder: Folder | None) -> dict[Stage, Any]:
-    """The result of each stage that is `kept_as` something or, if it failed, the exception that it raised."""
+def _finish(running: dict[Any, Stage], scheduler: Scheduler, folder: Folder | None) -> dict[Stage, Any]:
+    """The result of each stage or, if it failed, the exception that it raised. `running` is emptied."""
     done: dict[Stage, Any] = {}
-    running = _start(wanted, scheduler, folder, done)
-    if done:
-        notices.info("resuming: %d of %d stages are done", len(done), len(done) + len(running))
     for task in progress(scheduler.as_completed(list(running)), "runs", len(running)):
         stage = running.pop(task)
         try:
@@ -164,9 +162,10 @@ def _run_stages(wanted: Iterable[Stage], scheduler: Scheduler, folder: Folder | 
 
 
 def _start(
-    wanted: Iterable[Stage], scheduler: Scheduler, folder: Folder | None, done: dict[Stage, Any]
-) -> dict[Any, Stage]:
-    """Put what the folder has into `done`, and submit the rest. Other stages are freed once their users finish."""
+    wanted: Iterable[Stage], scheduler: Scheduler, folder: Folder | None
+) -> tuple[dict[Stage, Any], dict[Any, Stage]]:
+    """The results that the folder has, and the rest by their tasks. Other stages are freed once their users finish."""
+    done: dict[Stage, Any] = {}
     handles: dict[Stage | Input, Any] = {}  # a value or its future, as the scheduler's tasks take it
     running = {}
 
@@ -192,4 +191,6 @@ def _start(
     for stage in wanted:
         start(stage)
     handles.clear()
-    return running
+    if done:
+        notices.info("resuming: %d of %d stages are done", len(done), len(done) + len(running))
+    return done, running

@@ -3,7 +3,7 @@
 import platform
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -47,14 +47,20 @@ class _Names:
         return cls(varied, labels, _class_files({run: labels[run] for run in runs if run.classes and with_files}))
 
 
-def run_experiment(config: Config, folder: Folder | None = None, address: str | None = None) -> Findings:
-    """Run what `folder` has not kept, here or on the Dask scheduler at `address`."""
-    with open_scheduler(address, sum(run.baseline() is not None for run in config.runs)) as scheduler:
+def run_experiment(
+    config: Config, folder: Folder | None, address: str | None, before_stages: Callable[[], object] = lambda: None
+) -> Findings:
+    """Run what `folder` has not kept, here or on the Dask scheduler at `address`.
+
+    `before_stages` is called once the texts are read, to wait for any work that would distort the stages' times.
+    """
+    with open_scheduler(address) as scheduler:
         groups = _groups(config)
         names = _Names.of([run for group in groups for run in group.runs], with_files=folder is not None)
         if folder:
             folder.claim(names.files.values(), config.files)
         outcomes, word_maps = _refusals(groups), list[WordMap | None]()
+        before_stages()
         for dataset, runs in groups:
             possible = [run for run in runs if run not in outcomes]
             with_map = not word_maps and any(run.classes for run in possible)

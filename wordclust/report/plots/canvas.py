@@ -2,11 +2,10 @@
 
 import io
 import logging
-import math
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any, cast
 
@@ -14,11 +13,16 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
+from matplotlib.gridspec import SubplotParams
+from matplotlib.layout_engine import LayoutEngine
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import Bbox, BboxBase
 
 from wordclust.report.settings import COLOURS, GREY, GRID, INK
 from wordclust.runtime.errors import notices, printable
@@ -27,11 +31,16 @@ WIDTH = 4.1  # inches: at this size a plot fills a phone's screen or a paper's c
 MOST_TICKS = 8
 
 _DPI, _SHOWN_DPI = 160, 110
+_PAD = 0.05  # inches around each part of a picture
+_USUAL_MARGINS = 0.6  # inches beside the axes, until their labels have been measured
+_MOST_PIXELS = 30_000  # in height; viewers refuse a larger PNG
 _FONT = "DejaVu Sans"  # matplotlib brings it
 _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
     "text.hinting": "none",  # it is slow, and at this resolution shows little
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "savefig.bbox": "standard",
     "font.family": [_FONT, "sans-serif"],
     "font.size": 9,
@@ -45,6 +54,7 @@ _STYLE: Any = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.titlesize": 9,
+    "axes.titley": 1.0,
     "grid.color": GRID,
     "legend.frameon": False,
     "legend.columnspacing": 1.2,
@@ -64,28 +74,73 @@ logging.getLogger("matplotlib").setLevel(logging.ERROR)
 class Picture(Figure):
     """A figure that a notebook shows without pyplot."""
 
-    grows = False  # whether its file takes in what lies outside it
+    widens = False  # whether it grows to hold what lies beside its axes, which otherwise shrink
     missing: Sequence[str] = ()  # characters that no installed font has
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         return render(self, "png"), {"width": round(_SHOWN_DPI * self.get_figwidth())}
 
 
-def new_axes(height: float = 2.9, width: float = WIDTH, **labels: str) -> Axes:
-    """Axes in a picture of this size in inches, which holds their labels too."""
-    axes = Picture((width, height), layout="constrained").add_subplot()
+class _Ruler(FigureCanvasBase):
+    """A canvas that only measures, so it needs no pixels. All pictures share it, and the sizes that it remembers."""
+
+    _renderer = RendererAgg(1, 1, _DPI)  # type: ignore[no-untyped-call]
+
+    def get_renderer(self) -> RendererAgg:
+        return self._renderer
+
+
+class _Stack(LayoutEngine):
+    """Axes one below the other, and then the legend. The picture becomes as high as they need.
+
+    Axes keep their height, and so their ticks, which makes one measuring enough. matplotlib's own engines take two.
+    """
+
+    _adjust_compatible, _colorbar_gridspec = True, True
+
+    def execute(self, figure: Figure) -> None:
+        # In inches: each axes, and what it takes with its labels.
+        widens = cast(Picture, figure).widens
+        inner = [_inches(figure, axes.bbox) for axes in figure.axes]
+        outer = [_inches(figure, axes.get_tightbbox(for_layout_only=not widens)) for axes in figure.axes]
+        left = _PAD + max(box.x0 - whole.x0 for box, whole in zip(inner, outer, strict=True))
+        right = _PAD + max(whole.x1 - box.x1 for box, whole in zip(inner, outer, strict=True))
+        width = left + inner[0].width + right if widens else figure.get_figwidth()
+
+        bottom = _PAD + sum(_inches(figure, legend.get_window_extent()).height + _PAD for legend in figure.legends)
+        height = bottom + sum(whole.height + 2 * _PAD for whole in outer) - _PAD
+        figure.set_size_inches(width, height)
+        for axes, box, whole in reversed(list(zip(figure.axes, inner, outer, strict=True))):
+            place = Bbox.from_bounds(left, bottom + box.y0 - whole.y0, width - left - right, box.height)
+            axes.set_position(place.transformed(figure.dpi_scale_trans + figure.transFigure.inverted()))
+            bottom += whole.height + 2 * _PAD
+
+
+def _inches(figure: Figure, pixels: BboxBase | None) -> Bbox:
+    assert pixels is not None
+    return pixels.transformed(figure.dpi_scale_trans.inverted())
+
+
+def new_panels(count: int, height: float, width: float = WIDTH) -> list[Axes]:
+    """Axes of this height in inches, one below the other, in a picture of this width."""
+    margins = SubplotParams(left=0, bottom=0, right=1 - _USUAL_MARGINS / width, top=1, hspace=0)
+    picture = Picture((width, count * height), _DPI, subplotpars=margins, layout=_Stack())
+    _Ruler(picture)
+    return [picture.add_subplot(count, 1, place + 1) for place in range(count)]
+
+
+def new_axes(height: float = 2.4, width: float = WIDTH, **labels: str) -> Axes:
+    """The same for a picture with one panel."""
+    (axes,) = new_panels(1, height, width)
     axes.set(**labels)
     return axes
 
 
 def add_legend(axes: Axes, entries: Mapping[str, Artist]) -> None:
-    """Below the axes, where it leaves them the whole width. The picture grows to hold it."""
+    """Below the axes, where it leaves them the whole width."""
     names = [textwrap.fill(printable(name), 46) for name in entries]
     columns = 2 if max(map(len, names)) <= 21 else 1
-    lines = math.ceil(sum(name.count("\n") + 1 for name in names) / columns)
-    figure = cast(Picture, axes.figure)
-    figure.set_figheight(figure.get_figheight() + 0.19 * lines + 0.1)
-    legend = figure.legend(entries.values(), ["name"] * len(names), loc="outside lower left", ncols=columns)
+    legend = axes.figure.legend(entries.values(), ["name"] * len(names), loc="lower left", ncols=columns)
     for text, name in zip(legend.get_texts(), names, strict=True):  # given at once, a leading _ would hide a name
         text.set_text(name)
 
@@ -116,31 +171,30 @@ def styled(draw: Callable[[], Axes]) -> Picture:
     """The picture of the axes that `draw` makes: in our style, with fonts that have its characters, and laid out."""
     with _style():
         picture = cast(Picture, draw().figure)
-        texts = [text for text in picture.findobj(Text) if not text.get_text().isascii()]
-        families, picture.missing = _fonts_for(frozenset("".join(text.get_text() for text in texts)))
-        for text in texts:
-            text.set_fontfamily([*families, "sans-serif"])
+        _choose_fonts(picture, picture.findobj(Text))
         if engine := picture.get_layout_engine():  # once, since a figure that keeps its engine is drawn twice
             engine.execute(picture)
             picture.set_layout_engine(None)
         return picture
 
 
-def render(picture: Picture, format: str, transparent: bool = False) -> bytes:
-    """A `styled` picture as svg, png or pdf."""
+def render(picture: Picture, format: str, transparent: bool = False, title: str = "") -> bytes:
+    """A `styled` picture as svg, png or pdf. A `title` stands above it, in this file alone."""
+    stream, whole = io.BytesIO(), None
+    with _style(), ExitStack() as undo:
+        if title:
+            heading = picture.text(0.5, 1, textwrap.fill(printable(title), 50), ha="center", va="bottom")
+            undo.callback(heading.remove)
+            _choose_fonts(picture, [heading])
+            top = _inches(picture, heading.get_window_extent()).y1 + _PAD
+            whole = Bbox.from_bounds(0, 0, picture.get_figwidth(), top)
+        dpi = min(_DPI, _MOST_PIXELS / picture.get_figheight())
+        picture.savefig(
+            stream, format=format, dpi=dpi, bbox_inches=whole, transparent=transparent, **_FILE_OPTIONS[format]
+        )
     if picture.missing and format != "svg":  # whatever shows an SVG finds its own fonts
         missing = " ".join(picture.missing[:5])
         notices.warning("no installed font has %s: install one, such as Noto, or write .svg", missing)
-    stream = io.BytesIO()
-    with _style():
-        picture.savefig(
-            stream,
-            format=format,
-            dpi=min(_DPI, 30_000 / picture.get_figheight()),
-            bbox_inches="tight" if picture.grows else None,
-            transparent=transparent,
-            **_FILE_OPTIONS[format],
-        )
     return stream.getvalue()
 
 
@@ -149,6 +203,14 @@ def _style() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         yield
+
+
+def _choose_fonts(picture: Picture, texts: Sequence[Text]) -> None:
+    foreign = [text for text in texts if not text.get_text().isascii()]
+    families, missing = _fonts_for(frozenset("".join(text.get_text() for text in foreign)))
+    picture.missing = [*dict.fromkeys([*picture.missing, *missing])]
+    for text in foreign:
+        text.set_fontfamily([*families, "sans-serif"])
 
 
 @cache

@@ -1,23 +1,21 @@
 """Which plots a result has. `plots` lists those that its rows have the figures for."""
 
-import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wordclust.experiment.results import Findings, Row
 from wordclust.report.plots import runs, words
-from wordclust.report.plots.canvas import WIDTH, render, styled
+from wordclust.report.plots.canvas import WIDTH, Picture, render, styled
 from wordclust.report.plots.runs import Colours
 from wordclust.report.settings import TreeSettings
-from wordclust.runtime.errors import InputError, printable, suggest
+from wordclust.runtime.errors import InputError, suggest
 
-_FILES = {"elbow": "elbow.png", "pca": "variance.png", "map": "map.png"}
 _NEEDS = {
     "elbow": "a method that works on vectors, such as kmeans",
     "pca": "a method that works on vectors, such as kmeans, with PCA",
@@ -26,29 +24,39 @@ _NEEDS = {
 }
 
 
-class Plot(NamedTuple):
+@dataclass(frozen=True)
+class Plot:
     name: str
     title: str
     note: str
     draw: Callable[[], Axes]
     draw_narrow: Callable[[], Axes] | None = None  # for a phone, if `draw` is too wide for one
+    file: str = ""  # its name in an output folder, if it has one
+    corpus: str = ""  # which that file names, since it is seen without a caption
+
+    @cached_property
+    def picture(self) -> Picture:
+        """Made once, for the page and for the file."""
+        return styled(self.draw)
 
 
 def plots(result: Findings, corpus: str | None = None) -> Iterator[Plot]:
     """The plots of one corpus, by default the first. The first of them shows perplexity."""
     rows, colours = _ranked(result, corpus), Colours(result.rows)
     finished = [row for row in result.rows if row.corpus == rows[0].corpus and not row.error]
+    name = rows[0].corpus or Path(result.corpus["train"].name).name
+    leading, *others = _perplexity_plots(result, rows, finished, colours)
     for plot in chain(
-        _perplexity_plots(result, rows, finished, colours),
+        [replace(leading, file="perplexity.png"), *others],
         _gain_plots(result, [row for row in rows if row.baseline], colours),
         _class_plots(rows, colours),
     ):
         apart = sum(row.saw_held_out for row in finished) if plot.name == "share" else len(finished) - len(rows)
-        yield plot._replace(draw=partial(_noting_apart, plot.draw, apart)) if apart else plot
+        yield replace(plot, corpus=name, draw=partial(_noting_apart, plot.draw, apart) if apart else plot.draw)
     if result.word_map is not None and rows[0].corpus == result.rows[0].corpus:
         note = f"The commonest words on the first two components, coloured by their class in {result.word_map.label}."
         draw = partial(words.word_map, result.word_map)
-        yield Plot("map", "Map of the words", note, draw, partial(draw, WIDTH))
+        yield Plot("map", "Map of the words", note, draw, partial(draw, WIDTH), "map.png", name)
 
 
 def report_plots(result: Findings) -> Iterator[Plot]:
@@ -59,11 +67,11 @@ def report_plots(result: Findings) -> Iterator[Plot]:
         return
     yield _comparison(result, ranked)
     first, *others = ranked
-    leading, *rest = (plot._replace(title=f"{first}: {plot.title}") for plot in plots(result, first))
+    leading, *rest = (replace(plot, title=f"{first}: {plot.title}") for plot in plots(result, first))
     yield leading
     for number, corpus in enumerate(others, 2):
         plot = next(plots(result, corpus))
-        yield plot._replace(name=f"{plot.name}-{number}", title=f"{corpus}: {plot.title}")
+        yield replace(plot, name=f"{plot.name}-{number}", title=f"{corpus}: {plot.title}", file="")
     yield from rest
 
 
@@ -75,32 +83,23 @@ def figure(result: Findings, name: str, corpus: str | None = None) -> Figure:
     if name not in found:
         remedy = f"it needs {_NEEDS[name]}" if name in _NEEDS else suggest(name, found)
         raise InputError(f"this result has no plot {name!r}: {remedy}")
-    return styled(found[name].draw)
+    return found[name].picture
 
 
-def picture_files(result: Findings) -> dict[str, bytes]:
-    """The pictures of an output folder, by name. Each names its corpus, since it is seen without a caption."""
-    leading, *others = plots(result)
-    draws = {"perplexity.png": leading.draw} | {_FILES[plot.name]: plot.draw for plot in others if plot.name in _FILES}
-    corpus = result.rows[0].corpus or Path(result.corpus["train"].name).name
-    draws = {name: partial(_titled, draw, corpus) for name, draw in draws.items()}
+def picture_files(result: Findings, shown: Sequence[Plot]) -> dict[str, bytes]:
+    """The pictures of an output folder, by name: some of the plots that its report has `shown`, and the best tree."""
+    files = {plot.file: render(plot.picture, "png", title=plot.corpus) for plot in shown if plot.file}
     if label := result.best_classes:
-        title = f"{result.row(label).name('corpus')} on {corpus}"
-        draws["dendrogram.png"] = partial(words.dendrogram, result.classes[label], TreeSettings(), title)
-    if len(ranked := _by_corpus(result)) > 1:
-        draws["corpora.png"] = _comparison(result, ranked).draw
-    return {name: render(styled(draw), "png") for name, draw in draws.items()}
+        row = result.row(label)
+        title = f"{row.name('corpus')} on {row.corpus or Path(result.corpus['train'].name).name}"
+        tree = styled(partial(words.dendrogram, result.classes[label], TreeSettings(), title))
+        files["dendrogram.png"] = render(tree, "png")
+    return files
 
 
 def _noting_apart(draw: Callable[[], Axes], count: int) -> Axes:
     axes = draw()
     axes.set_xlabel(f"{axes.get_xlabel()}\n(runs of other tables left out: {count})")
-    return axes
-
-
-def _titled(draw: Callable[[], Axes], title: str) -> Axes:
-    axes = draw()
-    axes.figure.suptitle(textwrap.fill(printable(title), 50), size=9)
     return axes
 
 
@@ -124,7 +123,8 @@ def _by_corpus(result: Findings) -> dict[str, list[Row]]:
 
 def _comparison(result: Findings, ranked: dict[str, list[Row]]) -> Plot:
     note = "Each method with its best setting on the validation text."
-    return Plot("corpora", "Gain by corpus", note, partial(runs.by_corpus, result, ranked, Colours(result.rows)))
+    draw = partial(runs.by_corpus, result, ranked, Colours(result.rows))
+    return Plot("corpora", "Gain by corpus", note, draw, file="corpora.png")
 
 
 def _perplexity_plots(result: Findings, rows: list[Row], finished: list[Row], colours: Colours) -> Iterator[Plot]:
@@ -161,10 +161,10 @@ def _gain_plots(result: Findings, rows: Sequence[Row], colours: Colours) -> Iter
 def _class_plots(rows: Sequence[Row], colours: Colours) -> Iterator[Plot]:
     if on_vectors := [row for row in rows if row.distortion is not None]:
         note = "Mean squared distance to the class centre. Dots are runs; a line is the cuts of the largest run's tree."
-        yield Plot("elbow", "Distortion against k", note, partial(runs.elbow, on_vectors, colours))
+        yield Plot("elbow", "Distortion against k", note, partial(runs.elbow, on_vectors, colours), file="elbow.png")
     if curves := words.variance_curves([row for row in rows if row.retained_variance]):
         note = "Of the words' weighted context vectors."
-        yield Plot("pca", "Variance that PCA retains", note, partial(words.variance, curves))
+        yield Plot("pca", "Variance that PCA retains", note, partial(words.variance, curves), file="variance.png")
     if searched := [row for row in rows if len(row.history) > 1]:
         note = "Each method's own objective, step by step."
         yield Plot("convergence", "Convergence", note, partial(runs.convergence, searched, colours))

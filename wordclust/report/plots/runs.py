@@ -17,11 +17,10 @@ from wordclust.experiment.settings import ENSEMBLE, WORD_MODELS
 from wordclust.methods.settings import METHODS
 from wordclust.report.plots.canvas import (
     MOST_TICKS,
-    WIDTH,
-    Picture,
     add_legend,
     log_axis,
     new_axes,
+    new_panels,
     note_left_out,
     whole_ticks,
 )
@@ -128,7 +127,7 @@ def _named_rows(names: Sequence[str], inches: float, xlabel: str) -> Axes:
     """Axes with a named row for each of `names`, from the top down. Each is at least `inches` high."""
     wrapped = [textwrap.fill(printable(name), 22, break_on_hyphens=False) for name in names]
     inches = max(inches, 0.1 + 0.15 * max(name.count("\n") + 1 for name in wrapped))
-    axes = new_axes(inches * len(names) + 0.8, xlabel=xlabel)
+    axes = new_axes(inches * len(names) + 0.3, xlabel=xlabel)
     axes.set_yticks(range(len(names)), wrapped)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.locator_params("x", nbins=4)
@@ -263,8 +262,7 @@ def convergence(rows: Sequence[Row], colours: Colours) -> Axes:
     """A panel for each objective, since their scales have nothing in common."""
     shown = _representatives(rows)
     objectives = list(dict.fromkeys(row.objective for (row,) in shown.values()))
-    figure = Picture((WIDTH, 1.1 * len(objectives) + 1), layout="constrained")
-    panels = dict(zip(objectives, figure.subplots(len(objectives), squeeze=False)[:, 0], strict=True))
+    panels = dict(zip(objectives, new_panels(len(objectives), 0.9), strict=True))
     legend = {}
     for name, (row,), style in colours.styled(shown):
         steps, change = range(1, len(row.history) + 1), np.subtract(row.history, row.history[0])
@@ -272,7 +270,7 @@ def convergence(rows: Sequence[Row], colours: Colours) -> Axes:
     for objective, axes in panels.items():
         axes.set_title(textwrap.fill(f"change in {objective}", 46), loc="left")
         whole_ticks(axes)
-    last: Axes = panels[objectives[-1]]
+    last = panels[objectives[-1]]
     last.set_xlabel("step")
     note_left_out(last, len(legend), len(rows), "runs")
     add_legend(last, legend)

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -51,9 +51,8 @@ def dendrogram(classes: Clustering, settings: TreeSettings, title: str = "") -> 
             )
             line_colours.append(colours[child])
 
-    picture = Picture((3.2, _ROW_INCHES * (len(rows) + 1)))
-    picture.grows = True  # to hold the words beside the axes
-    axes = picture.add_axes((0, 0, 1, 1), xlabel=outline.tree.measure)
+    axes = new_axes(_ROW_INCHES * (len(rows) + 1), 3.8, xlabel=outline.tree.measure)
+    cast(Picture, axes.figure).widens = True  # to hold the words beside the axes
     axes.add_collection(LineCollection(lines, colors=line_colours, linewidths=1.2, clip_on=False))
     wedges = [[(heights[node], places[node]), (0, places[node] - 0.36), (0, places[node] + 0.36)] for node, _ in rows]
     axes.add_collection(PolyCollection(wedges, facecolors=[colours[node] for node, _ in rows], alpha=0.3, linewidths=0))
@@ -70,7 +69,7 @@ def dendrogram(classes: Clustering, settings: TreeSettings, title: str = "") -> 
 
 def word_map(found: WordMap, width: float = 10.5, every_word: bool = False) -> Axes:
     """Earlier words are labelled first. One that would cover another stays a dot or, for `every_word`, moves aside."""
-    height = max(4.2, 0.56 * width)
+    height = max(3.7, 0.51 * width)
     axes = new_axes(height, width, xlabel="first component", ylabel="second component")
     classes = np.zeros(len(found.words), int) if found.classes is None else found.classes
     colours = [GREY if label < 0 else COLOURS[label % len(COLOURS)] for label in classes.tolist()]
@@ -79,7 +78,7 @@ def word_map(found: WordMap, width: float = 10.5, every_word: bool = False) -> A
     axes.grid(False)
 
     # In inches: the axes, less their ticks; each label, to the right of its point; and where each point will lie.
-    size, gap = np.array([width - 0.7, height - 0.5]), 0.2 if every_word else 0.04
+    size, gap = np.array([width - 0.7, height]), 0.2 if every_word else 0.04
     labels = [printable(word[:30]) for word in found.words]
     lengths = [_LETTER * wcswidth(label) + 0.06 for label in labels]
     left, right = axes.get_xlim()
