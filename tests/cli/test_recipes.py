@@ -114,3 +114,9 @@ def test_a_corpus_can_be_pickled(text):
 def test_a_model_named_like_a_corpus_is_still_an_input(cli, files):
     cli("train train.txt -o ptb")
     assert "also an input" in cli.error("export ptb -o ptb")
+
+
+def test_a_plain_model_says_that_it_fits_nothing_on_validation_text(cli, files):
+    assert "no weights to fit on --valid" in cli("train train.txt --valid valid.txt -o model").err
+    assert "--valid" not in cli("train train.txt --valid valid.txt --cache -o model").err
+    assert "--valid" not in cli("train weekdays -o model").err

@@ -66,12 +66,14 @@ def train(
     if "effort" in settings and not wanted.ensemble:
         notices.warning("only an ensemble makes use of %s", Flag("effort"))
     sets = _read_classes(classes, settings)
+    sources = list_backgrounds(background)
+    is_mixture = bool(sets or sources or wanted.adaptive)
+    if valid is not None and not is_mixture:
+        notices.warning("a plain model has no weights to fit on %s", Flag("valid"))
     valid = as_source(named_part(corpus, "valid")) if valid is None else valid
     with _resources(MemorySettings.take(settings).limit, scheduler) as resources:
-        sources = list_backgrounds(background)
         text = as_corpus(without_held_out(corpus, settings, valid, beside=sources), settings)
         backgrounds = [read_background(source, vars(text.settings), valid) for source in sources]
-        is_mixture = bool(sets or backgrounds or wanted.adaptive)
         if is_mixture:  # a plain model counts its text as it is, as lmplz does
             from wordclust.lm.train.held_out import once
 

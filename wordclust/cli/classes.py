@@ -1,4 +1,4 @@
-"""The commands on word classes, and on the counts and vectors that classes are found from.
+"""The commands that compare, find and use word classes, and those for the counts and vectors that classes come from.
 
 They call the public functions, which load on first use, so that `count` never pays for the clustering code.
 """
@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import wordclust
@@ -36,6 +37,50 @@ _SCORES = {
     "v_measure": ("V-measure", "{:.4f}"),
 }
 _MOST_SHOWN = 10  # splits, and merges
+
+
+def compare_command(arguments: Namespace) -> None:
+    from wordclust.experiment.run.folder import default_folder, note_inputs
+
+    result = wordclust.compare(
+        *map(paths, (arguments.corpus, arguments.valid, arguments.test)),
+        methods=arguments.methods,
+        classes=arguments.classes,
+        vectors=arguments.vectors,
+        tagged=paths(arguments.tagged),
+        background=[paths(name) for name in arguments.background or ()],
+        output=arguments.output or default_folder(arguments.corpus),
+        **arguments.settings,
+    )
+    note_inputs(result.written[-1].parent, arguments.corpus)
+    _report(arguments, result)
+
+
+def run_command(arguments: Namespace) -> None:
+    from wordclust.experiment.run.folder import OWN, default_folder, note_inputs
+
+    home = Path(arguments.config).parent
+    resumed = Path(arguments.config).name == "config.toml" and (home / OWN).is_dir()
+    output = arguments.output or (home if resumed else default_folder([arguments.config]))
+    result = wordclust.run(arguments.config, output, scheduler=arguments.scheduler, **arguments.settings)
+    if not resumed or arguments.output:
+        note_inputs(result.written[-1].parent, [arguments.config])
+    _report(arguments, result)
+
+
+def _report(arguments: Namespace, result: "wordclust.Result") -> None:
+    folder = result.written[-1].parent
+    if arguments.json:
+        emit_json(result.to_json())
+    else:
+        emit(str(result))
+    sys.stdout.flush()
+    names = {path.name if path.parent == folder else f"{path.parent.name}/" for path in result.written}
+    notices.info("wrote %s, with %s", folder / "report.html", ", ".join(sorted(names - {"report.html"})))
+    if failed := result.failed:
+        raise InputError(
+            f"{len(failed)} of {len(result.rows)} runs failed, such as {failed[0].label}: {failed[0].error}"
+        )
 
 
 def cluster_command(arguments: Namespace) -> None:

@@ -84,7 +84,6 @@ def _carry_out(command: Command, arguments: argparse.Namespace) -> None:
     from wordclust.runtime.parallel import use_threads
 
     module = "models" if command in MODEL_COMMANDS else "classes"
-    module = "experiments" if command.name in ("compare", "run") else module
     try:
         with use_threads(arguments.settings.pop("threads", None)):
             getattr(import_module(f"wordclust.cli.{module}"), f"{command.name}_command")(arguments)
