@@ -48,6 +48,10 @@ def examples(tmp_path_factory):
     for number, speech in enumerate(catalogue.read_named("sotu")[0][:12]):
         write_sentences(folder / f"novels/{number}.txt", [[speech.text]])
     wordclust.train(general, order=3).export(folder / "general.arpa")
+    rows = (f'{number},"{" ".join(words[:8]).capitalize()}, please.",ask\n' for number, words in enumerate(news[:300]))
+    (folder / "commands.csv").write_text("".join(["id,utterance,intent\n", *rows]))
+    symbols = ["<eps>", *sorted({word for words in news for word in words} - {"N"}), "please", "#0", "<s>", "</s>"]
+    (folder / "words.txt").write_text("".join(f"{word} {number}\n" for number, word in enumerate(symbols)))
     (folder / "pins.tsv").write_text("monday\tDAY\nfriday\tDAY\n")
     (folder / "gold.conllu").write_text("1\tthe\t_\tDET\t_\t_\t0\t_\t_\t_\n2\tbank\t_\tNOUN\t_\t_\t1\t_\t_\t_\n")
     wordclust.cluster(news, 50).save(folder / "news.paths", "paths")
@@ -104,7 +108,7 @@ def test_examples_run_and_links_hold(page, cli, workspace):
         elif language == "tsv":
             Path("pins.tsv").write_text(block)
         elif language == "sh":
-            for line in block.splitlines():
+            for line in block.replace("\\\n", "").splitlines():
                 run_line(cli, line)
         elif language == "console":
             for exchange in re.split(r"(?m)^\$ ", block)[1:]:
@@ -143,6 +147,7 @@ def test_the_architecture_names_only_files_that_exist():
 def test_advice_installs_what_the_extra_would(extra):
     declared = tomllib.loads(read("pyproject.toml"))["project"]["optional-dependencies"][extra]
     assert shlex.split(str(missing_extra("it", extra)).partition(": ")[2]) == ["pip", "install", *declared]
+    assert f"`pip install {EXTRAS[extra]}`" in read("docs/install.md")
 
 
 def test_the_references_are_whole():
