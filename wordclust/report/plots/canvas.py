@@ -17,7 +17,6 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
-from matplotlib.gridspec import SubplotParams
 from matplotlib.layout_engine import LayoutEngine
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
@@ -123,8 +122,8 @@ def _inches(figure: Figure, pixels: BboxBase | None) -> Bbox:
 
 def new_panels(count: int, height: float, width: float = WIDTH) -> list[Axes]:
     """Axes of this height in inches, one below the other, in a picture of this width."""
-    margins = SubplotParams(left=0, bottom=0, right=1 - _USUAL_MARGINS / width, top=1, hspace=0)
-    picture = Picture((width, count * height), _DPI, subplotpars=margins, layout=_Stack())
+    picture = Picture((width, count * height), _DPI, layout=_Stack())
+    picture.subplots_adjust(left=0, bottom=0, right=1 - _USUAL_MARGINS / width, top=1, hspace=0)
     _Ruler(picture)
     return [picture.add_subplot(count, 1, place + 1) for place in range(count)]
 
