@@ -1,5 +1,7 @@
 import random
+import weakref
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -36,9 +38,14 @@ def shuffled(sentences):
     return random.Random(1).sample(sentences, len(sentences))
 
 
+@cache
+def pool_of(length):
+    return recut(talk(5 * length * 200, seed=99), length)[:2000]
+
+
 def log(lines, seed=0, length=8, commonest=0.0):
     """Lines drawn by Zipf's law from 2,000, of which the first is at least the share `commonest`."""
-    pool, draw = recut(talk(5 * length * 200, seed=99), length)[:2000], random.Random(seed)
+    pool, draw = pool_of(length), random.Random(seed)
     return [pool[0 if draw.random() < commonest else int(2000 ** draw.random()) - 1] for _ in range(lines)]
 
 
@@ -143,6 +150,14 @@ def test_new_text_from_a_log_has_not_leaked(lines, settings):
 def test_a_log_loses_its_leaked_test_file_and_keeps_its_popular_lines():
     train, test = log(3000), log(600, seed=1)
     assert sorted(without_leak(read(shuffled(train + test)), read(test)).training) == sorted(train)
+
+
+def test_a_text_is_read_once_for_its_lines_and_is_not_kept_alive():
+    corpus = read(TEXT)
+    assert copies.lines_of(corpus) is copies.lines_of(without_copies(corpus))
+    lines = weakref.ref(copies.lines_of(corpus).keys)
+    del corpus
+    assert lines() is None
 
 
 def test_the_recurring_share_is_of_tokens():

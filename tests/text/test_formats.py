@@ -94,6 +94,8 @@ def test_records_in_memory(make):
         ("a", '<text id="1">\nwe met\n</text>', "XML"),
         ("a", "a.txt".ljust(257, "\0") + "ustar\0", "tar archive"),
         ("a", "我们星期五见面了。他们很早就离开了。\n", "unsegmented"),
+        ("a", " " * 80 + "我们星期五见面了。\n", "unsegmented"),
+        ("a", "<Pros>Light, and cheap.</Pros>\n<Pros>Small</Pros>\n", "XML"),
     ],
 )
 def test_what_cannot_be_read_is_named(cli, name, content, cause):
@@ -107,6 +109,8 @@ def test_what_cannot_be_read_is_named(cli, name, content, cause):
         "3 1 4\n1 5 9\n2 6 5\n",
         "3 1 4\n1 5 9\n2 6 5\n<unk> 8 9\n",
         "<unk> <unk> a\n<s> b </s>\n",
+        "<sos> we met <eos>\n<sos> we left <eos>\n",
+        "<noise> we met\n<s> we left </s>\n",
         "我们 星期五 见面\n",
         "{ a b }\n",
         "a " + "12345 " * 50 + "b\nc\nd\n",

@@ -55,6 +55,7 @@ def test_lines_keeps_one_sentence_for_each():
         ("he/PRON ,/, left/VERB ./.\nshe/PRON ,/, too/ADV ./.\n", "whitespace"),
         ("▁Well ▁, ▁it ▁rain ed ▁.\n▁So ▁, ▁we ▁left ▁.\n", "whitespace"),
         ("in palo alto calif.\nit fell\nhe said\nno\nat acme corp.\nwhy not\nit rose\n", "whitespace"),
+        ("Well_UH ,_, we_PRP met_VBD ._.\nSo_RB ,_, they_PRP left_VBD ._.\n", "whitespace"),
         ("it &apos;s &quot; so &quot; he said\n", "whitespace"),
     ],
 )
@@ -80,6 +81,12 @@ def test_a_line_ends_a_sentence_unless_the_text_is_wrapped():
     paragraph = "It was a dark night, and the rain fell on Paris. Nobody came to see us at all. " * 30
     Path("novel.txt").write_text(textwrap.fill(paragraph, 60))
     assert sentences("novel.txt") == sentences([{"text": textwrap.fill(paragraph, 70)}]) == sentences([paragraph])
+
+
+def test_paragraphs_are_wrapped_even_if_their_lines_are_uneven():
+    paragraph = "It was\na dark night, and the rain fell on the roofs of Paris. Nobody came to see us at\nall."
+    Path("novel.txt").write_text(f"{paragraph}\n\n" * 12)
+    assert sentences("novel.txt") == sentences([paragraph.replace("\n", " ")] * 12)
 
 
 def test_tags_in_the_text_draw_a_warning(cli):

@@ -48,6 +48,12 @@ def test_backups_are_skipped_and_files_counted(cli):
     assert "2 files" in cli("count", "proj [2020]", "-o", "out").err
 
 
+def test_data_with_a_name_like_bookkeeping_is_read():
+    for name in ("contents.txt", "citation.txt", "CITATION.cff"):
+        write_sentences(f"fields/{name}", [[name, "x"]])
+    assert read("fields") == ["citation.txt x", "contents.txt x"]
+
+
 def test_globs_in_urls(shards):
     with zipfile.ZipFile("d.zip", "w") as archive:
         for name in ("dir/a.txt", "dir/b.txt", "dir/c.md"):

@@ -1,6 +1,6 @@
 """Which class each word is in, and what the classes are called: all that a class file can hold.
 
-A class has a number, or a name that someone chose, and one file may hold both.
+A class has a number, or a name that someone chose, and one file may hold both. `rewrite` puts them in a text.
 """
 
 import re
@@ -14,13 +14,14 @@ import numpy as np
 from scipy.sparse import block_diag, csr_array
 
 from wordclust.runtime.errors import Flag, InputError, notices
-from wordclust.text.batch import UNKNOWN
+from wordclust.runtime.parallel import use_threads
+from wordclust.text.batch import BOUNDARY, UNKNOWN, Batch
 from wordclust.text.settings import TextSettings
 
 if TYPE_CHECKING:
     from wordclust.classes.spelling import Guesser
 
-_MOST_REMEMBERED = 100_000  # guesses
+_MOST_REMEMBERED = 100_000  # guesses, so that a long-running program does not fill its memory with them
 UNLISTED = "unlisted"  # the class of the words that a file lacks
 _NUMBER = re.compile(r"-?[0-9]+")
 _GENERATED = re.compile(rf"{_NUMBER.pattern}|_*CLASS-[0-9]+|{UNLISTED}")
@@ -196,6 +197,36 @@ class Assignment(Mapping[str, int]):
 
     def __len__(self) -> int:
         return len(self.words)
+
+
+def rewrite(
+    classes: Assignment, batches: Iterator[Batch], names: Iterable[str], guess: bool, threads: int
+) -> Iterator[str]:
+    """A line for each sentence of `batches`, with the `names` of the classes in place of their words."""
+    spellings = [*map(as_token, names), UNKNOWN]
+    tokens = lacking = 0
+    related = needs_lowercase = False
+    while True:
+        with use_threads(threads):  # the limit must not hold while the caller's own code runs
+            batch = next(batches, None)
+        if batch is None:
+            break
+        ids = batch.ids[batch.ids != BOUNDARY]
+        listed = classes.positions(batch.words) >= 0
+        tokens, lacking = tokens + len(ids), lacking + int(np.count_nonzero(~listed[ids]))
+        related = related or bool((listed & [word != UNKNOWN for word in batch.words])[ids].any())
+        if lacking and not (related or guess):  # a batch is long enough to show that these are the wrong classes
+            raise classes.nothing_in_common()
+        needs_lowercase = needs_lowercase or classes.needs_lowercase(batch.words)
+        yield from batch.sentences([spellings[label] for label in classes.classify(batch.words, guess).tolist()])
+    if lacking:
+        if guess:
+            remedy = "their classes were guessed"
+        elif needs_lowercase:
+            remedy = f"its words are in lower case, so give {Flag('lowercase', True)}"
+        else:
+            remedy = f"{Flag('guess', True)} would classify them by spelling"
+        notices.info("%s lacks %d of the text's %d tokens; %s", classes.method, lacking, tokens, remedy)
 
 
 def is_number(name: str) -> bool:

@@ -29,7 +29,7 @@ from wordclust.text.sources.documents import Document, File, find_files
 from wordclust.text.vocabulary import Vocabulary, require_words
 
 KIND, VERSION = "counts", 2  # version 1 lacks only settings that have defaults
-_MOST_SHARDS = 512
+_MOST_SHARDS = 512  # tasks; each one's counts must be sent and added, so many small files share one
 
 
 def as_counts(source: Source, given: Mapping[str, Any], window: int = 1, scheduler: str | None = None) -> Counts:

@@ -22,6 +22,7 @@ PathLike = str | os.PathLike[str]
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 STORED = b"\x89WCL"  # how the files of `runtime.store` start
 CHUNK_CHARACTERS = 1 << 22
+# Decoding would refuse most of these, but with advice about encodings, and a PDF or RTF file may be all ASCII.
 _NOT_TEXT = {
     rb"%PDF-": "a PDF document",
     rb"\{\\rtf": "an RTF document",
@@ -34,8 +35,10 @@ _NOT_TEXT = {
     rb"PAR1\x15": "a Parquet table",
     rb"ARROW1\x00|\xff\xff\xff\xff": "an Arrow table",
     rb"mmap lm http": "a KenLM model",
+    rb"\d+ \d+\n\S+ [^\0-\x08]{0,400}[\0-\x08]": "a binary file of word vectors",
+    re.escape(STORED): "a model or a count file of wordclust's",
 }
-_LONGEST_LINE = 500_000_000
+_LONGEST_LINE = 500_000_000  # characters. A line is held whole, and text8 has 100 million on one.
 _HTTP_SECONDS = 60
 _BUFFER_BYTES = 1 << 16
 _URL_START = re.compile(r"[A-Za-z][\w+.-]+:/")  # with one slash, as pathlib leaves it
@@ -123,11 +126,9 @@ def read_chunks(
 def decode_chunks(stream: IO[bytes], path: PathLike, encoding: str, option: str, size: int) -> Iterator[str]:
     """`read_chunks` of a stream from `open_bytes`."""
     start = stream.peek(512)[:512]  # type: ignore[attr-defined]
-    if start.startswith(STORED):
-        raise InputError(f"{path} holds wordclust's counts or a model, and text is needed here: give the text")
     for signature, kind in _NOT_TEXT.items():
         if re.match(signature, start):
-            raise InputError(f"{path} is {kind}, not a text file: unpack it, or save its text as plain text")
+            raise InputError(f"{path} is {kind}, not a text file: give plain text, unpacked or exported if need be")
     remedy: list[str | Flag] = ["save it as UTF-8"]
     if option:
         remedy = ["name its encoding, such as ", Flag(option, "cp1252"), " or ", Flag(option, "utf-16")]
@@ -249,7 +250,10 @@ def _is_stream(path: Path) -> bool:
 
 
 def _decompressed(raw: io.BufferedReader) -> IO[bytes]:
-    """`raw` without its gzip, bzip2, xz or zstd compression, which its first bytes tell."""
+    """`raw` without its gzip, bzip2, xz or zstd compression, which its first bytes tell.
+
+    xopen's own test misses pzstd's files, and importing it would slow the reading of every plain one.
+    """
     start = raw.peek(10)
     if start.startswith(b"BZh") and start[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
         return io.BufferedReader(_Concatenated(raw, bz2.BZ2Decompressor), _BUFFER_BYTES)
@@ -265,7 +269,7 @@ def _decompressed(raw: io.BufferedReader) -> IO[bytes]:
 
 
 def _open_http(url: str) -> io.BufferedReader:
-    """One plain GET, which every server can answer."""
+    """One plain GET, which every server can answer. fsspec would need aiohttp."""
     from urllib.parse import quote
     from urllib.request import urlopen
 
@@ -274,7 +278,7 @@ def _open_http(url: str) -> io.BufferedReader:
 
 
 class _Concatenated(io.RawIOBase):
-    """Compressed streams that follow each other. `bz2.open` and `lzma.open` stop quietly at a damaged one."""
+    """Compressed streams that follow each other. `bz2`, `lzma` and so xopen stop quietly at a damaged one."""
 
     def __init__(self, raw: IO[bytes], decompressor: Callable[[], Any]) -> None:
         self._raw, self._make, self._current = raw, decompressor, decompressor()
@@ -304,7 +308,7 @@ class _Concatenated(io.RawIOBase):
 
 
 class _Download(io.RawIOBase):
-    """A response that must be as long as the server said."""
+    """A response that must be as long as the server said. `http.client` takes a broken connection for the end."""
 
     def __init__(self, response: Any) -> None:
         self._response = response

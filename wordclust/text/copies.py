@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from wordclust.runtime.hashing import ABSENT, KeyTable
+from wordclust.runtime.parallel import parallel_map
 from wordclust.text import stretches
 from wordclust.text.batch import BOUNDARY
 from wordclust.text.corpus import Corpus
@@ -195,17 +196,19 @@ def _places(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 @_remembered
 def lines_of(corpus: Corpus) -> Lines:
-    codes, found, lengths = _codes(corpus), [np.zeros(0, np.uint64)], [np.zeros(1, np.int64)]
-    for ids in corpus.raw_chunks():
+    codes = _codes(corpus)
+
+    def of_chunk(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         edges = np.append(0, np.flatnonzero(ids == BOUNDARY) + 1)
-        found.append(_fingerprints(codes[ids], edges[:-1], edges[1:]))
-        lengths.append(np.diff(edges))
-    keys = np.concatenate(found)
+        return _fingerprints(codes[ids], edges[:-1], edges[1:]), np.diff(edges)
+
+    found = [(np.zeros(0, np.uint64), np.zeros(1, np.int64)), *parallel_map(of_chunk, corpus.raw_chunks())]
+    keys, lengths = map(np.concatenate, zip(*found, strict=True))
     # A stable sort by first occurrence brings equal lines together, in the order of the text.
     firsts = _places(keys, keys)
     order, counts, earlier = np.argsort(firsts, kind="stable"), np.bincount(firsts), np.empty(len(keys), np.int64)
     earlier[order] = np.arange(len(keys)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return Lines(keys, np.cumsum(np.concatenate(lengths)), counts[firsts], earlier)
+    return Lines(keys, np.cumsum(lengths), counts[firsts], earlier)
 
 
 @_remembered

@@ -1,7 +1,6 @@
 """Text that has been read once and can be passed over again, in whole or in part."""
 
 import hashlib
-import mmap
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
@@ -61,16 +60,13 @@ class Spool:
         return word_codes(self.words)
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        """Never moves the file's offset, which threads and forked processes share."""
+        """By mapping the file, since threads and forked processes share the offset that a plain read would use."""
         stop = min(stop, self.size)
         if self._ids is not None:
             return self._ids[start:stop]
         if stop <= start:
             return np.zeros(0, np.int32)
-        skipped = 4 * start % mmap.ALLOCATIONGRANULARITY
-        window: dict[str, Any] = {"length": skipped + 4 * (stop - start), "offset": 4 * start - skipped}
-        with mmap.mmap(self._file.fileno(), access=mmap.ACCESS_READ, **window) as mapped:
-            return np.frombuffer(mapped[skipped:], np.int32)
+        return np.array(np.memmap(self._file, np.int32, "r", 4 * start, stop - start))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A file cannot be pickled, so its ids are."""
@@ -197,8 +193,8 @@ def as_held_out(source: Source, given: Mapping[str, Any]) -> Text | Corpus:
     in_files = text.files == text.documents and not any(file.is_pipe for file in text.files)
     if given.get("tokenize") == "whitespace" and not text.settings.tokenizer and in_files and is_raw(text.sample()):
         notices.warning(
-            "%s looks like raw prose, but is split at whitespace: tokenize it as the model's text was, or give %s",
-            *(text.name, Flag("tokenize", "prose")),
+            "%s looks like raw prose, but is split at whitespace: tokenize it as the model's text was, with %s or %s",
+            *(text.name, Flag("tokenize", "prose"), Flag("tokenize", "speech")),
         )
     return text
 

@@ -26,7 +26,7 @@ from wordclust.text.tokenizers.tokenize import Given, check_tokenizer, tokenize_
 R = TypeVar("R")
 
 _GROUP_CHARACTERS = 2 << 20  # in a batch; much of the work is done once for each of its distinct words
-_SAMPLED_DOCUMENTS = 8
+_SAMPLED_DOCUMENTS = 8  # so that one odd file, such as a list of contents, does not choose the tokenizer
 
 
 class _Lines(NamedTuple):
@@ -92,10 +92,10 @@ class Text(Settled):
             return replace(self, settings=settings)
         sample = self.sample()
         refuse_unsegmented(sample, self.name)
+        what = f"{self.name} ({len(self.files):,} files)" if len(self.files) > 1 else self.name
         if is_tagged_inline(sample):
             notices.warning("%s looks like word/TAG pairs, and each pair counts as one word", self.name)
-        what = f"{self.name} ({len(self.files):,} files)" if len(self.files) > 1 else self.name
-        if is_raw(sample):
+        elif is_raw(sample):
             remedy = Flag("tokenize", "whitespace")
             notices.info("reading %s as raw prose; if it is already tokenized, give %s", what, remedy)
             return replace(self, settings=replace(settings, tokenize="prose"))

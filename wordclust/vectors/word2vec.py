@@ -23,7 +23,8 @@ _ENDS_IN_NUMBER = re.compile(rb"[ \t][-+]?[0-9]+$")
 _ENDS_IN_FRACTION = re.compile(rb"[ \t][-+]?[0-9]*\.[0-9]+(e[-+]?[0-9]+)?$")
 _FASTTEXT = b"\xba\x16\x4f\x2f"
 _NEWLINE = ord("\n")
-_LONGEST_PHRASE = 200  # bytes
+_LONGEST_PHRASE = 200  # bytes; word2vec itself cuts words at 100
+_LARGEST_VALUE = 1e15  # so that sums of squares fit a float32
 _USUAL_HIGH_BYTES = bytes(sign | high for sign in (0, 0x80) for high in (0, *range(0x22, 0x59)))  # 0, or 1e-18 to 1e15
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
@@ -65,7 +66,7 @@ def read(path: PathLike) -> tuple[list[str], np.ndarray]:
     chunks = (chunk.encode("latin-1") for chunk in read_chunks(path, "latin-1", size=1 << 19))
     try:
         spellings, matrix = _parse_binary(data) if binary else _parse_text(chunks)
-        if len(spellings) < 2 or not matrix.size or not -1e15 < matrix.min() <= matrix.max() < 1e15:
+        if len(spellings) < 2 or not matrix.size or not -_LARGEST_VALUE < matrix.min() <= matrix.max() < _LARGEST_VALUE:
             raise ValueError("it needs two or more words, with finite values")
     except InputError:
         raise
@@ -141,7 +142,7 @@ def parse_rows(text: bytes, dims: int) -> tuple[list[bytes], np.ndarray]:
     """The words of whole lines, and the (lines, dims) numbers that end them. A word may hold spaces, or be blank."""
     most = min(text.count(b"\n"), len(text) // (2 * dims)) + 1
     spans, matrix = np.zeros((most, 2), np.int64), np.empty((most, dims), np.float32)
-    rows = _parse(np.frombuffer(text, np.uint8), spans, matrix)
+    rows = _read_rows(np.frombuffer(text, np.uint8), spans, matrix)
     if rows < 0:
         start, end = spans[0]
         raise ValueError(f"the line {text[start:end].decode(errors='replace')!r:.30} is not a word and {dims} numbers")
@@ -149,7 +150,7 @@ def parse_rows(text: bytes, dims: int) -> tuple[list[bytes], np.ndarray]:
 
 
 @inner_kernel
-def _parse(text: np.ndarray, spans: np.ndarray, matrix: np.ndarray) -> int:
+def _read_rows(text: np.ndarray, spans: np.ndarray, matrix: np.ndarray) -> int:
     """Returns the number of rows. For a faulty line it returns -1, and puts that line's span first."""
     row = start = 0
     while start < len(text):
@@ -170,7 +171,7 @@ def _parse(text: np.ndarray, spans: np.ndarray, matrix: np.ndarray) -> int:
                     first -= 1
                 matrix[row, column], read = read_decimal(text, first, end)
                 blank = first == start and column == 0 and indented
-                if (first == start and not blank) or read < end or not abs(matrix[row, column]) < 1e15:
+                if (first == start and not blank) or read < end or not abs(matrix[row, column]) < _LARGEST_VALUE:
                     spans[0, 0], spans[0, 1] = start, line_end
                     return -1
                 end = first

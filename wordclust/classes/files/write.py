@@ -1,5 +1,6 @@
 """Writing class files, for us, wcluster's users, GIZA++ and SRILM. docs/formats.md describes each format."""
 
+import operator
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
@@ -66,8 +67,8 @@ def written_names(classes: Assignment) -> list[str]:
 
 
 def _write_tsv(classes: Assignment) -> Iterator[str]:
-    names = written_names(classes)
-    return (f"{word}\t{names[label]}\n" for word, label in zip(classes.words, classes.labels.tolist(), strict=True))
+    endings = np.array([f"\t{name}\n" for name in written_names(classes)], object)
+    return map(operator.add, classes.words, endings[classes.labels].tolist())
 
 
 def _write_mkcls(classes: Assignment) -> Iterator[str]:

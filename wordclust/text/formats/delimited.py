@@ -1,6 +1,7 @@
 """One column of a table in CSV or TSV, or parted by semicolons or bars.
 
 The first rows settle the delimiter, the header and the column. `wanted` is the column's name or number, if given.
+`csv.Sniffer` is not used, since the commas and quotes within sentences often mislead it.
 """
 
 import csv
@@ -19,6 +20,9 @@ from wordclust.text.formats.records import BLOCK_ROWS, SAMPLE_ROWS, choose_field
 Row = list[str]
 
 _TITLE_ROWS = 10  # the most that may stand above a header
+_LONGEST_TITLE = 3  # words; a longer cell is a sentence, and its row is data
+_LEAST_EVEN = 0.75  # of a table's rows have the same width; the others are titles, totals and notes
+_LEAST_WORDY = 0.2  # of the cells in a column of text; one of numbers has only a few notes, such as `Total`
 _NOT_WORDS = re.compile(r"(?i)[-+\d\s.,:/%$€£tze]*\d[-+\d\s.,:/%$€£z]*|true|false|nan?|null|")
 
 
@@ -88,7 +92,7 @@ def _fit(rows: list[Row], wanted: str | None) -> _Fit:
     widths = Counter(len(row) for row in rows[named or 0 :] if any(row)) or Counter([0])
     width = widths.most_common(1)[0][0] if named is None else len(rows[named])
     share = widths[width] / widths.total()
-    return _Fit(named is not None, width > 1 and share >= 0.75, share)
+    return _Fit(named is not None, width > 1 and share >= _LEAST_EVEN, share)
 
 
 def _header(rows: list[Row], wanted: str | None) -> tuple[int, Row]:
@@ -144,15 +148,16 @@ def _reach(row: Row) -> int:
 
 def _are_titles(row: Row) -> bool:
     """Whether no cell is a number or a sentence."""
-    cells = filter(None, row)
-    return not any(len(cell.split()) > 3 or cell[-1] in ".!?" or _NOT_WORDS.fullmatch(cell[:50]) for cell in cells)
+    cells = list(filter(None, row))
+    has_sentence = any(len(cell.split()) > _LONGEST_TITLE or cell[-1] in ".!?" for cell in cells)
+    return not (has_sentence or any(_NOT_WORDS.fullmatch(cell[:50]) for cell in cells))
 
 
 def _words_in(rows: list[Row], place: int) -> list[str]:
     """A column's cells that hold words. A column of numbers or dates has none, even with a few notes among them."""
     cells = [cell for row in rows if (cell := _cell(row, place)).strip()]
     words = [cell for cell in cells if not _NOT_WORDS.fullmatch(cell[:50])]
-    return words if 5 * len(words) > len(cells) else []
+    return words if len(words) > _LEAST_WORDY * len(cells) else []
 
 
 def _first_rows(chunk: str, delimiter: str) -> list[Row]:
@@ -178,7 +183,7 @@ def _rows(chunks: Iterator[str], delimiter: str, name: str) -> Iterator[tuple[in
             # Two stray quotes make a valid cell of the rows between them, which has just their delimiters.
             if (breaks := reader.line_num - start) > 1 and len(row) > 1 and name:
                 swallowed = "".join(row).count(delimiter)
-                if swallowed == breaks * (len(row) - 1) and swallowed > 3:
+                if swallowed == breaks * (len(row) - 1) and swallowed > 3:  # fewer match by chance, in an address
                     notices.warning("%s, line %d: a quote seems to swallow the next %d rows", name, start, breaks)
             yield start, row
             start = reader.line_num + 1

@@ -36,7 +36,7 @@ _STARTS = [
         r"""(?ix) \s* (?: <!-- [^>]* > \s* )*
             < (?: \?xml | !doctype | (?:html|head|body) \b
                 | [\w:]+ \ + [\w:]+ = ["'] [^>]* >                      # a tag with an attribute
-                | (?!s>) [\w:]+ > \s* <(?!unk>|s>) \w [\s\S]* </\w\w )  # two tags, and later a closing one
+                | (?!s>|unk>) [\w:]+ > [\s\S]* </(?!s>)\w+> )           # a tag, and later a closing one
         """,
         "HTML or XML",
         _EXTRACT,

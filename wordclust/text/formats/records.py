@@ -12,8 +12,9 @@ from wordclust.runtime.errors import Flag, InputError, missing_extra, notices, s
 
 SAMPLE_ROWS = 200  # that show which columns hold strings
 BLOCK_ROWS = 2000
-_DEEPEST_FIELD = 5
+_DEEPEST_FIELD = 5  # a tree, such as a thread of replies, has no end of fields
 _MOST_LACKING = 0.1  # of the records; a few may be notes, as a stream of tweets has, but more are lost text
+_LEAST_SPACED = 0.25  # of the strings in lists of sentences. Replies may be one word, and few words hold a space.
 _TEXT_FIELD = Flag("text_field")
 
 Keys = tuple[Any, ...]  # that lead from a record to its text; none if the record is the text
@@ -165,7 +166,7 @@ def _separator(items: list[Any]) -> str:
     """A field's lists hold sentences if many items have a space or a Chinese stop, which few words have."""
     strings = [item.strip() for item in items if isinstance(item, str)]
     sentences = sum(" " in string or "。" in string[1:] for string in strings)
-    return "\n\n" if 4 * sentences > len(strings) else " "
+    return "\n\n" if sentences > _LEAST_SPACED * len(strings) else " "
 
 
 def _innermost(columns: Mapping[Any, Sequence[Any]], above: Keys) -> Iterator[tuple[Keys, list[Any]]]:

@@ -14,6 +14,8 @@ Sentence = list[list[str]]  # the cells of each line
 
 _CONLLU_COLUMNS = 10
 _SAMPLE_CHARACTERS = 10_000
+_LEAST_EVEN = 0.8  # of the lines have the same number of cells. Published corpora have a few ragged ones.
+_FEWEST_WORDS = 20  # that can show a column of tags in lower case, which look like words
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # CoNLL-U's number for a range of words, or for an empty node
 _BLANK_LINE = re.compile(r"\n\s*?\n")
 _CONLLU_START = re.compile(r"(?:#.*\n|\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}(?:\n|\Z)")
@@ -29,7 +31,7 @@ def is_ragged(head: str) -> bool:
 def is_in_columns(head: str) -> bool:
     """Whether sentences are set apart, and their lines have a word and then a column with few different values."""
     words, tags = _words_and_tags(head)
-    return len(words) >= 20 and 2 * len(set(tags)) <= len(set(words))
+    return len(words) >= _FEWEST_WORDS and 2 * len(set(tags)) <= len(set(words))
 
 
 def is_tagged(head: str) -> bool:
@@ -67,9 +69,9 @@ def read_tagged(path: str, encoding: str) -> Iterator[Tagged]:
     chunks = read_chunks(path, encoding, "encoding")
     first = next(chunks, "")
     whole = chain([first], chunks)
-    line = next(filterfalse(_NOT_TAGGED.match, first[:10_000].split("\n")), "")
+    line = next(filterfalse(_NOT_TAGGED.match, first[:_SAMPLE_CHARACTERS].split("\n")), "")
     has_tabs = "\t" in line.strip() and not all("/" in token for token in line.split())
-    if has_tabs or ".conll" in Path(path).name.lower() or is_tagged(first[:10_000]):
+    if has_tabs or ".conll" in Path(path).name.lower() or is_tagged(first[:_SAMPLE_CHARACTERS]):
         for word, tag in chain.from_iterable(tagged_sentences(whole, path)):
             if not tag:
                 raise InputError(f"{path}: {word!r:.40} has no tag; write each word, a tab and its tag on a line")
@@ -107,9 +109,9 @@ def _sample(head: str) -> list[Sentence]:
 
 
 def _usual_width(sample: list[Sentence]) -> int:
-    """The number of cells that nearly every line has, or 0. Published corpora have a few ragged lines."""
+    """The number of cells that nearly every line has, or 0."""
     widths = Counter(len(cells) for sentence in sample for cells in sentence)
-    return next((width for width, lines in widths.items() if lines >= 0.8 * widths.total()), 0)
+    return next((width for width, lines in widths.items() if lines >= _LEAST_EVEN * widths.total()), 0)
 
 
 def _word_column(sample: list[Sentence]) -> int:

@@ -21,6 +21,7 @@ Source = Any
 
 # A URL; a name with an extension; a glob within a folder; a path with no space in it.
 _PATH_SHAPE = re.compile(r"^[\w+:]+://\S+\Z|[\w*?\]]\.[A-Za-z]\w{1,7}\Z|/[^\s/]*\*[^\s/]*\Z|^\S*\w/\S*\Z")
+_MOST_TYPED = 100  # names in a list. A longer one was made by a program, and asking the disk about each is slow.
 _EXPLICIT = "write wordclust.Files(...) for files, or wordclust.Sentences([...]) for text"
 
 
@@ -165,7 +166,7 @@ def _is_path(item: object) -> bool:
 
 def _is_mistyped_list(given: Iterable[Any]) -> bool:
     """Whether half of a short list are files that exist, as when one name among them is wrong."""
-    if not isinstance(given, list | tuple) or len(given) > 100:
+    if not isinstance(given, list | tuple) or len(given) > _MOST_TYPED:
         return False
     named = [item for item in given if isinstance(item, str) and _PATH_SHAPE.search(item[-1000:])]
     return 2 * sum(map(os.path.isfile, named)) >= len(given)

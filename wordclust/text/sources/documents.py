@@ -22,15 +22,14 @@ from wordclust.text.settings import TokenSettings
 Kind = Literal["running", "lines", "words", "tokens", "records"]
 """Running text may be hard-wrapped, and lines never are. Words and tokens are lines that were split: see `Given`."""
 
-_PASSAGE_SENTENCES = 20_000
+_PASSAGE_SENTENCES = 20_000  # joined at a time
 _FIRST_FIELD = re.compile(r"(?m)^[ \t]*(\S+)")
-_BINARY_VECTORS = re.compile(rb"\d+ \d+\n\S+ [^\0-\x08]{0,400}[\0-\x08]")  # word2vec's header, a word, and floats
 
 # Names that hold no data. They count only if they are named outright.
 _NOT_DATA = re.compile(
     r"""(?ix)
     \..* | ~\$.* | .*(~|\.bak|\.orig|\.swp) | \#.*\# | __macosx | thumbs\.db | desktop\.ini  # hidden files, backups
-    | (readme|licen[cs]e|copying|citation|contents)(\.(md|txt|rst|cff|bib))?
+    | (readme|licen[cs]e|copying)(\.(md|txt|rst))? | citation\.(cff|bib)
     | _(success|metadata|common_metadata|temporary|delta_log|spark_metadata|(committed|started)_.*)  # Spark's
     | (dataset_infos?|dataset_dict|state)\.json  # Hugging Face's
     """
@@ -76,14 +75,12 @@ class File:
 
     def _read(self, settings: TokenSettings, size: int) -> Iterator[Chunk]:
         with open_bytes(self.path) as stream:
-            start = stream.peek(1024)[:1024]  # type: ignore[attr-defined]
+            start = stream.peek(5)  # type: ignore[attr-defined]
             if not settings.text_format and (start.startswith(b"PAR1\x15") or format_by_name(self.path) == "parquet"):
                 in_place = isinstance(stream, io.BufferedReader) and stream.seekable()
                 whole = stream if in_place else io.BytesIO(stream.read())
                 yield from _records(records.parquet_texts(whole, settings.text_field, self.path))
                 return
-            if _BINARY_VECTORS.match(start):
-                raise InputError(f"{self.path} is a file of word vectors, not a corpus: give text")
             texts = decode_chunks(stream, self.path, settings.encoding, "encoding", size)
             if first := next(texts, ""):
                 chosen = choose_format(self.path, first, settings)

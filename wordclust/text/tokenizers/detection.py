@@ -7,7 +7,10 @@ from itertools import chain, pairwise
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.text.formats.recognition import SAMPLE_CHARACTERS
 
-_WIDEST_MARGIN = 160  # characters; longer lines are paragraphs
+_WIDEST_MARGIN = 160  # characters; longer lines are paragraphs or verses
+_FEWEST_SENTENCES = 10  # that can show whether a text's sentences start with capitals
+_LEAST_ATTACHED = 0.015  # of the words. Raw prose has a mark on a tenth, and the Penn Treebank's abbreviations on less.
+_LONGEST_CHINESE_WORDS, _LONGEST_THAI_WORDS = 4, 12  # letters on average, in text that is segmented
 
 _STOP = r"[.!?।॥؟۔։።]"
 _CLOSED = r"""["'”’»)]*"""  # the quotes and brackets that may follow a mark
@@ -16,19 +19,21 @@ _ATTACHED_STOP = re.compile(rf"(?<![^\s\"“«(])([^\s\d./]{{2,40}}){_STOP}{_CLO
 _DETACHED = re.compile(r"(?<!\.) [,.،](?=\s)(?! \.)")  # but not the dots of . . .
 _ENTITY = re.compile(r"&#?\w+;")
 _LINE_END = re.compile(rf"{_STOP}{_CLOSED}$")
+_PARAGRAPH_END = re.compile(rf"{_STOP}{_CLOSED} *\n\s*\n")
 _AFTER_STOP = re.compile(rf"""{_STOP}{_CLOSED}\s+["'“‘«(—-]* ?([^\W\d_]?)""")
-_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _CHINESE_OR_JAPANESE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _FILLED_LINE = re.compile(r"\S.*")
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
 
 
 def refuse_unsegmented(sample: str, name: str) -> None:
-    """Chinese, Japanese and Thai put no spaces between words, so each of their clauses would be one word."""
-    if sample.isascii() or (letters := len(_UNSPACED_SCRIPT.findall(sample))) < len(sample) / 3:
+    """Chinese, Japanese, Thai and their neighbours put no spaces between words, so each clause would be one word."""
+    if sample.isascii():
         return
-    longest_words = 4 if _CHINESE_OR_JAPANESE.search(sample) else 12  # on average, in segmented text
-    if letters > longest_words * len(sample.split()):
+    words, letters = sample.split(), len(_UNSPACED_SCRIPT.findall(sample))
+    longest = _LONGEST_CHINESE_WORDS if _CHINESE_OR_JAPANESE.search(sample) else _LONGEST_THAI_WORDS
+    if letters > max(longest * len(words), sum(map(len, words)) / 3):  # and are no mere quotation in another script
         raise InputError(
             f"{name} is unsegmented text, as Chinese, Japanese and Thai are written: give ",
             *(Flag("tokenize", "characters"), ", or a SentencePiece model as ", Flag("tokenizer")),
@@ -46,9 +51,9 @@ def is_raw(sample: str) -> bool:
     """Whether punctuation is common, and nearly always attached to a word.
 
     A tokenizer detaches at least the commas. Text from which it removed them still has stops, in abbreviations, but
-    those are followed by a small letter or a name, and end few of its lines.
+    those are followed by a small letter, a name or `<unk>`, and end few of its lines.
     """
-    sample = _ENTITY.sub("", sample).replace("▁", " ") + "\n"  # SentencePiece's sign for a space
+    sample = _ENTITY.sub("", sample).replace("▁", " ") + "\n"  # Moses writes &quot;, and SentencePiece ▁ for a space
     detached = len(_DETACHED.findall(sample))
     attached = len(_ATTACHED_COMMA.findall(sample))
     ending_lines = 0
@@ -62,7 +67,7 @@ def is_raw(sample: str) -> bool:
     is_folded = sample.isascii() and not re.search("[A-Z][a-z]", sample)  # so `calif.` looks like any other word
     if not is_folded or ending_lines > len(_FILLED_LINE.findall(sample)) / 3:
         attached += ending_lines
-    return attached > max(1, 10 * detached) and attached > 0.015 * len(sample.split())
+    return attached > max(1, 10 * detached) and attached > _LEAST_ATTACHED * len(sample.split())
 
 
 def unwrap(chunks: Iterable[str]) -> Iterator[str]:
@@ -99,11 +104,15 @@ def is_wrapped(text: str) -> bool:
     if capitals + numbered > 0.6:  # as verses, headings and the items of a list start
         return False
 
-    # A line is full if the next word would take it near the margin. Where sentences start with capitals and these
-    # lines do not, they plainly run on, and halfway is near enough.
+    # Where sentences start with capitals and these lines mostly do not, they seem to run on. Tweets can look so too,
+    # but they do not come in paragraphs that end in stops.
     margin = sorted(length for length, _ in breaks)[len(breaks) * 9 // 10]
     letters = list(filter(None, first_letters))
-    runs_on = len(letters) >= 10 and _share(map(str.isupper, letters)) > capitals + 0.55 and margin <= _WIDEST_MARGIN
+    has_capitals = len(letters) >= _FEWEST_SENTENCES and _share(map(str.isupper, letters)) > capitals + 0.55
+    runs_on = has_capitals and margin <= _WIDEST_MARGIN
+    if runs_on and len(_PARAGRAPH_END.findall(text)) > len(breaks) / 5:
+        return True
+    # A line is full if the next word would take it near the margin. For lines that run on, halfway is near enough.
     full = margin * (0.5 if runs_on else 0.85)
     return _share(length + 1 + len(word) > full for length, word in breaks) > 0.7
 
