@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from wordclust.api.keywords import ApplyKeywords, ClusterKeywords, ReadKeywords, ScoreKeywords, takes
-from wordclust.classes.apply import rewrite
-from wordclust.classes.assignment import Assignment
+from wordclust.classes.assignment import Assignment, rewrite
 from wordclust.classes.clustering import Classes, Clustering, as_clustering
 from wordclust.classes.files.read import read_pins
 from wordclust.classes.metrics import changes, tag_accuracy
@@ -18,6 +17,7 @@ from wordclust.methods.driver import cluster_vectors, find_classes
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.parallel import thread_count
+from wordclust.text.batch import UNKNOWN
 from wordclust.text.corpus import as_held_out
 from wordclust.text.settings import TaggedSettings, TextSettings
 from wordclust.text.sources.arguments import Source, as_source
@@ -150,7 +150,9 @@ def apply_classes(
     if corpus is not None:
         read = read.on(as_counts(corpus, read.text_settings(settings)))
     batches = as_held_out(text, read.text_settings(settings)).batches(blanks=True)
-    return rewrite(read, batches, ApplySettings.take(settings), thread_count())
+    wanted = ApplySettings.take(settings)
+    names = read.names if wanted.bits is None else [path[: wanted.bits] or UNKNOWN for path in read.paths]
+    return rewrite(read, batches, names, wanted.guess, thread_count())
 
 
 @takes(TextSettings, ReadSettings, TaggedSettings)

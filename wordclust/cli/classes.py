@@ -12,7 +12,7 @@ from typing import Any
 
 import wordclust
 from wordclust.classes.settings import WriteSettings
-from wordclust.cli.output import answer, deliver_lines, emit, emit_json, finish, output_path, paths
+from wordclust.cli.output import answer, deliver_lines, emit, finish, output_path, paths
 from wordclust.lm.settings import TopSettings
 from wordclust.runtime.errors import EXTRAS, Flag, InputError, notices
 from wordclust.runtime.terminal import align
@@ -70,10 +70,7 @@ def run_command(arguments: Namespace) -> None:
 
 def _report(arguments: Namespace, result: "wordclust.Result") -> None:
     folder = result.written[-1].parent
-    if arguments.json:
-        emit_json(result.to_json())
-    else:
-        emit(str(result))
+    answer(arguments, result.to_json(), str(result))
     sys.stdout.flush()
     names = {path.name if path.parent == folder else f"{path.parent.name}/" for path in result.written}
     notices.info("wrote %s, with %s", folder / "report.html", ", ".join(sorted(names - {"report.html"})))
@@ -121,9 +118,7 @@ def score_command(arguments: Namespace) -> None:
         arguments.classes, corpus, against=arguments.against, tagged=arguments.tagged, **arguments.settings
     )
     rows = [[_SCORES[key][0], _SCORES[key][1].format(value)] for key, value in scores.items() if key in _SCORES]
-    answer(arguments, scores, rows)
-    if arguments.against and not arguments.json:
-        emit(_changes(scores))
+    answer(arguments, scores, [*align(rows), *(_changes(scores) if arguments.against else ())])
     if arguments.against and "token_agreement" not in scores:
         notices.info("neither file has counts: give %s to weigh their agreement by tokens", Flag("corpus"))
 
@@ -165,18 +160,13 @@ def tree_command(arguments: Namespace) -> None:
     text = wordclust.draw_tree(arguments.classes, arguments.output, **inputs, **arguments.settings)
     if text is None:
         finish(arguments, {}, f"drew the tree of {arguments.classes or 'the chosen words'}", [arguments.output])
-    elif arguments.json:
-        emit_json({"lines": text.splitlines()})
     else:
-        emit(text)
+        answer(arguments, {"lines": text.splitlines()}, text)
 
 
 def inspect_command(arguments: Namespace) -> None:
     found = wordclust.inspect_word(arguments.classes, arguments.word, paths(arguments.corpus), **arguments.settings)
-    if arguments.json:
-        emit_json(asdict(found))
-    else:
-        emit(f"{found}\n")
+    answer(arguments, asdict(found), f"{found}\n")
 
 
 def count_command(arguments: Namespace) -> None:
@@ -212,7 +202,7 @@ def similar_command(arguments: Namespace) -> None:
         arguments.word, TopSettings.take(arguments.settings).top
     )
     value = [{"word": word, "cosine": cosine} for word, cosine in nearest]
-    answer(arguments, value, [[word, f"{cosine:.3f}"] for word, cosine in nearest])
+    answer(arguments, value, align([[word, f"{cosine:.3f}"] for word, cosine in nearest]))
 
 
 def corpora_command(arguments: Namespace) -> None:
@@ -225,4 +215,4 @@ def corpora_command(arguments: Namespace) -> None:
         for name, entry in CATALOGUE.items()
     ]
     table.append(["nltk:NAME", "python -m nltk.downloader NAME", "any NLTK corpus with sentences, such as nltk:brown"])
-    answer(arguments, value, table, left=3)
+    answer(arguments, value, align(table, left=3))

@@ -16,6 +16,7 @@ from wordclust.lm.model import Model, load_model
 from wordclust.lm.scoring import Scored
 from wordclust.lm.settings import ExportSettings, SampleSettings, TopSettings, is_arpa_name
 from wordclust.runtime.errors import Flag, InputError, notices
+from wordclust.runtime.terminal import align
 from wordclust.text.batch import BOUNDARY, Batch
 from wordclust.text.corpus import Corpus, as_corpus, as_held_out
 from wordclust.text.reader import Text
@@ -125,7 +126,7 @@ def predict_command(arguments: Namespace) -> None:
     for prediction in predictions:
         shares = (f"{getattr(prediction, name) / prediction.probability:.1%}" for name in sources)
         table.append([prediction.word, f"{prediction.probability:#.4g}", *shares])
-    answer(arguments, [prediction._asdict() for prediction in predictions], table)
+    answer(arguments, [prediction._asdict() for prediction in predictions], align(table))
 
 
 def sample_command(arguments: Namespace) -> None:
@@ -184,7 +185,7 @@ def eval_command(arguments: Namespace) -> None:
     value = {**asdict(evaluation), "model": model.description, "cache": model.settings.cache}
     if itemized:
         value["per_sentence" if arguments.per_sentence else "per_token"] = items
-    answer(arguments, value, _table(model, evaluation, lacks_unknown), left=2)
+    answer(arguments, value, align(_table(model, evaluation, lacks_unknown), left=2))
 
 
 def _rows(text: Text, arguments: Namespace) -> Iterator[Batch]:

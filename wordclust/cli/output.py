@@ -8,7 +8,6 @@ from typing import Any
 
 from wordclust.runtime.errors import notices, printable
 from wordclust.runtime.files import PathLike, write_text
-from wordclust.runtime.terminal import align
 
 
 def emit(pieces: Iterable[str] | str) -> None:
@@ -19,22 +18,22 @@ def emit(pieces: Iterable[str] | str) -> None:
         sys.stdout.write(piece)
 
 
-def emit_json(value: Any) -> None:
+def _emit_json(value: Any) -> None:
     emit(json.dumps(value, ensure_ascii=sys.stdout.isatty()) + "\n")
 
 
-def answer(arguments: Namespace, value: Any, table: Sequence[Sequence[str]], left: int = 1) -> None:
-    """`value` under --json, else `table`."""
+def answer(arguments: Namespace, value: Any, text: Iterable[str] | str) -> None:
+    """`value` under --json, else `text`."""
     if arguments.json:
-        emit_json(value)
+        _emit_json(value)
     else:
-        emit(align(table, left))
+        emit(text)
 
 
 def finish(arguments: Namespace, facts: dict[str, Any], summary: str, written: Sequence[PathLike]) -> None:
     """End a command whose product is a file."""
     if arguments.json:
-        emit_json({**facts, "written": list(map(str, written))})
+        _emit_json({**facts, "written": list(map(str, written))})
     sys.stdout.flush()
     notices.info("%s", summary + (f"; wrote {' and '.join(map(str, written))}" if written else ""))
 
@@ -45,7 +44,7 @@ def deliver_lines(arguments: Namespace, lines: Iterable[str], output: str | None
         write_text(output, (f"{line}\n" for line in lines))
         finish(arguments, {}, summary, [output])
     elif arguments.json:
-        emit_json({"lines": list(lines)})
+        _emit_json({"lines": list(lines)})
     else:
         emit(f"{line}\n" for line in lines)
 
