@@ -109,3 +109,13 @@ def test_any_table_fits_a_page_and_loses_nothing(size):
         f"{line}{column:02}" for line in range(len(names)) for column in range(len(columns))
     )
     assert "Tables: 1." in compiled(paper(text + r"\typeout{Tables: \thetable.}", size))
+
+
+@pytest.mark.parametrize("size", [10, 11, 12])
+def test_the_usual_table_is_one_panel(size):
+    titles = ["AMI", "valid", "test", "gain", "95% interval", "unseen", "class only", "seconds"]
+    texts = ["1.606", "203.1", "186.2", "23.1%", "17.8 to 28.0", "12,602", "341.5", "10.18"]
+    line = Line("exchange k=200 seed=2 †", [Cell(text, 0) for text in texts])
+    text = latex_table(Table("", "Runs.", [Column(title, "") for title in titles], [line]), "runs")
+    assert text.count(r"\toprule") == 1
+    compiled(paper(text, size))

@@ -33,9 +33,9 @@ _LATEX_START = r"""% Compile this file by itself, or \input it in a document tha
   \documentclass{article}\usepackage{booktabs}\begin{document}
 \fi
 """
-_PAGE_WIDTH = 39  # ems of \footnotesize, in the narrowest of `article`'s three sizes
-_PAGE_LINES = 32  # of \footnotesize, with room left for a long caption
-_GAP = 0.8  # ems between columns
+# By type size: the ems that an `article` is wide, in the narrowest of its three sizes, and those between columns.
+_TYPE_SIZES = {"footnotesize": (39, 0.8), "scriptsize": (42, 0.6)}
+_PAGE_LINES = 32  # with room left for a long caption
 _NAME_LETTERS, _HEADING_LETTERS = 28, 9  # on one line. A heading may be as wide as its figures, too.
 _CAPTION_LETTERS = 16  # between places at which a long word may be broken
 
@@ -165,8 +165,8 @@ def latex_tables(result: Findings) -> dict[str, str]:
 def latex_table(table: Table, name: str) -> str:
     """Floats that fit a page of the `article` class, and need no package but booktabs. The label is `tab:NAME`.
 
-    Nothing is shrunk. A table that is too wide is set as several panels, one below the other, and one that is too long
-    goes on in further floats.
+    A table that is too wide is set in smaller type if that saves a panel, and the panels stand one below the other.
+    One that is too long goes on in further floats.
     """
     heading, *body = table.texts()
     names = [_wrap(line[0], _NAME_LETTERS) for line in (heading, *body)]
@@ -174,8 +174,15 @@ def latex_table(table: Table, name: str) -> str:
     columns = [_figures(texts[0], texts[1:]) for texts in list(zip(heading, *body, strict=True))[1:]]
     rules_and_heading = 2 + max(column.cells[0].count(r"\\") + 1 for column in columns)
 
+    splits = {
+        size: list(_parts([column.width + gap for column in columns], page - first.width))
+        for size, (page, gap) in _TYPE_SIZES.items()
+    }
+    size = min(splits, key=lambda size: len(splits[size]))
+    style = f"\\{size}\\setlength{{\\tabcolsep}}{{{_TYPE_SIZES[size][1] / 2}em}}"
+
     panels, heights = [], []
-    for across in _parts([column.width + _GAP for column in columns], _PAGE_WIDTH - first.width):
+    for across in splits[size]:
         for down in _parts([len(lines) for lines in names[1:]], _PAGE_LINES - rules_and_heading):
             panels.append(_tabular([first, *(columns[number] for number in across)], [line + 1 for line in down]))
             heights.append(rules_and_heading + sum(len(names[line + 1]) for line in down))
@@ -188,7 +195,7 @@ def latex_table(table: Table, name: str) -> str:
         content = "\n\\bigskip\n".join(panels[number] for number in numbers)
         floats.append(
             f"\\begin{{table}}[!htbp]\n\\emergencystretch=5em\n{caption}\n"
-            f"\\medskip\\centering\\footnotesize\\setlength{{\\tabcolsep}}{{{_GAP / 2}em}}\n{content}\\end{{table}}\n"
+            f"\\medskip\\centering{style}\n{content}\\end{{table}}\n"
         )
     return "".join(floats)
 
