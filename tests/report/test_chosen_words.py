@@ -9,9 +9,8 @@ from scipy.cluster.hierarchy import cophenet, linkage
 
 import wordclust
 from tests.samples import WEEKDAYS
-from wordclust.api.words import draw_tree
+from wordclust.api.words import draw_tree, link_words, word_list
 from wordclust.methods.settings import ClusterSettings
-from wordclust.report.trees import link_words, word_list
 
 WORDS = [f"c{label}w{word}" for label in range(5) for word in range(4)]
 
@@ -65,8 +64,8 @@ def test_mistakes(given, message):
 def test_what_another_corpus_changes_is_said(caplog):
     Path("a.tsv").write_text("we\t0\nthey\t0\nmet\t1\nleft\t1\nzebra\t2\n")
     draw_tree("a.tsv", "tree.svg", corpus=["we met bob", "they met"])
-    assert "2 of the 5 words, and with them 1 of the 3 classes" in caplog.text
-    assert "extra class unlisted: 1 of the corpus's 4 words" in caplog.text
+    assert "2 of the 5 words, which are left out, and so are 1 of the 3 classes" in caplog.text
+    assert "lack 1 of the corpus's 4 words, which form the extra class 'unlisted'" in caplog.text
     assert "2 of the 5 words" in Path("tree.svg").read_text("utf-8")
     caplog.clear()
     draw_tree("a.tsv", corpus=["we met zebra", "they left"])

@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from wordclust.api.classes import as_classes
+from wordclust.api.words import rows_of, word_list
 from wordclust.classes.clustering import Classes
 from wordclust.experiment.results import MAPPED_WORDS, Findings, WordMap
 from wordclust.report.plots.canvas import styled
 from wordclust.report.plots.catalogue import figure
 from wordclust.report.plots.words import variance, word_map
-from wordclust.report.trees import rows_of, word_list
 from wordclust.runtime.errors import InputError
 from wordclust.vectors.pca import fit_pca
 from wordclust.vectors.space import WordVectors

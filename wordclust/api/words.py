@@ -11,13 +11,15 @@ from wordclust.api.classes import as_classes
 from wordclust.api.keywords import InspectKeywords, TreeKeywords, takes
 from wordclust.classes.clustering import Classes, Clustering
 from wordclust.classes.settings import ReadSettings
+from wordclust.counts.pairs import Counts
 from wordclust.counts.sources import as_counts
 from wordclust.methods.settings import ClusterSettings
 from wordclust.report.inspect import Inspection, inspect
 from wordclust.report.settings import InspectSettings, LinkSettings, TreeSettings
-from wordclust.report.trees import link_words, newick, terminal_tree, word_list
+from wordclust.report.trees import newick, terminal_tree
 from wordclust.runtime.errors import Flag, InputError, notices, suggest
 from wordclust.runtime.files import PathLike, write_file, write_text
+from wordclust.runtime.parallel import serial_blas
 from wordclust.text.corpus import as_corpus
 from wordclust.text.settings import UNCUT, TextSettings, TokenSettings
 from wordclust.text.sources.arguments import Source, as_source, check_apart
@@ -101,6 +103,51 @@ def inspect_word(classes: Classes, word: str, corpus: Source = None, **settings:
     return found
 
 
+def word_list(words: str | Iterable[str]) -> list[str]:
+    """The words of a list, or of a string that parts them by commas. The comma itself is a word where it stands alone.
+
+    So "a,b", "a, b" and "a b" are two words, and "a,,,b" and "a , b" are three.
+    """
+    if not isinstance(words, str):
+        return [str(word) for word in words]
+    found: list[str] = []
+    for piece in words.replace(",,,", " , ").split():
+        found += [piece] if piece == "," else filter(None, piece.split(","))
+    return found
+
+
+def rows_of(words: Iterable[str], known: list[str], settings: TextSettings) -> list[int]:
+    """Where each distinct word is in `known`. Refuses words that are not there."""
+    rows = {word: row for row, word in enumerate(known)}
+    wanted = dict.fromkeys(word if word in rows else settings.normalize(word) for word in words)
+    if missing := [word for word in wanted if word not in rows]:
+        others = f" (nor {', '.join(map(repr, missing[1:6]))})" if missing[1:] else ""
+        raise InputError(f"the text has no word {missing[0]!r}{others}: {suggest(missing[0], known, 'leave it out')}")
+    return [rows[word] for word in wanted]
+
+
+def link_words(counts: Counts, words: list[str], settings: ClusterSettings) -> Clustering:
+    """The textbook tree of these words. Their vectors come from the whole text, and each word counts once."""
+    from wordclust.methods import divisive, linkage
+    from wordclust.methods.driver import MOST_CLASSES, as_points
+    from wordclust.vectors.space import build_vectors
+
+    known = counts.vocabulary.words[1:]
+    rows = rows_of(words, known, counts.settings)
+    if not 2 <= len(rows) <= MOST_CLASSES:
+        raise InputError(
+            f"a tree takes 2 to {MOST_CLASSES:,} different words, not {len(rows):,}: give ", Flag("words", "a,b,c")
+        )
+    fit = divisive.fit if settings.method == "divisive" else linkage.fit
+    with serial_blas():
+        points = as_points(build_vectors(counts, settings), settings)[rows]
+        found = fit(points, np.ones(len(rows)), len(rows), settings)
+    chosen, frequencies = [known[row] for row in rows], counts.vocabulary.counts[1:][rows]
+    return Clustering(
+        chosen, found.labels, settings.method, frequencies, given_tree=found.tree, settings=counts.settings
+    )
+
+
 def _as_typed(classes: Classes, settings: Mapping[str, Any]) -> Clustering:
     """The classes, looking a word up in the letter case that `settings` ask for."""
     read = as_classes(classes, settings)
@@ -131,16 +178,15 @@ def _changes(read: Clustering, drawn: Clustering) -> str:
     kept = drawn.positions(read.words) >= 0
     sentences = []
     if not kept.all():
-        sentences.append(f"Left out, since the corpus lacks them: {np.sum(~kept):,} of the {len(read):,} words")
-        if emptied := read.k - len(np.unique(read.labels[kept])):
-            sentences[-1] += f", and with them {emptied:,} of the {read.k:,} classes"
+        emptied = read.k - len(np.unique(read.labels[kept]))
+        too = f", and so are {emptied:,} of the {read.k:,} classes" if emptied else ""
+        sentences.append(f"The corpus lacks {np.sum(~kept):,} of the {len(read):,} words, which are left out{too}.")
     if unlisted.any():
         homes = np.unique(drawn.labels[unlisted])
-        where = "to classes that were there"
-        if not np.isin(homes, drawn.labels[~unlisted]).all():
-            where = f"as the extra class {drawn.names[homes[0]]}"
-        sentences.append(f"Added {where}: {unlisted.sum():,} of the corpus's {len(drawn):,} words, which had no class")
-    return " ".join(f"{sentence}." for sentence in sentences)
+        is_new = not np.isin(homes, drawn.labels[~unlisted]).all()
+        where = f"form the extra class {drawn.names[homes[0]]!r}" if is_new else "join classes that were there"
+        sentences.append(f"The classes lack {unlisted.sum():,} of the corpus's {len(drawn):,} words, which {where}.")
+    return " ".join(sentences)
 
 
 def _tree_format(path: PathLike) -> str:

@@ -147,7 +147,8 @@ class DatasetReader:
         sources = self._config.sources
         others = (sources.get("valid"), sources.get("test"))
         read = as_corpus(without_held_out(sources["train"], given, *others, beside=self._config.backgrounds), given)
-        require_words(read.vocabulary, read.name)
+        if np.count_nonzero(read.raw_counts[1:]) < 2:  # a vocabulary is slow to rank, and this one has no other use
+            require_words(read.vocabulary, read.name)
         settings = vars(read.settings)
         tagged = count_tags(sources["tagged"], settings, self._config.tags) if "tagged" in sources else None
         held = {part: as_corpus(as_held_out(sources[part], settings), {}) for part in PARTS[1:] if part in sources}

@@ -7,7 +7,7 @@ from functools import cache
 from html import escape
 from itertools import islice
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jinja2
 import msgspec
@@ -32,12 +32,25 @@ _NEIGHBOURS = 6  # classes shown on each side of a node
 _NAME_CHARACTERS = 22  # the least that style.css leaves a printed table's first column
 
 
+class _Words(NamedTuple):
+    """The part of a page that classes over one vocabulary share."""
+
+    number: int
+    data: Markup
+    checksum: str
+
+    @classmethod
+    def of(cls, classes: Clustering, number: int) -> "_Words":
+        data = _embed({"words": classes.words, "counts": None if classes.counts is None else classes.counts.tolist()})
+        return cls(number, data, _checksum(data))
+
+
 def explorer_page(classes: Clustering, word: str | None = None, remark: str = "") -> str:
     if word is not None:
         Outline(classes).class_of(word)
-    label, vocabularies = short_name(classes.method), [_words_data(classes)]
-    trees = [_tree(classes, label, PurePath(label).stem, vocabularies, 0)]
-    return _render("tree.html", classes=classes, word=word, remark=remark, trees=trees, vocabularies=vocabularies)
+    label, words = short_name(classes.method), _Words.of(classes, 0)
+    trees = [_tree(classes, label, PurePath(label).stem, words)]
+    return _render("tree.html", classes=classes, word=word, remark=remark, trees=trees, vocabularies=[words])
 
 
 def report_page(result: Findings, shown: Sequence["Plot"] | None = None) -> str:
@@ -86,38 +99,37 @@ def _framed(page: str) -> str:
     return f'<iframe srcdoc="{escape(page)}" allow="clipboard-write" style="{style}"></iframe>'
 
 
-def _trees(result: Findings) -> tuple[list[dict[str, Any]], list[Markup]]:
+def _trees(result: Findings) -> tuple[list[dict[str, Any]], list[_Words]]:
     """The dendrograms that fit, and the vocabularies that they share. Each corpus's best is sure of a place."""
     bests = {result.best_classes, *(findings.best_classes for findings in result.corpora.values())}
     trees: list[dict[str, Any]] = []
-    vocabularies: dict[object, Markup] = {}
+    vocabularies: dict[object, _Words] = {}
     labels = 0
     for row in result.rows:
         if (classes := result.classes.get(row.label)) and (labels < _MOST_LABELS or row.label in bests):
             labels += len(classes) + 30 * classes.k
             text = row.corpus, row.share, row.signature
             if text not in vocabularies:
-                vocabularies[text] = _words_data(classes)
+                vocabularies[text] = _Words.of(classes, len(vocabularies))
             title = row.label if row.corpus else f"{PurePath(result.corpus['train'].name).stem} {row.label}"
-            trees.append(_tree(classes, row.label, title, list(vocabularies.values()), list(vocabularies).index(text)))
+            trees.append(_tree(classes, row.label, title, vocabularies[text]))
     return trees, list(vocabularies.values())
 
 
-def _tree(classes: Clustering, label: str, title: str, vocabularies: list[Markup], words: int) -> dict[str, Any]:
+def _tree(classes: Clustering, label: str, title: str, words: _Words) -> dict[str, Any]:
     """A choice in the Run menu. Its downloads are named after `title`, and a browser keeps its edits under `id`."""
     data = _tree_data(classes)
     return {
         "label": label,
-        "words": words,
+        "words": words.number,
         "data": data,
         "file": "-".join(re.findall(r"\w+", title.replace("=", "")))[-80:] or "classes",
-        "id": hashlib.sha256((vocabularies[words] + data).encode(errors="replace")).hexdigest()[:16],
+        "id": _checksum(words.checksum + str(data)),
     }
 
 
-def _words_data(classes: Clustering) -> Markup:
-    """The part that classes over one vocabulary share."""
-    return _embed({"words": classes.words, "counts": None if classes.counts is None else classes.counts.tolist()})
+def _checksum(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def _tree_data(classes: Clustering) -> Markup:
@@ -141,11 +153,13 @@ def _neighbours(bigrams: csr_array, merges: np.ndarray) -> list[list[tuple[int, 
     rows = _node_rows(bigrams, merges)
     while block := list(islice(rows, 256)):  # all at once would take memory in the square of k
         counts = np.array(block)
-        # Each row's largest cells, in falling order.
-        best = np.argpartition(-counts, min(_NEIGHBOURS, counts.shape[1] - 1))[:, :_NEIGHBOURS]
-        best = np.take_along_axis(best, np.argsort(-np.take_along_axis(counts, best, 1), kind="stable"), 1)
-        shares = np.take_along_axis(counts, best, 1) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        for labels, percents in zip((best - 1).tolist(), np.round(100 * shares, 1).tolist(), strict=True):
+        totals, lines = np.maximum(counts.sum(axis=1, keepdims=True), 1), np.arange(len(block))
+        # Take out each row's largest cell, a few times over. That is several times as fast as a partial sort.
+        best, shares = np.zeros((len(block), _NEIGHBOURS), int), np.zeros((len(block), _NEIGHBOURS))
+        for rank in range(_NEIGHBOURS):
+            best[:, rank] = columns = counts.argmax(axis=1)
+            shares[:, rank], counts[lines, columns] = counts[lines, columns], 0
+        for labels, percents in zip((best - 1).tolist(), np.round(100 * shares / totals, 1).tolist(), strict=True):
             found.append([pair for pair in zip(labels, percents, strict=True) if pair[1]])
     return found
 

@@ -1,4 +1,4 @@
-"""What to draw, how much of it, and in which colours."""
+"""The settings of `tree` and `inspect`, and the colours that pages and plots share. It is quick to import."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,24 +7,14 @@ from wordclust.methods.settings import Distance
 from wordclust.runtime.settings import Settings, setting
 from wordclust.vectors.settings import VectorSettings
 
-COLOURS = ("#0b6fb3", "#d9600f", "#1a9a6c", "#b8488f", "#c49a00", "#6a51b5", "#3fb0d9", "#8c5a3c", "#7ba428", "#d23b3b")
+# Each colour, and what stands for it in a page's dark theme.
+_SERIES = {
+    "#0b6fb3": "#5aaeea", "#d9600f": "#f59148", "#1a9a6c": "#3ec795", "#b8488f": "#e283bf", "#c49a00": "#e0be3f",
+    "#6a51b5": "#a995ec", "#3fb0d9": "#86dcf5", "#8c5a3c": "#c79a7c", "#7ba428": "#a5cf52", "#d23b3b": "#f27878",
+}  # fmt: skip
+COLOURS = tuple(_SERIES)
 INK, GREY, GRID, PAPER = "#1f2933", "#6f7b88", "#e9edf1", "#ffffff"
-_LIGHTER = (
-    "#5aaeea",
-    "#f59148",
-    "#3ec795",
-    "#e283bf",
-    "#e0be3f",
-    "#a995ec",
-    "#86dcf5",
-    "#c79a7c",
-    "#a5cf52",
-    "#f27878",
-)
-DARK = dict(
-    zip((*COLOURS, INK, GREY, GRID, PAPER), (*_LIGHTER, "#e4e9ee", "#95a1ae", "#2a333d", "#14191f"), strict=True)
-)
-
+DARK = _SERIES | {INK: "#e4e9ee", GREY: "#95a1ae", GRID: "#2a333d", PAPER: "#14191f"}
 
 Linkage = Literal["single", "complete", "average", "ward", "divisive"]
 
