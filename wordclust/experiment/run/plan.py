@@ -66,10 +66,12 @@ def execute(
 ) -> tuple[dict[Run, Outcome], WordMap | None]:
     """What became of each run, and `with_map` the map of the words."""
     plan = _Plan(dataset, runs)
-    # The longest runs start first, and runs that share vectors are neighbours, so that those are soon freed.
-    ordered = sorted(runs, key=lambda run: (not run.model.ensemble, repr(plan.vectors(run))))
+    # Runs that share vectors are neighbours, so that those are soon freed.
+    ordered = sorted(runs, key=lambda run: repr(plan.vectors(run)))
     stages = {run: (plan.classes(run), plan.figures(run)) for run in ordered}
-    wanted = [stage for pair in stages.values() for stage in pair if stage]
+    # Ensembles take longest, and then searches. The short stages come last, where they keep every core busy.
+    wanted = [figures for run, (_, figures) in stages.items() if run.model.ensemble]
+    wanted += [classes for classes, _ in stages.values() if classes] + [figures for _, figures in stages.values()]
     word_map = plan.word_map(runs)
     done, running = _start([*wanted, word_map] if with_map else wanted, scheduler, folder)
     _ = dataset.facts  # while the stages run, and not after them
