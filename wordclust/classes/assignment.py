@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from wordclust.classes.spelling import Guesser
 
 _MOST_REMEMBERED = 100_000  # guesses, so that a long-running program does not fill its memory with them
+_MOST_PLACEHOLDERS = 0.01  # of the words of a lower-case text have capitals, as the Penn Treebank's N has
 UNLISTED = "unlisted"  # the class of the words that a file lacks
 _NUMBER = re.compile(r"-?[0-9]+")
 _GENERATED = re.compile(rf"{_NUMBER.pattern}|_*CLASS-[0-9]+|{UNLISTED}")
@@ -182,8 +183,7 @@ class Assignment(Mapping[str, int]):
 
     @cached_property
     def _all_lower_case(self) -> bool:
-        """But for a few placeholders, such as the Penn Treebank's `N`."""
-        return 100 * sum(word != word.lower() for word in self.words) < len(self.words)
+        return sum(word != word.lower() for word in self.words) < _MOST_PLACEHOLDERS * len(self.words)
 
     @cached_property
     def _guesses(self) -> dict[str, int]:

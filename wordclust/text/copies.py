@@ -26,7 +26,7 @@ NATURAL_SHARE = 0.04  # quotations and formulas make up to 3% of edited text rec
 _PASSAGE_LETTERS = 500  # about 100 words: longer than a tweet. Letters mean the same whatever the tokens are.
 _MOST_COPIES = 16  # a line that occurs more often than this is popular, wherever it stands
 _MOST_PASSAGES = 4_000_000  # in memory. Of a larger text's passages, a sample is.
-_LEAST_COPIED = 0.1  # of the distinct lines. A smaller bump in their counts is a few templates, and does no harm.
+_LEAST_COPIED = 0.1  # of the distinct lines. A few templates that each recur k times must not thin the rest.
 _LEAK_ODDS = 3  # sources drift, so a smaller excess of shared lines is no sign of a leak
 _BASE = 0x9E3779B97F4A7C15  # odd, so that it has an inverse modulo 2^64
 
@@ -60,10 +60,8 @@ class Passages(NamedTuple):
         # A word's position is its number, plus one for each line that has ended before it.
         words_before = lines.edges[1:] - np.arange(1, len(lines.edges))
         firsts = self.firsts[chosen]
-        lasts = firsts + self.length - 1
-        return firsts + words_before.searchsorted(firsts, "right"), lasts + words_before.searchsorted(
-            lasts, "right"
-        ) + 1
+        starts, lasts = (word + words_before.searchsorted(word, "right") for word in (firsts, firsts + self.length - 1))
+        return starts, lasts + 1
 
 
 def _remembered(function: Callable[..., T]) -> Callable[..., T]:
@@ -84,7 +82,7 @@ def without_copies(corpus: Corpus, tolerance: float = NATURAL_SHARE) -> Corpus:
     """`corpus` as its source would have written it. Copies that are no more than `tolerance` of it stay."""
     corpus = unsorted(corpus)
     lines = lines_of(corpus)
-    passages = passages_of(corpus, *_passage_plan(corpus))
+    passages = _passages(corpus, *_passage_plan(corpus))
     once = stretches.remove(corpus, _copied(*passages.ranges(_later(passages.keys), lines), lines), lines.edges)
     lines = lines_of(once)
     if (times := _times_copied(lines)) > 1:
@@ -109,7 +107,7 @@ class Leak(NamedTuple):
 def without_leak(training: Corpus, held_out: Corpus) -> Leak:
     """Take out of `training` what is there only because `held_out` was copied into it, in order or shuffled."""
     lines, held_lines, plan = lines_of(training), lines_of(held_out), _passage_plan(training)
-    passages, held_passages = passages_of(training, *plan), passages_of(held_out, *plan)
+    passages, held_passages = _passages(training, *plan), _passages(held_out, *plan)
     shared = _places(passages.keys, held_passages.keys) != ABSENT
     starts, stops = passages.ranges(shared, lines)
     leaked = _copied(starts, stops, lines)
@@ -212,7 +210,7 @@ def lines_of(corpus: Corpus) -> Lines:
 
 
 @_remembered
-def passages_of(corpus: Corpus, length: int, one_in: int) -> Passages:
+def _passages(corpus: Corpus, length: int, one_in: int) -> Passages:
     """One in so many of the runs of `length` words, wherever the lines end.
 
     They are chosen by their words, so that a copy gives the same ones.

@@ -24,6 +24,7 @@ _ENDS_IN_FRACTION = re.compile(rb"[ \t][-+]?[0-9]*\.[0-9]+(e[-+]?[0-9]+)?$")
 _FASTTEXT = b"\xba\x16\x4f\x2f"
 _NEWLINE = ord("\n")
 _LONGEST_PHRASE = 200  # bytes; word2vec itself cuts words at 100
+_MOST_NUMBERED = 0.001  # of the words may be phrases that end in a number, as `route 66` does
 _LARGEST_VALUE = 1e15  # so that sums of squares fit a float32
 _USUAL_HIGH_BYTES = bytes(sign | high for sign in (0, 0x80) for high in (0, *range(0x22, 0x59)))  # 0, or 1e-18 to 1e15
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -106,9 +107,9 @@ def _parse_text(chunks: Iterator[bytes]) -> tuple[list[bytes], np.ndarray]:
     words = [word for part, _ in parts for word in part]
     if header and len(words) != int(header[1]):
         raise ValueError(f"its first line promises {int(header[1])} words with values, and {len(words)} lines follow")
-    # A word may hold spaces, as `route 66` does. But many words that end in a value are lines with a value too many.
+    # A word may hold spaces. But many words that end in a value are lines with a value too many.
     ending = _ENDS_IN_FRACTION if b"." in first else _ENDS_IN_NUMBER
-    if sum(bool(ending.search(word)) for word in words if b" " in word or b"\t" in word) > len(words) / 1000:
+    if sum(bool(ending.search(word)) for word in words if b" " in word or b"\t" in word) > _MOST_NUMBERED * len(words):
         raise ValueError(f"its lines do not all have {dims} values")
     return words, np.concatenate([matrix for _, matrix in parts])
 

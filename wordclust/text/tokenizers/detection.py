@@ -7,10 +7,21 @@ from itertools import chain, pairwise
 from wordclust.runtime.errors import Flag, InputError
 from wordclust.text.formats.recognition import SAMPLE_CHARACTERS
 
-_WIDEST_MARGIN = 160  # characters; longer lines are paragraphs or verses
-_FEWEST_SENTENCES = 10  # that can show whether a text's sentences start with capitals
-_LEAST_ATTACHED = 0.015  # of the words. Raw prose has a mark on a tenth, and the Penn Treebank's abbreviations on less.
 _LONGEST_CHINESE_WORDS, _LONGEST_THAI_WORDS = 4, 12  # letters on average, in text that is segmented
+_LEAST_TAGGED = 0.9  # of the tokens; in other text, only paths and names have a slash or an underscore
+
+_LEAST_ATTACHED = 0.015  # of the words. Raw prose has a mark on about a tenth; the Penn Treebank's stops stay below.
+_ATTACHED_PER_DETACHED = 10  # some tokenizers, as for Korean, detach only the commas
+_LONGEST_TITLE = 4  # letters, as in Prof.
+
+# A break is the end of a line that has no stop and is not the last of its paragraph.
+_BREAKS_PER_SENTENCE = 20  # a text with more is a list of words
+_BREAKS_PER_PARAGRAPH = 5  # a text with more may be a log of messages
+_MOST_CAPITALS = 0.6  # after breaks. Verses, headings and the items of a list have more.
+_CAPITALS_GAP = 0.55  # by which sentences start with capitals more often than lines that run on
+_FEWEST_SENTENCES = 10  # that can show such a gap
+_WIDEST_MARGIN = 160  # characters; longer lines are paragraphs, or the Bible's verses
+_LEAST_FULL = 0.7  # of the lines before breaks; headings and tables are short even in wrapped text
 
 _STOP = r"[.!?।॥؟۔։።]"
 _CLOSED = r"""["'”’»)]*"""  # the quotes and brackets that may follow a mark
@@ -44,7 +55,7 @@ def refuse_unsegmented(sample: str, name: str) -> None:
 def is_tagged_inline(sample: str) -> bool:
     """Whether nearly every token is `word/TAG` or `word_TAG`."""
     tokens = sample[:5000].split()
-    return sum("/" in token[1:-1] or "_" in token[1:-1] for token in tokens) > 0.9 * len(tokens)
+    return sum("/" in token[1:-1] or "_" in token[1:-1] for token in tokens) > _LEAST_TAGGED * len(tokens)
 
 
 def is_raw(sample: str) -> bool:
@@ -58,7 +69,7 @@ def is_raw(sample: str) -> bool:
     attached = len(_ATTACHED_COMMA.findall(sample))
     ending_lines = 0
     for word, after in _ATTACHED_STOP.findall(sample):
-        is_title = len(word) <= 4 and word[0].isupper()  # Mr. Smith
+        is_title = len(word) <= _LONGEST_TITLE and word[0].isupper()  # Mr. Smith
         following = after[-1]
         if following == "\n":
             ending_lines += 1
@@ -67,7 +78,7 @@ def is_raw(sample: str) -> bool:
     is_folded = sample.isascii() and not re.search("[A-Z][a-z]", sample)  # so `calif.` looks like any other word
     if not is_folded or ending_lines > len(_FILLED_LINE.findall(sample)) / 3:
         attached += ending_lines
-    return attached > max(1, 10 * detached) and attached > _LEAST_ATTACHED * len(sample.split())
+    return attached > max(1, _ATTACHED_PER_DETACHED * detached) and attached > _LEAST_ATTACHED * len(sample.split())
 
 
 def unwrap(chunks: Iterable[str]) -> Iterator[str]:
@@ -89,32 +100,32 @@ def is_wrapped(text: str) -> bool:
     """Whether lines break in the middle of sentences, because they were full, rather than where messages end."""
     text = text[:SAMPLE_CHARACTERS]
     lines = [line.rstrip() for line in text.split("\n")]
-    # Only a break with no stop before it is evidence either way. Each is its line's length and the next word.
+    # Only breaks are evidence either way. Each is its line's length and the next word.
     breaks = [
         (len(line), following.split(maxsplit=1)[0])
         for line, following in pairwise(lines)
         if line and following and not _LINE_END.search(line[-8:])
     ]
     first_letters = _AFTER_STOP.findall(text + "\n")  # of each sentence, or "" if it starts with no letter
-    if not breaks or len(first_letters) < len(breaks) / 20:  # a list has next to no sentences
+    if not breaks or len(first_letters) < len(breaks) / _BREAKS_PER_SENTENCE:
         return False
     starts = [word.lstrip("\"'“‘«([") for _, word in breaks]
     capitals = 0 if text.isupper() else _share(word[:1].isupper() for word in starts)
     numbered = _share(word[:-1].isdecimal() and word[-1] in ".)" for word in starts)
-    if capitals + numbered > 0.6:  # as verses, headings and the items of a list start
+    if capitals + numbered > _MOST_CAPITALS:
         return False
 
     # Where sentences start with capitals and these lines mostly do not, they seem to run on. Tweets can look so too,
     # but they do not come in paragraphs that end in stops.
     margin = sorted(length for length, _ in breaks)[len(breaks) * 9 // 10]
     letters = list(filter(None, first_letters))
-    has_capitals = len(letters) >= _FEWEST_SENTENCES and _share(map(str.isupper, letters)) > capitals + 0.55
+    has_capitals = len(letters) >= _FEWEST_SENTENCES and _share(map(str.isupper, letters)) > capitals + _CAPITALS_GAP
     runs_on = has_capitals and margin <= _WIDEST_MARGIN
-    if runs_on and len(_PARAGRAPH_END.findall(text)) > len(breaks) / 5:
+    if runs_on and len(_PARAGRAPH_END.findall(text)) > len(breaks) / _BREAKS_PER_PARAGRAPH:
         return True
     # A line is full if the next word would take it near the margin. For lines that run on, halfway is near enough.
     full = margin * (0.5 if runs_on else 0.85)
-    return _share(length + 1 + len(word) > full for length, word in breaks) > 0.7
+    return _share(length + 1 + len(word) > full for length, word in breaks) > _LEAST_FULL
 
 
 def _share(tests: Iterable[bool]) -> float:
