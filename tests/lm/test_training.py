@@ -13,8 +13,8 @@ import wordclust
 from tests.samples import grammar_text, write_sentences
 from wordclust import InputError
 from wordclust.lm.settings import TrainSettings
-from wordclust.lm.train import ensemble
 from wordclust.lm.train.pipeline import fit_model, prepare
+from wordclust.methods import exchange
 
 
 @pytest.fixture(scope="module")
@@ -195,7 +195,7 @@ def test_by_default_an_adapted_model_is_exported_as_large_as_its_sources(news):
 def test_the_tail_of_a_large_vocabulary_is_placed_after_the_search(news, monkeypatch):
     train, valid, test = news
     whole = wordclust.train(train, valid, ensemble=True, effort="fast", spelling=False)
-    monkeypatch.setattr(ensemble, "_SEARCHED_WORDS", 1000)
+    monkeypatch.setattr(exchange, "_SEARCHED_WORDS", 1000)
     pooled = wordclust.train(train, valid, ensemble=True, effort="fast", spelling=False)
     assert len(set(pooled.mixture.symbols[1001:-2, 1])) > 50
     assert perplexity(pooled, test) != perplexity(whole, test) == pytest.approx(perplexity(pooled, test), rel=0.05)

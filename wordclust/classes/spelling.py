@@ -18,13 +18,13 @@ import math
 import unicodedata
 import zlib
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from wordclust.runtime.jit import inlined, inner_kernel, kernel
+from wordclust.runtime.jit import inlined, inner_kernel, kernel, vector_kernel
 from wordclust.runtime.parallel import blocks
 
 _MOST_WEIGHTS = 4_000_000  # the more classes, the fewer features; this bounds time, memory and model files
@@ -179,7 +179,7 @@ class Regression:
     def learn(self, words: np.ndarray) -> np.ndarray:
         """Learn the classes that `words` have. Returns how much likelier each was than the previous word's, in nats."""
         leads = np.empty(len(words), np.float32)
-        _learn(*self._state, words, np.empty((0, self.width), np.float32), leads)
+        _learn(*self._state, words, np.empty((0, self.width), np.float32), True, leads)
         return leads
 
     def start_round(self) -> None:
@@ -187,9 +187,12 @@ class Regression:
         self._state.steps[:] = 0
         self._state.sizes[:] = np.bincount(self.labels)
 
-    def move(self, words: np.ndarray, evidence: np.ndarray) -> None:
-        """Give each of `words` its best class, and learn from it. `evidence` is (words, width) log P(contexts | c)."""
-        _learn(*self._state, words, evidence, np.empty(0, np.float32))
+    def move(self, words: np.ndarray, evidence: np.ndarray, learn: bool) -> None:
+        """Give each of `words` its best class, and perhaps `learn` from it.
+
+        `evidence` is (words, width) log P(contexts | c).
+        """
+        _learn(*self._state, words, evidence, learn, np.empty(0, np.float32))
 
 
 @inlined
@@ -221,7 +224,7 @@ def _hash_words(letters: np.ndarray, kinds: np.ndarray, lengths: np.ndarray, key
 @kernel
 def _learn(
     features: np.ndarray, weights: np.ndarray, steps: np.ndarray, labels: np.ndarray, credits: np.ndarray,
-    sizes: np.ndarray, crowding: np.ndarray, words: np.ndarray, evidence: np.ndarray, leads: np.ndarray,
+    sizes: np.ndarray, crowding: np.ndarray, words: np.ndarray, evidence: np.ndarray, learn: bool, leads: np.ndarray,
 ) -> None:  # fmt: skip
     """One step for each of `words`: towards its posterior if there is `evidence`, or else towards its label."""
     k, width = len(sizes), weights.shape[1]
@@ -238,22 +241,26 @@ def _learn(
             first, second, third = features[word, column], features[word, column + 1], features[word, column + 2]
             for c in range(width):
                 logits[c] += weights[first, c] + weights[second, c] + weights[third, c]
-        _softmax(logits, predicted)
 
         if len(evidence):
             for c in range(width):
                 scores[c] = evidence[row, c] + np.float32(2) * logits[c] - costs[c]
             scores[old] -= 2 * credits[word]  # a word is no witness for itself
-            labels[word] = new = _softmax(scores, target)
+            labels[word] = new = argmax(scores)
             # The costs follow each move. Were they fixed for a round, a small class would overshoot.
             sizes[old] -= 1
             sizes[new] += 1
             costs[old], costs[new] = crowding[sizes[old]], crowding[sizes[new]]
+            if not learn:
+                credits[word] = 0
+                continue
+            _softmax(scores, scores[new], target)
         else:
             leads[row] = logits[old] - logits[labels[words[row - 1]]]
             for c in range(width):
                 target[c] = c == old
 
+        _softmax(logits, logits[argmax(logits)], predicted)
         for c in range(width):
             target[c] -= predicted[c]  # which is the gradient
         credits[word] = 0
@@ -267,11 +274,9 @@ def _learn(
                     weights[feature, c] += rate * target[c]
 
 
-@partial(kernel, fastmath=True, _nrt=False)  # fastmath lets the sum vectorize
-def _softmax(scores: np.ndarray, shares: np.ndarray) -> int:
-    """Fill `shares`, and return the best place."""
-    best = argmax(scores)
-    peak, total = scores[best], np.float32(0)
+@vector_kernel
+def _softmax(scores: np.ndarray, peak: np.float32, shares: np.ndarray) -> None:
+    total = np.float32(0)
     for c in range(len(scores)):
         # exp(x) ≈ (1 + x / 64)^64 is close enough for a gradient, and it vectorizes. Far below the peak it is 0.
         gap = scores[c] - peak
@@ -282,7 +287,6 @@ def _softmax(scores: np.ndarray, shares: np.ndarray) -> int:
         total += share
     for c in range(len(scores)):
         shares[c] *= np.float32(1) / total
-    return best
 
 
 @inlined

@@ -81,7 +81,7 @@ def summarize(
     )
 
 
-def require_known_words(counts: np.ndarray, vocabulary: Vocabulary, name: str, words: Sequence[str] = ()) -> None:
+def require_known_words(counts: np.ndarray, vocabulary: Vocabulary, name: str, words: Sequence[str]) -> None:
     """Refuse a held-out text, given its count of each outcome, that would score well on its sentence ends alone.
 
     `words` are some of its words, from which the message tells the cause.

@@ -66,6 +66,10 @@ def find_classes(
 
         vectors = vectors or build_vectors(counts, settings)
         partition = _fit_vectors(vectors, word_weights(counts, settings), k, settings, custom, counts)
+    elif settings.relevant().get("spelling"):  # which places the rare words again in any case
+        from wordclust.methods.exchange import with_pooled_tail
+
+        partition = with_pooled_tail(_fit_of(name), counts.bigrams, k, settings)
     else:
         partition = _fit_of(name)(counts.bigrams, k, settings)
 

@@ -59,9 +59,10 @@ def iterate(
     if covariance in ("spherical", "diagonal"):
         features = partial(_powers, precision=precision)
         maximize = _axis_aligned(points, floor, covariance == "spherical", precision)
+    elif covariance == "tied":
+        features, maximize = partial(_as_type, precision=precision), _tied(points, shares, floor, precision)
     else:
-        features = _in_float64
-        maximize = _tied(points, shares, floor) if covariance == "tied" else _full(points, floor)
+        features, maximize = partial(_as_type, precision=points.dtype), _full(points, floor)
     memberships = one_hot(labels, int(labels.max()) + 1)
     history: list[float] = []
     rows = features(points)
@@ -79,7 +80,7 @@ def iterate(
             break
 
     temperature = max(points.shape[1] / _WITNESSES, 1)
-    rows = features(_in_float64(everyone))
+    rows = features(everyone)
     memberships = _expect(rows, log_density, np.log(priors), temperature)[0]
     # A component that is no word's likeliest is no class.
     likeliest = np.lexsort((-memberships.data, memberships.tocoo().row))[memberships.indptr[:-1]]
@@ -95,8 +96,8 @@ def _averages(mass: csr_array, values: Points) -> np.ndarray:
     return np.vstack(list(parallel_map(lambda part: dense(mass[part] @ values), blocks(mass.shape[0], 50))))
 
 
-def _in_float64(points: Points) -> Points:
-    return points.astype(np.float64, copy=False)
+def _as_type(points: Points, precision: np.dtype) -> Points:
+    return points.astype(precision, copy=False)
 
 
 def _powers(points: Points, precision: np.dtype) -> Points:
@@ -126,11 +127,11 @@ def _expect(
 
 # Each of these takes the points and returns the M step: from the (classes, points) mass, whose rows sum to 1, the
 # means and the priors, to the new density.
+# Moments are in float64. Densities, which are most of the work, may be in the `precision` that the points came in.
 MStep = Callable[[csr_array, np.ndarray, np.ndarray], LogDensity]
 
 
 def _axis_aligned(points: Points, floor: float, spherical: bool, precision: np.dtype) -> MStep:
-    """Moments are in float64. Densities, which are most of the work, are in the `precision` that the points came in."""
     squares = points * points
 
     def maximize(mass: csr_array, means: np.ndarray, priors: np.ndarray) -> LogDensity:
@@ -152,16 +153,16 @@ def _whitening(covariance: np.ndarray, floor: float) -> tuple[np.ndarray, float]
     return vectors / np.sqrt(values), -0.5 * float(np.log(math.tau * values).sum())
 
 
-def _tied(points: Points, shares: np.ndarray, floor: float) -> MStep:
+def _tied(points: Points, shares: np.ndarray, floor: float, precision: np.dtype) -> MStep:
     moments = dense(points.T @ scale_rows(points, shares))
 
     def maximize(mass: csr_array, means: np.ndarray, priors: np.ndarray) -> LogDensity:
         whiten, peak = _whitening(moments - (means.T * priors) @ means, floor)
         centres = means @ whiten
-        linear = whiten @ centres.T
+        linear = (whiten @ centres.T).astype(precision)
         # -|whitened x|²/2 is the same for every class, so only its mean, a trace, is needed: for the history.
         constant = peak - 0.5 * (centres**2).sum(axis=1) - 0.5 * (whiten * (moments @ whiten)).sum()
-        return lambda rows: rows @ linear + constant
+        return lambda rows: rows @ linear + constant.astype(precision)
 
     return maximize
 

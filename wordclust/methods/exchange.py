@@ -5,17 +5,20 @@ missing. So the search starts with a surplus of classes and merges down to k; at
 again and again, and keeps the best classes seen.
 """
 
+from collections.abc import Callable
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from wordclust.classes.metrics import count_class_bigrams
 from wordclust.counts.pairs import regroup
 from wordclust.methods import moves
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
-from wordclust.runtime.parallel import thread_pool
+from wordclust.runtime.parallel import serial_blas, thread_pool
 from wordclust.runtime.terminal import progress
 
 
@@ -33,6 +36,7 @@ EFFORTS = {
 }
 _MOST_SWEEPS = 50
 _LONG_TEXT = 5_000_000  # tokens
+_SEARCHED_WORDS = 50_000  # the commonest, where a search of the rest would not repay its time
 
 
 def fit(bigrams: csr_array, k: int, settings: ClusterSettings) -> Partition:
@@ -72,12 +76,39 @@ def improve(
     return Partition(search.labels, objective="AMI (bits)", history=search.history)
 
 
-def resettle(bigrams: csr_array, labels: np.ndarray, lost: np.ndarray, loose: np.ndarray) -> np.ndarray:
+def with_pooled_tail(
+    fit: Callable[[csr_array, int, ClusterSettings], Partition], bigrams: csr_array, k: int, settings: ClusterSettings
+) -> Partition:
+    """A method's `fit`, in which the tail of a large vocabulary counts as one word, and is placed afterwards."""
+    words = bigrams.shape[0] - 1
+    if words <= 2 * _SEARCHED_WORDS:
+        return fit(bigrams, k, settings)
+    pooled = np.arange(words + 1).clip(max=_SEARCHED_WORDS)
+    found = fit(regroup(bigrams, pooled, _SEARCHED_WORDS + 1), k, settings)
+    tail = np.arange(_SEARCHED_WORDS, words)
+    return replace(found, labels=resettle(bigrams, found.labels[pooled[1:] - 1], lost=tail, loose=tail[:0]))
+
+
+def coarsen(bigrams: csr_array, labels: np.ndarray, k: int) -> np.ndarray:
+    """k classes from finer ones: Ward's method joins those whose contexts are alike, and one sweep follows."""
+    from wordclust.classes.linkage import link
+
+    table = count_class_bigrams(bigrams, labels).toarray()
+    sizes = table.sum(axis=1)[1:]
+    with serial_blas():  # between the roots of two distributions, Euclidean distance is Hellinger's
+        tree = link(np.sqrt(np.hstack([table[1:], table.T[1:]]) / sizes[:, None]), sizes, "ward", "euclidean")
+    loose = np.arange(min(len(labels), _SEARCHED_WORDS))
+    return resettle(bigrams, tree.cut(k)[labels], loose[:0], loose, sweeps=1)
+
+
+def resettle(
+    bigrams: csr_array, labels: np.ndarray, lost: np.ndarray, loose: np.ndarray, sweeps: int = 2
+) -> np.ndarray:
     """New labels, with the words `lost` placed afresh and then the words `loose` exchanged. The others stay."""
     neighbours = moves.Neighbours.of(bigrams)
     with thread_pool() as pool:
         state = _start(neighbours, labels, pool, lost)
-        for _ in range(2):
+        for _ in range(sweeps):
             moves.sweep(neighbours, state, loose + 1, pool)
     return np.asarray(state.labels[1:] - 1)
 

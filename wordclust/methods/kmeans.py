@@ -14,7 +14,7 @@ from wordclust.vectors.geometry import Points, class_means, dense, nearest, squa
 _MOST_STEPS = 100
 _TOLERANCE = 1e-4  # a step that lowers the distortion by less than this share of it is the last
 _SEEDING_POINTS = 15  # for each centre
-_MANY_POINTS, _SAMPLE = 60_000, 25_000  # with more points than the first, the search is on a sample of the second
+_SAMPLE, _SAMPLE_EACH = 8000, 30  # points to search on, at the least and for each centre, where there are twice as many
 
 
 def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) -> Partition:
@@ -28,14 +28,13 @@ def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) 
     best = min(runs, key=lambda run: run.history[-1])
     if sample is points:
         return best
-    return lloyd(points, weights, class_means(sample, masses, best.labels, k), tolerance=np.inf)
+    return lloyd(points, weights, class_means(sample, masses, best.labels, k), tolerance=math.inf)
 
 
 def thin_out(points: Points, weights: np.ndarray, k: int, random: np.random.Generator) -> tuple[Points, np.ndarray]:
     """The points and weights to search on: all of them, or from a large vocabulary a sample."""
-    if len(weights) <= _MANY_POINTS:
-        return points, weights
-    return _priority_sample(points, weights, max(_SAMPLE, 50 * k), random)
+    size = max(_SAMPLE, _SAMPLE_EACH * k)
+    return (points, weights) if len(weights) <= 2 * size else _priority_sample(points, weights, size, random)
 
 
 def _priority_sample(
@@ -57,9 +56,10 @@ def lloyd(points: Points, weights: np.ndarray, centres: np.ndarray, tolerance: f
     changed = np.ones(k, bool)
     for _ in progress(range(_MOST_STEPS), "k-means"):
         distances = np.maximum(norms - 2 * closeness, 0)
+        previous = history[-1] if history else math.inf
         history.append(float(weights @ distances / weights.sum()))
         repaired = _repair(labels, weights * np.where(distances > 1e-5 * norms, distances, 0), changed)
-        settled = len(history) > 1 and history[-2] - history[-1] <= tolerance * history[-1]
+        settled = previous - history[-1] <= tolerance * history[-1]
         if not changed.any() or (settled and not repaired):
             break
 

@@ -24,18 +24,19 @@ _FIRST_LESSONS = 10_000  # words that are learnt from before any moves; more onl
 _LEAST_CERTAINTY = 4.0  # that spelling says something, in standard errors
 _FEWEST_ROUNDS, _MOST_ROUNDS = 2, 6
 _WORK = 32_000_000  # words times classes, in all rounds together
+_MOST_LESSONS = 60_000  # words in a round. The others move only in the last, and teach nothing.
 _BLOCK_CELLS = 1 << 16  # of evidence, which then stays in cache
 
 
 def place_by_spelling(
     bigrams: csr_array, words: Sequence[str], counts: np.ndarray, labels: np.ndarray,
-    seed: int = 0, exchange_common: bool = False, pinned: np.ndarray | None = None,
+    seed: int = 0, exchange_common: bool = False, pinned: np.ndarray | None = None, in_haste: bool = False,
 ) -> np.ndarray:  # fmt: skip
     """`labels`, improved. Each class keeps its number, and none is left empty.
 
     `bigrams` has the boundary at 0, and `words`, `counts`, `labels` and the mask `pinned` start with the word after it.
     Where spelling says nothing of the classes, as with arbitrary ids, no word moves. With `exchange_common`, the common
-    words follow the rare ones by exchange; otherwise they stay.
+    words follow the rare ones by exchange; otherwise they stay. `in_haste` takes the fewest rounds.
     """
     used, dense_labels = np.unique(labels, return_inverse=True)
     regression = Regression(spelling_of(tuple(words)), dense_labels)
@@ -47,19 +48,22 @@ def place_by_spelling(
     by_count = np.argsort(-counts, kind="stable")
     neighbours = neighbours_of(bigrams)
     distinct = min(int(np.count_nonzero(counts >= _LEAST_DISTINCT_COUNT)), _MOST_DISTINCT)
-    rounds = np.clip(_WORK // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS)
+    rounds = _FEWEST_ROUNDS if in_haste else np.clip(_WORK // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS)
     for done in progress(range(rounds), "spelling"):
-        if exchange_common and done and done % 2 == 0:
+        if exchange_common and done % 2:
             common = np.flatnonzero(free & (counts > _RARE))
             regression.labels[:] = resettle(bigrams, regression.labels, np.arange(0), common)
         movable = free & (counts <= _RARE)
         movable[by_count[np.unique(regression.labels[by_count], return_index=True)[1]]] = False  # a class's commonest
         order = random.permutation(np.flatnonzero(movable))
-        parts = [order[part] for part in blocks(len(order), 1 + _BLOCK_CELLS // regression.width)]
+        parts = blocks(len(order), 1 + _BLOCK_CELLS // regression.width)
+        if done < rounds - 1:
+            parts = [part for part in parts if part.start < _MOST_LESSONS]
         contexts = Contexts(neighbours, regression.labels, distinct, regression.width)
         regression.start_round()
-        for part, evidence in zip(parts, parallel_map(contexts.log_likelihoods, parts), strict=True):
-            regression.move(part, evidence)
+        evidence = parallel_map(contexts.log_likelihoods, [order[part] for part in parts])
+        for part, own in zip(parts, evidence, strict=True):
+            regression.move(order[part], own, learn=part.start < _MOST_LESSONS)
     return used[regression.labels].astype(labels.dtype)
 
 

@@ -21,10 +21,6 @@ _LEAST = 1e-7  # that a context leaves for the words it lacks; an ARPA file's di
 _MOST_BACKOFF = 100  # a higher weight would magnify the rounding of the file's numbers
 
 
-def _unset() -> np.ndarray:
-    return np.zeros(0, np.float32)
-
-
 class LinkedLevel(Level, kw_only=True):
     """A level whose `values` and `backoffs` are not logarithms, with links into the level below.
 

@@ -3,6 +3,7 @@
 results/README.md has what each kind of table adds.
 """
 
+from collections import ChainMap
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wordclust.classes.spelling import fit_guesser
-from wordclust.counts.pairs import regroup
 from wordclust.lm.backoff.table import ngram_steps
 from wordclust.lm.schema import Step
 from wordclust.lm.settings import TrainSettings
@@ -23,9 +23,6 @@ from wordclust.runtime.terminal import progress
 from wordclust.text.batch import BOUNDARY
 
 _WORDS_PER_CLASS = 3  # at the least
-_FINEST = 1600
-_SEARCHED_WORDS = 50_000
-_MOST_TO_SEARCH = 300  # more classes cost much more to search for at length, and gain little by it
 
 
 class Size(NamedTuple):
@@ -39,16 +36,19 @@ class Size(NamedTuple):
         return f"{self.classes} classes{' of pairs' if self.on_pairs else ''}"
 
 
-_SIZES = [*map(Size, (1600, 800, 200, 100, 50, 25)), *(Size(classes, True) for classes in (900, 300, 100))]
-_FAST_SIZES = [Size(200), Size(100, True)]
+# A chain's first map is searched for, and each other starts from the one before it. That takes half the time of
+# searching for each, and predicts as well.
+_FINEST = Size(1600)
+_CHAINS = [[*map(Size, (800, 200, 100, 50, 25))], [Size(classes, True) for classes in (900, 300, 100)], [_FINEST]]
+_FAST_CHAINS = [[Size(200)], [Size(100, True)]]
 _GUESSED = Size(200)  # an unknown word's class is guessed in this map, and the others follow from it
 
 
 def sizes(settings: TrainSettings, compact: bool) -> list[Size]:
-    """A `compact` ensemble leaves out the tables that gain least for their size, and so their classes."""
-    if settings.effort == "fast":
-        return _FAST_SIZES
-    return [size for size in _SIZES if not (compact and size == Size(800))]
+    """Of tokens and then of pairs, finest first. A `compact` ensemble leaves out one that gains little for its size."""
+    found = [size for chain in (_FAST_CHAINS if settings.effort == "fast" else _CHAINS) for size in chain]
+    kept = [size for size in found if not (compact and size == Size(800))]
+    return sorted(kept, key=lambda size: (size.on_pairs, -size.classes))
 
 
 def find_classes(
@@ -60,27 +60,32 @@ def find_classes(
     pairs = _distinct_pairs(tokens)
     frequencies, seen_words = tokens.sum(axis=0)[1:], [words[index] for index in seen[1:].tolist()]
     # A small vocabulary gets as many maps, each of k ** shrink classes.
-    shrink = np.log(np.clip(len(seen_words) // _WORDS_PER_CLASS, 1, _FINEST)) / np.log(_FINEST)
+    shrink = np.log(np.clip(len(seen_words) // _WORDS_PER_CLASS, 1, _FINEST.classes)) / np.log(_FINEST.classes)
+    # Exchange stops sooner if it is told that spelling follows, but the few maps of a fast ensemble need it all.
+    search = ClusterSettings(seed=seed, effort="fast", spelling=settings.spelling and settings.effort != "fast")
 
-    def find(size: Size) -> ClassMap:
-        counts = pairs if size.on_pairs else tokens
-        is_quick = settings.effort == "fast" or size.classes > _MOST_TO_SEARCH
-        # Exchange stops sooner if it is told that spelling follows, but the few maps of a fast ensemble need it all.
-        stops_sooner = settings.spelling and settings.effort != "fast"
-        search = ClusterSettings(seed=seed, effort="fast" if is_quick else "normal", spelling=stops_sooner)
-        found = _search(counts, round(size.classes**shrink), search)
-        if settings.spelling and size.classes < _FINEST:  # in the finest map it costs most, and gains nothing
-            found = place_by_spelling(counts, seen_words, frequencies, found, seed)
-        labels = np.full(len(words), -1)
-        labels[seen[1:]] = found
-        guesser = fit_guesser(seen_words, found) if settings.guesses and size == _GUESSED else None
-        return ClassMap(size.name, labels, guesser)
+    def find(chain: list[Size]) -> dict[Size, ClassMap]:
+        counts, maps, found = pairs if chain[0].on_pairs else tokens, {}, None
+        for size in chain:
+            k = round(size.classes**shrink)
+            if found is None:
+                found = exchange.with_pooled_tail(exchange.fit, counts, k, search).labels
+            else:
+                found = exchange.coarsen(counts, found, k)
+            if settings.spelling and size != _FINEST:  # in the finest map it costs most, and gains nothing
+                found = place_by_spelling(counts, seen_words, frequencies, found, seed, in_haste=len(chain) > 1)
+            labels = np.full(len(words), -1)
+            labels[seen[1:]] = found
+            guesser = fit_guesser(seen_words, found) if settings.guesses and size == _GUESSED else None
+            maps[size] = ClassMap(size.name, labels, guesser)
+        return maps
 
-    wanted = sizes(settings, compact)
-    return list(progress(parallel_map(find, wanted), "finding classes", len(wanted)))
+    chains = _FAST_CHAINS if settings.effort == "fast" else _CHAINS
+    maps = ChainMap(*progress(parallel_map(find, chains), "finding classes", len(chains)))
+    return [maps[size] for size in sizes(settings, compact)]
 
 
-def place_new_words(maps: list[ClassMap], bigrams: csr_array, settings: TrainSettings) -> list[ClassMap]:
+def place_new_words(maps: list[ClassMap], bigrams: csr_array) -> list[ClassMap]:
     """The `maps` of a part of a text, for the whole text's `bigrams`. Each class keeps its number and its words."""
     seen = np.flatnonzero(bigrams.sum(axis=0))
     tokens, new = bigrams[seen][:, seen], np.flatnonzero(maps[0].labels[seen[1:]] < 0)
@@ -91,16 +96,6 @@ def place_new_words(maps: list[ClassMap], bigrams: csr_array, settings: TrainSet
         return classes._replace(labels=labels)
 
     return list(parallel_map(place, maps))
-
-
-def _search(bigrams: csr_array, k: int, settings: ClusterSettings) -> np.ndarray:
-    """Exchange. The tail of a large vocabulary counts as one word, and its words are placed once the classes stand."""
-    words = bigrams.shape[0] - 1
-    if words <= 2 * _SEARCHED_WORDS:
-        return exchange.fit(bigrams, k, settings).labels
-    pooled = np.arange(words + 1).clip(max=_SEARCHED_WORDS)
-    labels = exchange.fit(regroup(bigrams, pooled, _SEARCHED_WORDS + 1), k, settings).labels[pooled[1:] - 1]
-    return exchange.resettle(bigrams, labels, lost=np.arange(_SEARCHED_WORDS, words), loose=np.arange(0))
 
 
 def plan_tables(views: dict[str, int], settings: TrainSettings, compact: bool) -> Iterator[Plan]:

@@ -54,10 +54,11 @@ def prepare(
 
 def check_held_out(batches: Iterable[Batch], vocabulary: Vocabulary, name: str) -> None:
     """Refuse a held-out text that has no known word, before any work is spent on it."""
-    counts = np.zeros(len(vocabulary.outcomes), np.int64)
+    counts, words = np.zeros(len(vocabulary.outcomes), np.int64), list[str]()
     for batch in batches:
+        words = batch.words[1:]
         counts += np.bincount(vocabulary.encode(batch.words)[batch.ids], minlength=len(counts))
-    require_known_words(counts, vocabulary, name)
+    require_known_words(counts, vocabulary, name, words)
 
 
 def fit_model(
@@ -104,7 +105,7 @@ def train_model(
     if settings.ensemble:
         from wordclust.lm.train.ensemble import place_new_words
 
-        maps = ClassMaps(maps.given, place_new_words(maps.found, training.everything.bigrams, settings))
+        maps = ClassMaps(maps.given, place_new_words(maps.found, training.everything.bigrams))
     record = _estimate(training, maps, settings)
     record.mixture.parts += learned
     record.mixture.weights = weights
