@@ -32,7 +32,7 @@ from wordclust.text.settings import CUTOFFS, OF_FILES, TextSettings
 from wordclust.text.sources.arguments import Source, file_names
 from wordclust.text.vocabulary import require_words
 
-_LEAST_LEFT = 0.1  # of a training text, once its copies of held-out text are gone
+_LEAST_LEFT = 0.1  # of a training text, without its copies of held-out text. Less means one text was given twice.
 
 
 class HeldOut(NamedTuple):

@@ -19,7 +19,7 @@ from wordclust.runtime.errors import InputError, printable, suggest
 _COMMONEST = 12  # words that stand for a node
 _STRAY = 200  # times rarer than the commonest word of its node
 _MOST_NAMES = 3  # shown for a folded node
-_DEEPEST = 24  # levels drawn in a terminal
+_DEEPEST = 24  # levels drawn in a terminal, where more would leave the words no room
 
 
 class Row(NamedTuple):

@@ -27,12 +27,12 @@ from wordclust.report.settings import COLOURS, GREY, GRID, INK
 from wordclust.runtime.errors import notices, printable
 
 WIDTH = 4.1  # inches: at this size a plot fills a phone's screen or a paper's column, and its text can still be read
-MOST_TICKS = 8
+MOST_TICKS = 8  # whose numbers fit side by side in that width
 
 _DPI, _SHOWN_DPI = 160, 110
 _PAD = 0.05  # inches around each part of a picture
 _USUAL_MARGINS = 0.6  # inches beside the axes, until their labels have been measured
-_MOST_PIXELS = 30_000  # in height; viewers refuse a larger PNG
+_MOST_PIXELS = 30_000  # in height, which keeps the PNG of a tall tree within what Agg can draw
 _FONT = "DejaVu Sans"  # matplotlib brings it
 _STYLE: Any = {
     "text.parse_math": False,
