@@ -178,9 +178,10 @@ def _read_classes(classes: Any, settings: Mapping[str, Any]) -> list["Clustering
     """A plain model has none, and then never pays for importing the clustering code."""
     if classes is None or (isinstance(classes, list | tuple) and not classes):
         return []
-    from wordclust.api.classes import as_classes
+    from wordclust.classes.clustering import as_clustering
 
-    return [as_classes(given, settings) for given in (classes if isinstance(classes, list | tuple) else [classes])]
+    sets = classes if isinstance(classes, list | tuple) else [classes]
+    return [as_clustering(given, ReadSettings.take(settings)) for given in sets]
 
 
 def _member_words(sets: list["Clustering"], text: Corpus) -> list[str]:

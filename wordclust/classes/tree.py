@@ -67,15 +67,20 @@ class Tree:
 
 def tree_from_joins(joins: np.ndarray, heights: np.ndarray, measure: str) -> Tree:
     """The tree in which, lowest first, each join unites the groups that hold its two leaves."""
-    from scipy.cluster.hierarchy import DisjointSet
-
     leaves = len(joins) + 1
     order = np.argsort(heights, kind="stable")
-    groups, nodes, merges = DisjointSet(range(leaves)), list(range(leaves)), []
+    above, merges = list(range(2 * leaves - 1)), []  # an ancestor of each node, or at the top the node itself
+
+    def top(node: int) -> int:
+        while above[node] != node:
+            above[node] = above[above[node]]  # which keeps the paths short
+            node = above[node]
+        return node
+
     for node, (first, second) in enumerate(joins[order].tolist(), leaves):
-        merges.append((nodes[groups[first]], nodes[groups[second]]))
-        groups.merge(first, second)
-        nodes[groups[first]] = node
+        left, right = top(first), top(second)
+        above[left] = above[right] = node
+        merges.append((left, right))
     return Tree(np.array(merges, np.int64).reshape(-1, 2), np.asarray(heights, np.float64)[order], measure)
 
 

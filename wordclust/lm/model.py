@@ -68,9 +68,9 @@ class Model:
         True
     """
 
-    def __init__(self, record: ModelRecord) -> None:
+    def __init__(self, record: ModelRecord, vocabulary: Vocabulary | None = None) -> None:
         self.record = record
-        self.vocabulary = Vocabulary(record.words, record.counts, record.pooled)
+        self.vocabulary = vocabulary or Vocabulary(record.words, record.counts, record.pooled)
         self.text_settings = TextSettings.take(record.text_settings)
         self.settings = TrainSettings.take(record.settings)
         self.mixture = Mixture(record.mixture)

@@ -36,6 +36,11 @@ class KeyTable:
         return found
 
 
+def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For pairs of int32 numbers from 0 up. No two pairs have the same key."""
+    return ((first.astype(np.uint64) + 1) << np.uint64(32) | second.astype(np.uint64)) * _MULTIPLIER
+
+
 @inlined
 def hash_step(key: np.uint64, symbol: int | np.integer) -> np.uint64:
     """The key of a sequence, from the key of all but its last symbol."""

@@ -90,12 +90,19 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     if alone:
         yield from map(function, items)
         return
-    with thread_pool() as pool:
+    threads, last = limit(), list[Future[R]]()
+
+    def share() -> int:
+        """Once all items are under way, those that are left share the threads."""
+        return max(threads // (sum(not task.done() for task in last) or threads), 1)
+
+    with thread_pool(share) as pool:
         running: deque[Future[R]] = deque()
         for item in items:
             running.append(pool.submit(function, item))
             if len(running) > thread_count() + 1:
                 yield running.popleft().result()
+        last += running
         while running:
             yield running.popleft().result()
 

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from wordclust.runtime.errors import InputError, notices
@@ -44,8 +45,10 @@ def encode(words: list[str], matrix: Points, binary: bool) -> Iterator[bytes]:
 
 
 def _decimal_rows(rows: np.ndarray) -> list[bytes]:
-    line = b" ".join([b"%.6g"] * rows.shape[1])
-    return [line % tuple(row) for row in rows.tolist()]
+    """To six significant digits. JSON's encoder writes numbers several times as fast as Python's formatting does."""
+    scales = 10.0 ** (5 - np.floor(np.log10(np.abs(rows).clip(1e-17), dtype=np.float64)))
+    text = msgspec.json.encode((np.rint(rows * scales) / scales).tolist())
+    return text[2:-2].replace(b",", b" ").split(b"] [")
 
 
 def write(path: PathLike, words: list[str], matrix: Points, binary: bool) -> None:

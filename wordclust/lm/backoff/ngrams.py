@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wordclust.counts.ngrams import NgramSource, Windows, windows_of
+from wordclust.runtime.hashing import ABSENT, KeyTable, pair_keys
 from wordclust.runtime.parallel import blocks
 from wordclust.runtime.spill import Budget, Spill
 from wordclust.text.corpus import Corpus, as_corpus
@@ -93,17 +94,7 @@ class TrainingText:
 
     @cached_property
     def _first_occurrences(self) -> list[np.ndarray]:
-        pairs = np.concatenate([_pair_keys(windows.words) for windows in self._pairs(weighted=False)])
-        pairs.sort()
-        seen, spill, found = np.zeros(len(pairs), bool), Spill(self.budget), []
+        seen, spill, found = KeyTable(self.bigrams.nnz), Spill(self.budget), []
         for words, _ in self.tokens().blocks():
-            keys, firsts = np.unique(_pair_keys(words), return_index=True)
-            places = pairs.searchsorted(keys)
-            found.append(spill.keep(words[firsts[~seen[places]]]))
-            seen[places] = True
+            found.append(spill.keep(words[seen.add(pair_keys(words[:, 1], words[:, 0])) == ABSENT]))
         return found  # type: ignore[return-value]
-
-
-def _pair_keys(words: np.ndarray) -> np.ndarray:
-    keys: np.ndarray = words[:, 1].astype(np.int64) << 32 | words[:, 0]
-    return keys

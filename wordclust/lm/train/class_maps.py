@@ -1,7 +1,7 @@
 """Sets of classes as a model uses them: each maps the model's words to symbols, and gives P(word | class)."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ class ClassMap(NamedTuple):
 
     name: str
     labels: np.ndarray  # from 0, or -1 for a word that has no class and is not in the text, such as <unk>
-    guesser: "Guesser | None" = None  # of an unknown word's label
+    guesser: Callable[[], "Guesser"] | None = None  # of an unknown word's label, which is learnt when it is asked for
     memberships: "csr_array | None" = None  # (outcomes, classes)
     shares: np.ndarray | None = None  # P(word | its class) where a class file states it, and NaN elsewhere
     expansions: Sequence["Expansion"] = ()  # all members of the classes that have a phrase, or share a word
@@ -110,7 +110,8 @@ class Views:
             if classes.guesser is None:
                 continue
             views = [view] if view <= self._given else list(range(self._given + 1, len(self._maps) + 1))
-            k = len(classes.guesser.sizes)
+            guesser = classes.guesser()
+            k = len(guesser.sizes)
             members = np.flatnonzero((classes.labels[1:] >= 0) & (classes.labels[1:] < k)) + 1
             columns = []
             for symbols in self.symbols.T[views]:
@@ -118,7 +119,7 @@ class Views:
                 votes = np.zeros((k, symbols.max() + 1), np.int32)
                 np.add.at(votes, (classes.labels[members], symbols[members]), 1)
                 columns.append(np.where(votes.any(axis=1), votes.argmax(axis=1), symbols[unknown]))
-            guesses.append(GuessRecord(classes.guesser, views, np.column_stack(columns).astype(np.int32)))
+            guesses.append(GuessRecord(guesser, views, np.column_stack(columns).astype(np.int32)))
         return guesses
 
 
@@ -131,7 +132,7 @@ def given_map(
     unclassed = (counts == 0) & (positions < 0)
     # An unknown word is no member of a few classes that were listed by hand.
     guessed = settings.guesses and classes.k <= MOST_LEARNED_CLASSES and not is_hand_written(classes, vocabulary)
-    guesser = classes.guesser if guessed else None
+    guesser = (lambda: classes.guesser) if guessed else None
     if classes.expansions is None:
         memberships = classes.classify_softly(words) if settings.soft else None
         return ClassMap(name, np.where(unclassed, -1, classes.classify(words)), guesser, memberships)

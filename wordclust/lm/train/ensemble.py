@@ -5,6 +5,7 @@ results/README.md has what each kind of table adds.
 
 from collections import ChainMap
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +77,7 @@ def find_classes(
                 found = place_by_spelling(counts, seen_words, frequencies, found, seed, in_haste=len(chain) > 1)
             labels = np.full(len(words), -1)
             labels[seen[1:]] = found
-            guesser = fit_guesser(seen_words, found) if settings.guesses and size == _GUESSED else None
+            guesser = cache(partial(fit_guesser, seen_words, found)) if settings.guesses and size == _GUESSED else None
             maps[size] = ClassMap(size.name, labels, guesser)
         return maps
 

@@ -139,7 +139,8 @@ def _resettled(classes: ClassMap, kept: TrainingText, held: TrainingText, spelli
     rare = np.flatnonzero(counts < RARE)
     after = resettle(bigrams, before, rare[held.counts[words[rare]] > 0], rare)
     if spelling:
-        after = place_by_spelling(bigrams, [kept.vocabulary.outcomes[index] for index in words.tolist()], counts, after)
+        spelled = [kept.vocabulary.outcomes[index] for index in words.tolist()]
+        after = place_by_spelling(bigrams, spelled, counts, after, in_haste=True)
     labels[words] = used[after]
     memberships = classes.memberships
     if memberships is not None:  # a word that moved is wholly in its new class

@@ -63,7 +63,9 @@ def _fitted_weights(models: Sequence[Model], vocabulary: Vocabulary, valid: Corp
             notices.warning("model %d seems to have been trained on %s, so its weight is too high", number, valid.name)
     nothing_new = np.zeros(len(vocabulary.outcomes), bool)
     record = _side_by_side(models, vocabulary, nothing_new)
-    weights, _ = fit_weights(record.mixture, encode_held_out(record, ~nothing_new, valid.batches()), 0, False)
+    weights, _ = fit_weights(
+        record.mixture, encode_held_out(record, vocabulary, ~nothing_new, valid.batches()), 0, False
+    )
     notices.info("the weights that suit %s are %s", valid.name, ",".join(f"{share:.3g}" for share in weights.fixed))
     return list(weights.fixed)
 

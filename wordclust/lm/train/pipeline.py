@@ -4,9 +4,10 @@ settle the vocabulary ─► hold text out ─► find classes ─► estimate t
                                                                      └─► estimate them again, on all the text
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from operator import call
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from wordclust.lm.train.class_maps import ClassMap, ClassMaps, Views, given_map
 from wordclust.lm.train.components import Training, assemble
 from wordclust.lm.train.vocabulary import model_vocabulary
 from wordclust.runtime.errors import Flag, InputError
+from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.spill import Budget
 from wordclust.text.batch import BOUNDARY, Batch
 from wordclust.text.corpus import Corpus
@@ -67,7 +69,7 @@ def fit_model(
     """A model with weights fitted on `valid`, and the perplexity that it would have there if they had not been."""
     record = _estimate(training, _class_maps(training, classes, settings, seed), settings)
     perplexity = _fit(record, training, valid, settings, seed, check=True)
-    return Model(record), perplexity
+    return Model(record, training.vocabulary), perplexity
 
 
 def train_model(
@@ -89,24 +91,36 @@ def train_model(
     maps = _class_maps(part, classes, settings, seed)
     if held is None:  # there is too little text to hold any out, so the weights are equal
         return Model(_estimate(training, maps, settings))
-    was_split = part.corpus is not training.corpus
-    stand_ins = held_out.without_held_out_contexts(maps.given, classes, part.text, held, was_split, settings.spelling)
-    record = _estimate(part, ClassMaps(stand_ins, maps.found), settings)
-    _fit(record, part, held_out.with_listed_members(held, classes, training.vocabulary), settings, seed, check=False)
-    replaced = [view for view, given in enumerate(maps.given, 1) if stand_ins[view - 1] is not given]
+
+    def fit_part() -> tuple[ModelRecord, list[int]]:
+        """The model of `part` with its weights, and the views whose classes were stood in for."""
+        was_split = part.corpus is not training.corpus
+        given = held_out.without_held_out_contexts(maps.given, classes, part.text, held, was_split, settings.spelling)
+        record = _estimate(part, ClassMaps(given, maps.found), settings)
+        _fit(record, part, held_out.with_listed_members(held, classes, part.vocabulary), settings, seed, check=False)
+        return record, [view for view, own in enumerate(maps.given, 1) if given[view - 1] is not own]
+
+    def estimate_whole() -> ModelRecord:
+        found = maps.found
+        if settings.ensemble:
+            from wordclust.lm.train.ensemble import place_new_words
+
+            found = place_new_words(found, training.everything.bigrams)
+        return _estimate(training, ClassMaps(_given_maps(training, classes, settings), found), settings)
+
+    # Neither waits for the other. But an ensemble keeps every thread busy as it is, and two would take much memory.
+    steps: list[Callable[[], Any]] = [fit_part, estimate_whole]
+    done = (map if settings.ensemble or part is training else parallel_map)(call, steps)
+    record, replaced = next(done)
     if part is training and not replaced:
         return Model(record)
 
-    # What was learned by gradient descent is kept, and the rest is estimated again.
+    # What was learned by gradient descent is kept.
     weights = held_out.discount_classes(record, replaced, part.corpus.tokens)
     learned = [component for component in record.mixture.parts if isinstance(component, ExponentialRecord)]
-    del record, part
-    maps = ClassMaps(_given_maps(training, classes, settings), maps.found)
-    if settings.ensemble:
-        from wordclust.lm.train.ensemble import place_new_words
-
-        maps = ClassMaps(maps.given, place_new_words(maps.found, training.everything.bigrams))
-    record = _estimate(training, maps, settings)
+    del record
+    part = training  # which frees its tables
+    record = next(done)
     record.mixture.parts += learned
     record.mixture.weights = weights
     return Model(record)
@@ -155,7 +169,8 @@ def _fit(
     record: ModelRecord, training: Training, valid: Iterable[Batch], settings: TrainSettings, seed: int, check: bool
 ) -> float:
     """Add to `record` all that needs held-out text. Returns the perplexity that `fit_weights` expects of it."""
-    mixture, held_out = record.mixture, encode_held_out(record, (training.counts > 0) | training.listed, valid)
+    mixture = record.mixture
+    held_out = encode_held_out(record, training.vocabulary, (training.counts > 0) | training.listed, valid)
     if settings.ensemble and settings.effort == "best":
         from wordclust.lm.mixture.components.exponential.training import train_exponential
         from wordclust.lm.train.ensemble import sizes
@@ -172,9 +187,11 @@ def _fit(
     return perplexity
 
 
-def encode_held_out(record: ModelRecord, known: np.ndarray, batches: Iterable[Batch]) -> HeldOut:
+def encode_held_out(
+    record: ModelRecord, vocabulary: Vocabulary, known: np.ndarray, batches: Iterable[Batch]
+) -> HeldOut:
     """A word that is not `known`, such as one that only the held-out part has, is unknown as in any other text."""
-    vocabulary, symbols = Vocabulary(record.words, record.counts), record.mixture.symbols
+    symbols = record.mixture.symbols
     known = known & (np.arange(len(known)) < len(record.words))
     pieces = [symbols[[BOUNDARY]]]
     for batch in batches:
