@@ -77,6 +77,7 @@ def run(bench: Bench) -> None:
 def _plot(points: dict[Case, dict[str, tuple[float, float]]]) -> Axes:
     figure = new_axes(height=6.2, width=8.5).figure
     figure.clear()
+    figure.set_layout_engine("constrained")
     for place, (case, tools) in enumerate(points.items(), 1):
         axes = figure.add_subplot(2, 2, place)
         axes.set(title=f"{case.corpus}, k = {case.k}", xscale="log", xlabel="seconds", ylabel="AMI (bits)")

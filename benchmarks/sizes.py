@@ -71,7 +71,7 @@ def _commands(bench: Bench) -> Iterator[tuple[str, str]]:
 
 
 def plot(curves: dict[str, list[Point]]) -> Axes:
-    axes = new_axes(height=3.8)
+    axes = new_axes(height=3.3)
     axes.set(xscale="log", xlabel="entries in the ARPA file", ylabel="test perplexity, by KenLM")
     axes.set_xticks([2e5, 5e5, 1e6, 2e6], ["200,000", "500,000", "1,000,000", "2,000,000"])
     axes.set_xticks([], minor=True)

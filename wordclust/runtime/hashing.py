@@ -38,7 +38,7 @@ class KeyTable:
 
 def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """For pairs of int32 numbers from 0 up. No two pairs have the same key."""
-    return ((first.astype(np.uint64) + 1) << np.uint64(32) | second.astype(np.uint64)) * _MULTIPLIER
+    return np.asarray(((first.astype(np.uint64) + 1) << np.uint64(32) | second.astype(np.uint64)) * _MULTIPLIER)
 
 
 @inlined

@@ -18,8 +18,8 @@ from wordclust.runtime.terminal import progress
 from wordclust.vectors.geometry import Points, scale_rows, squared_norms, unit_length
 
 _MOST_STEPS = 100
-_TOLERANCE = 3e-4  # iteration ends when the retained variance grows by less than this share of itself
-_MARGIN = 1.15  # on an estimate of the components needed, since too few means starting again
+_TOLERANCE = 1e-3  # iteration ends when the retained variance grows by less than this share of itself
+_MARGIN = 1.12  # on an estimate of the components needed, since too few means starting again
 _MOST_EXACT_FEATURES = 12_000  # the full decomposition is cubic, and takes minutes beyond this
 
 
@@ -85,8 +85,8 @@ def fit_pca(
             if gap <= 0 or rank < len(values) or len(values) >= min(matrix.shape):
                 break
             # The nth eigenvalue is about 1 / n of the first, as with word counts. That tells how many fill the gap.
-            growth = math.exp(min(_MARGIN * gap / (values[-1] * wanted), 5))
-            wanted = min(math.ceil(_MARGIN * growth * wanted), *matrix.shape)
+            growth = math.exp(min(_MARGIN * gap / (values[-1] * len(values)), 5))
+            wanted = min(math.ceil(_MARGIN * growth * len(values)), *matrix.shape)
     if variance is not None:
         dims = int(np.searchsorted(np.cumsum(values), variance * total * (1 - 1e-9))) + 1
     components = vectors[:, : min(dims or rank, rank)].T
@@ -123,14 +123,16 @@ def _leading_eigenpairs(
     for _ in progress(range(_MOST_STEPS), "PCA"):
         basis = _orthonormal(image)
         image = _times_covariance(single, mean, basis)
-        values = np.linalg.eigvalsh(basis.T @ image)
+        # The variance along each column stands for an eigenvalue, since the columns tend to the eigenvectors.
+        values = np.sort(np.einsum("ij,ij->j", basis, image))
         before, retained = retained, values[-dims:].sum()
         image -= values[0] / 2 * basis  # this shift centres the unwanted eigenvalues on 0, so that they fade sooner
         if retained - before <= _TOLERANCE * abs(retained):
             break
     basis = _orthonormal(image.astype(np.float64))
     values, rotation = np.linalg.eigh(basis.T @ _times_covariance(matrix, mean, basis))
-    return values[::-1][:dims], basis @ rotation[:, ::-1][:, :dims]
+    kept = dims + dims // 8  # the last few have not settled
+    return values[::-1][:kept], basis @ rotation[:, ::-1][:, :kept]
 
 
 def _orthonormal(columns: np.ndarray) -> np.ndarray:
