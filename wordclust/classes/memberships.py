@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from wordclust.runtime.jit import inlined, inner_kernel, kernel
+from wordclust.runtime.jit import inlined, inner_kernel
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import blocks, parallel_map
 
@@ -57,7 +57,8 @@ class Contexts:
     def log_likelihoods(self, words: np.ndarray) -> np.ndarray:
         """(words, width): of each word's contexts under each class. Its own class is taken without the word."""
         scores = np.zeros((len(words), self._logs.shape[1]), np.float32)
-        _score(*self._words, self._context_of, self.labels, self._counts, self._sizes, self._logs, words, scores)
+        tables = (self._context_of, self.labels, self._counts, self._sizes, self._logs)
+        _score(*self._words, *tables, words, scores, *self._tallies())
         return scores
 
     def memberships(self, words: np.ndarray) -> csr_array:
@@ -66,7 +67,9 @@ class Contexts:
         shares, tables = np.zeros(classes.shape), (self._context_of, self.labels, self._chances)
 
         def fit(block: slice) -> None:
-            _fit_mixtures(*self._words, *tables, words[block], classes[block], shares[block])
+            table = np.empty((len(self._logs) + 1, classes.shape[1]))
+            room = (*self._tallies(), np.empty(self._chances.shape[1], np.float32), table[0], table[1:])
+            _fit_mixtures(*self._words, *tables, words[block], classes[block], shares[block], *room)
 
         list(parallel_map(fit, blocks(len(words), 500)))
         np.minimum(shares[:, 1:], 0.999 * shares[:, :1], out=shares[:, 1:])
@@ -74,6 +77,10 @@ class Contexts:
         shares /= shares.sum(axis=1, keepdims=True)
         rows, places = np.nonzero(shares)
         return csr_array((shares[rows, places], (rows, classes[rows, places])), (len(words), self.k))
+
+    def _tallies(self) -> tuple[np.ndarray, np.ndarray]:
+        """Room for `_tally`."""
+        return np.zeros(len(self._logs)), np.zeros(len(self._logs) + 1, np.int64)
 
 
 @inner_kernel
@@ -100,12 +107,12 @@ def _tally(
     return found
 
 
-@kernel
+@inner_kernel
 def _score(
     starts: np.ndarray, others: np.ndarray, counts: np.ndarray, context_of: np.ndarray, labels: np.ndarray,
     by_class: np.ndarray, sizes: np.ndarray, logs: np.ndarray, words: np.ndarray, scores: np.ndarray,
+    tallies: np.ndarray, seen: np.ndarray,
 ) -> None:  # fmt: skip
-    tallies, seen = np.zeros(len(logs)), np.zeros(len(logs) + 1, np.int64)
     for row in range(len(words)):
         own, tokens, left_out = labels[words[row]], 0.0, 0.0
         for i in range(_tally(starts, others, counts, context_of, words[row], tallies, seen)):
@@ -127,15 +134,14 @@ def _mixed(shares: np.ndarray, row: int, table: np.ndarray, context: int) -> flo
     return total
 
 
-@kernel
+@inner_kernel
 def _fit_mixtures(
     starts: np.ndarray, others: np.ndarray, counts: np.ndarray, context_of: np.ndarray, labels: np.ndarray,
-    chances: np.ndarray, words: np.ndarray, classes: np.ndarray, shares: np.ndarray,
+    chances: np.ndarray, words: np.ndarray, classes: np.ndarray, shares: np.ndarray, tallies: np.ndarray,
+    seen: np.ndarray, claims: np.ndarray, expected: np.ndarray, table: np.ndarray,
 ) -> None:  # fmt: skip
     """For each of `words`, pick its candidate `classes`, its own first, and fit their `shares` by EM."""
-    tallies, seen = np.zeros(len(chances)), np.zeros(len(chances) + 1, np.int64)
     k, candidates = chances.shape[1], classes.shape[1]
-    claims, expected, table = np.zeros(k, np.float32), np.zeros(candidates), np.zeros((len(chances), candidates))
     for row in range(len(words)):
         own = labels[words[row]]
         found = _tally(starts, others, counts, context_of, words[row], tallies, seen)

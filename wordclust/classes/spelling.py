@@ -24,7 +24,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from wordclust.runtime.jit import inlined, inner_kernel, kernel, vector_kernel
+from wordclust.runtime.jit import inlined, inner_kernel, vector_kernel
 from wordclust.runtime.parallel import blocks
 
 _MOST_WEIGHTS = 4_000_000  # the more classes, the fewer features; this bounds time, memory and model files
@@ -174,12 +174,13 @@ class Regression:
         features = np.minimum(spelling.features, kept).astype(np.uint32)
         steps, credits = np.zeros(kept, np.float32), np.zeros(len(labels), np.float32)
         crowding = (np.linspace(0, 1, len(labels) + 1, dtype=np.float32) / (_ROOM + _ROOM_IN_CLASSES / self.k)) ** 3
+        self._room = np.empty((5, self.width), np.float32)
         self._state = _State(features, self.weights, steps, self.labels, credits, np.zeros(self.k, np.int64), crowding)
 
     def learn(self, words: np.ndarray) -> np.ndarray:
         """Learn the classes that `words` have. Returns how much likelier each was than the previous word's, in nats."""
         leads = np.empty(len(words), np.float32)
-        _learn(*self._state, words, np.empty((0, self.width), np.float32), True, leads)
+        _learn(*self._state, words, np.empty((0, self.width), np.float32), True, leads, self._room)
         return leads
 
     def start_round(self) -> None:
@@ -192,7 +193,7 @@ class Regression:
 
         `evidence` is (words, width) log P(contexts | c).
         """
-        _learn(*self._state, words, evidence, learn, np.empty(0, np.float32))
+        _learn(*self._state, words, evidence, learn, np.empty(0, np.float32), self._room)
 
 
 @inlined
@@ -221,15 +222,15 @@ def _hash_words(letters: np.ndarray, kinds: np.ndarray, lengths: np.ndarray, key
         keys[word, _SHAPE_AND_SUFFIX] = _mix(shape, np.int64(keys[word, _SUFFIXES + 1]))
 
 
-@kernel
+@inner_kernel
 def _learn(
     features: np.ndarray, weights: np.ndarray, steps: np.ndarray, labels: np.ndarray, credits: np.ndarray,
     sizes: np.ndarray, crowding: np.ndarray, words: np.ndarray, evidence: np.ndarray, learn: bool, leads: np.ndarray,
+    room: np.ndarray,
 ) -> None:  # fmt: skip
     """One step for each of `words`: towards its posterior if there is `evidence`, or else towards its label."""
     k, width = len(sizes), weights.shape[1]
-    logits, scores, costs = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
-    predicted, target = np.empty(width, np.float32), np.empty(width, np.float32)
+    logits, scores, costs, predicted, target = room[0], room[1], room[2], room[3], room[4]
     for c in range(width):
         costs[c] = crowding[sizes[c]] if c < k else 0
     for row in range(len(words)):

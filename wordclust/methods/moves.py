@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 
 from wordclust.classes.spelling import argmax
 from wordclust.runtime.errors import Flag
-from wordclust.runtime.jit import inlined, inner_kernel, kernel
+from wordclust.runtime.jit import inlined, inner_kernel
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import thread_count
 
@@ -84,9 +84,9 @@ def propose(neighbours: Neighbours, state: State, items: np.ndarray, pool: Execu
 def sweep(neighbours: Neighbours, state: State, items: np.ndarray, pool: Executor) -> float:
     """Offer each of `items` a move. Returns the gain in mutual information, in bits."""
     targets, gains = np.empty(len(items), np.int32), np.empty(len(items))
-    gained = 0.0
+    gained, room = 0.0, (*_tallies(state), np.zeros((4 * len(state.sizes) + 2, 3), np.int64))
     for batch in _propose_batches(neighbours, state, items, targets, gains, pool, _BATCHES):
-        gained += _commit(*neighbours, *state, items[batch], targets[batch], gains[batch])
+        gained += _commit(*neighbours, *state, items[batch], targets[batch], gains[batch], *room)
     return float(gained / state.sizes.sum() / math.log(2))
 
 
@@ -104,7 +104,8 @@ def _propose_batches(
         return [slice(*pair) for pair in pairwise([first, *edges.tolist(), last]) if pair[0] < pair[1]]
 
     def propose_part(part: slice) -> None:
-        _propose(*neighbours, *state, items[part], targets[part], gains[part])
+        scores = np.full(state.rows.shape[3], -np.inf, np.float32)
+        _propose(*neighbours, *state, items[part], targets[part], gains[part], *_tallies(state), scores)
 
     for batch in cut(0, len(items), max(batches, work[-1] // _BATCH_WORK)):
         threads = min(thread_count(), (work[batch.stop] - work[batch.start]) // _THREAD_WORK)
@@ -114,6 +115,11 @@ def _propose_batches(
         for task in running:
             task.result()
         yield batch
+
+
+def _tallies(state: State) -> tuple[np.ndarray, np.ndarray]:
+    """Room for `_tally`. Kernels that allocate nothing compile sooner."""
+    return np.zeros((2, len(state.sizes)), np.int64), np.zeros((2, len(state.sizes) + 1), np.int64)
 
 
 Arrays = tuple[np.ndarray, ...]
@@ -202,15 +208,14 @@ def _add_growth(scores: np.ndarray, rows: np.ndarray, side: Index, row: int, add
         scores[c] += scale * (x * rows[side, _LOG, row, c] + (count + x) * log_ratio)
 
 
-@kernel
+@inner_kernel
 def _propose(
     starts: Arrays, others: Arrays, counts: Arrays,
     labels: np.ndarray, bigrams: np.ndarray, sizes: np.ndarray, rows: np.ndarray,
     items: np.ndarray, targets: np.ndarray, gains: np.ndarray,
+    tallies: np.ndarray, seen: np.ndarray, scores: np.ndarray,
 ) -> None:  # fmt: skip
     classes = len(sizes)
-    tallies, seen = np.zeros((2, classes), np.int64), np.zeros((2, classes + 1), np.int64)
-    scores = np.full(rows.shape[3], -np.inf, np.float32)
     for position in range(len(items)):
         item = items[position]
         own = labels[item]
@@ -257,16 +262,14 @@ def _propose(
         targets[position], gains[position] = best, scores[best] - stay
 
 
-@kernel
+@inner_kernel
 def _commit(
     starts: Arrays, others: Arrays, counts: Arrays,
     labels: np.ndarray, bigrams: np.ndarray, sizes: np.ndarray, rows: np.ndarray,
-    items: np.ndarray, targets: np.ndarray, gains: np.ndarray,
+    items: np.ndarray, targets: np.ndarray, gains: np.ndarray, tallies: np.ndarray, seen: np.ndarray, cells: np.ndarray,
 ) -> float:  # fmt: skip
-    classes = len(sizes)
-    tallies, seen = np.zeros((2, classes), np.int64), np.zeros((2, classes + 1), np.int64)
-    cells = np.zeros((4 * classes + 2, 3), np.int64)  # row, column and change
-    gained = 0.0
+    """`cells` is room for the row, the column and the change of each count that a move touches."""
+    classes, gained = len(sizes), 0.0
     for position in range(len(items)):
         if not gains[position] > 0:
             continue

@@ -24,7 +24,7 @@ _FIRST_LESSONS = 10_000  # words that are learnt from before any moves; more onl
 _LEAST_CERTAINTY = 4.0  # that spelling says something, in standard errors
 _FEWEST_ROUNDS, _MOST_ROUNDS = 2, 6
 _WORK = 32_000_000  # words times classes, in all rounds together
-_MOST_LESSONS = 60_000  # words in a round. The others move only in the last, and teach nothing.
+_ROUND_WORK = 56_000_000  # in one round. The words beyond it move only in the last round, and teach nothing.
 _BLOCK_CELLS = 1 << 16  # of evidence, which then stays in cache
 
 
@@ -49,6 +49,7 @@ def place_by_spelling(
     neighbours = neighbours_of(bigrams)
     distinct = min(int(np.count_nonzero(counts >= _LEAST_DISTINCT_COUNT)), _MOST_DISTINCT)
     rounds = _FEWEST_ROUNDS if in_haste else np.clip(_WORK // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS)
+    lessons = _ROUND_WORK // len(used)
     for done in progress(range(rounds), "spelling"):
         if exchange_common and done % 2:
             common = np.flatnonzero(free & (counts > _RARE))
@@ -58,12 +59,12 @@ def place_by_spelling(
         order = random.permutation(np.flatnonzero(movable))
         parts = blocks(len(order), 1 + _BLOCK_CELLS // regression.width)
         if done < rounds - 1:
-            parts = [part for part in parts if part.start < _MOST_LESSONS]
+            parts = [part for part in parts if part.start < lessons]
         contexts = Contexts(neighbours, regression.labels, distinct, regression.width)
         regression.start_round()
         evidence = parallel_map(contexts.log_likelihoods, [order[part] for part in parts])
         for part, own in zip(parts, evidence, strict=True):
-            regression.move(order[part], own, learn=part.start < _MOST_LESSONS)
+            regression.move(order[part], own, learn=part.start < lessons)
     return used[regression.labels].astype(labels.dtype)
 
 

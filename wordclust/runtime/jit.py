@@ -14,6 +14,7 @@ import numba
 from llvmlite import ir
 from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime.nrt import rtsys
 from numba.extending import intrinsic
@@ -22,7 +23,24 @@ from wordclust.runtime.errors import notices
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+class _Compiler(Compiler):
+    """numba's, without a first optimization of each function alone. That is all done again on the whole module."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        codegen = self.state.targetctx.codegen()
+        self.state.library = library = codegen.create_library(function.__qualname__)
+        library.enable_object_caching()
+        library._optimize_functions = lambda module: setattr(module, "data_layout", codegen._data_layout)
+        return super().compile_extra(function)  # type: ignore[no-untyped-call]
+
+
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _Compiler,
+}
 
 
 def kernel(function: F, **options: Any) -> F:
