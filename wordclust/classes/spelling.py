@@ -24,6 +24,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from wordclust.runtime.hashing import KeyTable, spread
 from wordclust.runtime.jit import inlined, inner_kernel, vector_kernel
 from wordclust.runtime.parallel import blocks
 
@@ -54,8 +55,9 @@ class Spelling:
         ranked = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= _LEAST_WORDS)]
         self.keys = distinct[ranked]  # (features,)
         # (words, columns) feature numbers, with len(self.keys) for one that was left out
-        order = np.argsort(self.keys)
-        self.features = np.append(order, len(order)).astype(np.int32)[find_keys(self.keys[order], keys)]
+        numbers = KeyTable(len(self.keys))
+        numbers.add(spread(self.keys))
+        self.features = numbers.find(spread(keys)) % (len(self.keys) + 1)
 
 
 @lru_cache(1)

@@ -23,7 +23,7 @@ _MOST_DISTINCT, _LEAST_DISTINCT_COUNT = 500, 10
 _FIRST_LESSONS = 10_000  # words that are learnt from before any moves; more only entrench the classes that they have
 _LEAST_CERTAINTY = 4.0  # that spelling says something, in standard errors
 _FEWEST_ROUNDS, _MOST_ROUNDS = 2, 6
-_WORK = 32_000_000  # words times classes, in all rounds together
+_WORK = 40_000_000  # words times classes, in all rounds together
 _ROUND_WORK = 56_000_000  # in one round. The words beyond it move only in the last round, and teach nothing.
 _BLOCK_CELLS = 1 << 16  # of evidence, which then stays in cache
 

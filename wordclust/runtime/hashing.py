@@ -36,9 +36,9 @@ class KeyTable:
         return found
 
 
-def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """For pairs of int32 numbers from 0 up. No two pairs have the same key."""
-    return np.asarray(((first.astype(np.uint64) + 1) << np.uint64(32) | second.astype(np.uint64)) * _MULTIPLIER)
+def spread(numbers: np.ndarray) -> np.ndarray:
+    """A key for each of some numbers from 0 up. No two have the same."""
+    return np.asarray((numbers.astype(np.uint64) + 1) * _MULTIPLIER)
 
 
 @inlined

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wordclust.counts.ngrams import NgramSource, Windows, windows_of
-from wordclust.runtime.hashing import ABSENT, KeyTable, pair_keys
+from wordclust.runtime.hashing import ABSENT, KeyTable, spread
 from wordclust.runtime.parallel import blocks
 from wordclust.runtime.spill import Budget, Spill
 from wordclust.text.corpus import Corpus, as_corpus
@@ -96,5 +96,6 @@ class TrainingText:
     def _first_occurrences(self) -> list[np.ndarray]:
         seen, spill, found = KeyTable(self.bigrams.nnz), Spill(self.budget), []
         for words, _ in self.tokens().blocks():
-            found.append(spill.keep(words[seen.add(pair_keys(words[:, 1], words[:, 0])) == ABSENT]))
+            pairs = words[:, 1].astype(np.int64) << 32 | words[:, 0]
+            found.append(spill.keep(words[seen.add(spread(pairs)) == ABSENT]))
         return found  # type: ignore[return-value]
