@@ -36,6 +36,7 @@ EFFORTS = {
 }
 _MOST_SWEEPS = 50
 _LONG_TEXT = 5_000_000  # tokens
+_COMMON_WORDS = 10_000  # which shape the classes, and so are worth more sweeps
 _SEARCHED_WORDS = 50_000  # the commonest, where a search of the rest would not repay its time
 
 
@@ -90,7 +91,7 @@ def with_pooled_tail(
 
 
 def coarsen(bigrams: csr_array, labels: np.ndarray, k: int) -> np.ndarray:
-    """k classes from finer ones: Ward's method joins those whose contexts are alike, and one sweep follows."""
+    """k classes from finer ones: Ward's method joins those whose contexts are alike, and exchange mends them."""
     from wordclust.classes.linkage import link
 
     table = count_class_bigrams(bigrams, labels).toarray()
@@ -98,7 +99,8 @@ def coarsen(bigrams: csr_array, labels: np.ndarray, k: int) -> np.ndarray:
     with serial_blas():  # between the roots of two distributions, Euclidean distance is Hellinger's
         tree = link(np.sqrt(np.hstack([table[1:], table.T[1:]]) / sizes[:, None]), sizes, "ward", "euclidean")
     loose = np.arange(min(len(labels), _SEARCHED_WORDS))
-    return resettle(bigrams, tree.cut(k)[labels], loose[:0], loose, sweeps=1)
+    labels = resettle(bigrams, tree.cut(k)[labels], loose[:0], loose, sweeps=1)
+    return resettle(bigrams, labels, loose[:0], loose[:_COMMON_WORDS])
 
 
 def resettle(

@@ -24,7 +24,7 @@ _LONGEST_STRETCH = 4000  # tokens; a longer one may hold all there is of a genre
 
 _HIDDEN = 64
 _TOKENS_FOR_MORE = 200_000  # with more, the network is twice as wide and decays less
-_BATCH, _MOST_EPOCHS, _MOST_UPDATES = 256, 7, 8000  # twice the epochs would gain 0.2%
+_BATCH, _MOST_EPOCHS, _MOST_UPDATES = 256, 10, 8000  # seven epochs lose 0.2%
 _RATE, _DECAY, _DROPOUT = 9e-3, 0.3, 0.15
 _LEAST_SPREAD = 0.05  # added to a feature's, since it may never vary
 
