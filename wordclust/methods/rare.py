@@ -36,7 +36,7 @@ def place_by_spelling(
 
     `bigrams` has the boundary at 0, and `words`, `counts`, `labels` and the mask `pinned` start with the word after it.
     Where spelling says nothing of the classes, as with arbitrary ids, no word moves. With `exchange_common`, the common
-    words follow the rare ones by exchange; otherwise they stay. `in_haste` takes the fewest rounds.
+    words follow the rare ones by exchange; otherwise they stay. `in_haste` takes fewer rounds.
     """
     used, dense_labels = np.unique(labels, return_inverse=True)
     regression = Regression(spelling_of(tuple(words)), dense_labels)
@@ -48,7 +48,8 @@ def place_by_spelling(
     by_count = np.argsort(-counts, kind="stable")
     neighbours = neighbours_of(bigrams)
     distinct = min(int(np.count_nonzero(counts >= _LEAST_DISTINCT_COUNT)), _MOST_DISTINCT)
-    rounds = _FEWEST_ROUNDS if in_haste else np.clip(_WORK // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS)
+    work = _WORK // 4 if in_haste else _WORK
+    rounds = np.clip(work // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS)
     lessons = _ROUND_WORK // len(used)
     for done in progress(range(rounds), "spelling"):
         if exchange_common and done % 2:
