@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 
 import wordclust
 from tests.samples import grammar_text
-from wordclust.lm.mixture.components.exponential import features, kernels, training
+from wordclust.lm.mixture.components.exponential import component, kernels, training
 from wordclust.lm.mixture.components.exponential.component import Exponential
 from wordclust.lm.query import NOTHING, Contexts, Draws, Scores
 from wordclust.lm.schema import ExponentialRecord
@@ -101,7 +101,7 @@ def test_a_step_follows_the_gradient_by_finite_differences():
 
 @pytest.mark.parametrize("history", [[0], [0, 4, 9], [0, UNSEEN, 31], [NOTHING], [NOTHING, 5]])
 def test_scores_follow_the_formula_and_sum_to_one(record, history):
-    finder = features.Features(record.features)
+    finder = component.Features(record.features)
     rows = [row for row in finder.find(finder.hashes(*contexts_of(history)))[0] if row >= 0]
     assert bool(rows) == (history != [NOTHING])
     hidden = (record.vectors[rows] * record.scales[rows, None, None].astype(float)).sum(axis=0)
@@ -184,7 +184,7 @@ def test_training_winds_down_once_the_validation_text_gets_worse(steps, monkeypa
 def test_work_and_size_are_bounded(steps, monkeypatch):
     monkeypatch.setattr(training, "_MOST_STEPS", 3000)
     monkeypatch.setattr(training, "_MOST_COUNTED", 1000)
-    monkeypatch.setattr(features, "_MOST_FEATURES", 20)
+    monkeypatch.setattr(component, "_MOST_FEATURES", 20)
     monkeypatch.setattr(training, "_MOST_WORDS", 5)
     record = train()
     assert (len(steps), len(record.vectors)) == (2 * 3000, 20)
@@ -195,10 +195,10 @@ def test_work_and_size_are_bounded(steps, monkeypatch):
 
 def test_of_too_many_features_the_commonest_are_kept(monkeypatch):
     """At order 2 every feature reads one position, so all need the same count."""
-    text, planned = SYMBOLS[np.append(0, TEXT)], features.plan_features(SYMBOLS, VIEWS, 2)
+    text, planned = SYMBOLS[np.append(0, TEXT)], component.plan_features(SYMBOLS, VIEWS, 2)
     counts = Counter(planned.hashes(text, np.arange(1, len(text))).ravel().tolist())
-    monkeypatch.setattr(features, "_MOST_FEATURES", 6)
-    kept = features.select_features(planned, text).record.keys.tolist()
+    monkeypatch.setattr(component, "_MOST_FEATURES", 6)
+    kept = component.select_features(planned, text).record.keys.tolist()
     assert sorted(kept) == sorted(key for key, _ in counts.most_common(6))
 
 

@@ -13,8 +13,8 @@ from wordclust.lm.distill import approximate, teachers
 from wordclust.lm.distill.candidates import Block
 from wordclust.lm.distill.levels import count, fit, keep, new_level, unigram_level
 from wordclust.lm.distill.prune import trie_bits
-from wordclust.lm.mixture.mixture import as_contexts, sample_tokens
-from wordclust.lm.query import NOTHING
+from wordclust.lm.mixture.mixture import sample_tokens
+from wordclust.lm.query import NOTHING, Contexts
 from wordclust.runtime.parallel import use_threads
 
 TRAIN, VALID, TEST = (grammar_text(size, seed, classes=8, words=30) for size, seed in ((500, 0), (500, 1), (1000, 2)))
@@ -196,7 +196,7 @@ def test_added_rows_equal_the_average_of_the_mixtures_scores(ensemble, backgroun
     assert sum(map(len, novel[1:])) > 5
     for word in range(1, size):
         if len(novel[word]) < teachers._MOST_IF_SCORED:
-            histories = as_contexts(mixture, np.array([(NOTHING, word), *novel[word]]))
+            histories = Contexts.of(np.array([(NOTHING, word), *novel[word]]), mixture.symbols)
             scores = mixture.score(histories, np.tile(words, (len(novel[word]) + 1, 1)))
             shares = [teachers._BARE_WEIGHT] + [1] * len(novel[word])
             assert found[word] == pytest.approx(np.average(scores, axis=0, weights=shares), rel=1e-3)

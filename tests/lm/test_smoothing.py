@@ -7,9 +7,11 @@ import wordclust
 from tests.reference.ngrams import NaiveModel, recent
 from tests.samples import grammar_text
 from wordclust.counts import ngrams
+from wordclust.lm.backoff.ngrams import TrainingText
 from wordclust.lm.mixture.components.cache import Cache
 from wordclust.lm.query import Contexts, Scores
 from wordclust.lm.schema import CacheRecord
+from wordclust.runtime.spill import Budget
 
 SMOOTHINGS = pytest.mark.parametrize("smoothing", ["kneser-ney", "witten-bell", "absolute", "add-k"])
 TRAIN = grammar_text(120, classes=3, words=6)
@@ -92,3 +94,15 @@ def test_the_cache_agrees_with_the_naive_version(order):
     cache = Cache(CacheRecord(order, 7), np.arange(5, dtype=np.int32)[:, None])
     cache.score(Contexts(np.insert(ids, 0, 0)[:, None], np.arange(31, 81)), scores, 0, 0)
     assert scores.columns[:, 0, 0] == pytest.approx(expected)
+
+
+def test_novel_ngrams_are_the_first_of_each_bigram(monkeypatch):
+    monkeypatch.setattr("wordclust.text.corpus._CHUNK_TOKENS", 40)
+    corpus, firsts = wordclust.read_corpus(TRAIN), {}
+    for sentence in TRAIN:
+        ids = [0, 0, *corpus.vocabulary.encode(sentence).tolist(), 0]
+        for oldest, previous, word in zip(ids, ids[1:], ids[2:], strict=False):
+            firsts.setdefault((previous, word), [word, previous, oldest])
+    blocks = list(TrainingText([corpus], corpus.vocabulary, 3, Budget()).novel().blocks())
+    assert len(blocks) > 1
+    assert [row for block in blocks for row in block.words.tolist()] == list(firsts.values())

@@ -73,3 +73,13 @@ def test_init_takes_in_new_words(text, k):
 def test_init_stays_near_its_start(text):
     start = wordclust.cluster(text, 20, seed=5, effort="best")
     assert naive.groups(wordclust.cluster(text, init=start).labels) == naive.groups(start.labels)
+
+
+def test_coarse_classes_come_from_fine_ones():
+    """The fine classes part each true one at random, and have some words in the wrong one."""
+    counts, random = wordclust.count(grammar_text(3000)), np.random.default_rng(0)
+    true = np.array([int(word[1]) for word in counts.vocabulary.words[1:]])
+    fine = np.unique(3 * true + random.integers(3, size=len(true)), return_inverse=True)[1]
+    fine[-6:] = (fine[-6:] + 9) % 18
+    found = exchange.coarsen(counts.bigrams, fine, 6)
+    assert len(set(found)) == len(set(zip(found, true, strict=True))) == 6

@@ -7,6 +7,7 @@ from sklearn.cluster import KMeans
 import wordclust
 from wordclust.classes.memberships import Contexts, neighbours_of
 from wordclust.classes.spelling import Guesser, feature_keys
+from wordclust.methods import exchange, rare
 from wordclust.methods.rare import place_by_spelling
 from wordclust.runtime import store
 
@@ -177,3 +178,18 @@ def test_a_word_is_left_out_of_its_own_class():
     # Of the 408 smoothed contexts, a before and the boundary after have 101 each; each side takes half.
     assert scores[1] == pytest.approx(100 * np.log(101 / 204), rel=1e-4)
     assert scores.argmax() == 2
+
+
+@pytest.mark.parametrize("method", ["exchange", "brown"])
+def test_the_short_cuts_of_a_large_vocabulary_place_every_word(inflected, method, monkeypatch):
+    """A tenth of the words are searched and a third teach, and without spelling all still take part."""
+    alone = wordclust.cluster(inflected, 6, method=method, spelling=False)
+    whole = wordclust.cluster(inflected, 6, method=method)
+    monkeypatch.setattr(exchange, "_SEARCHED_WORDS", 300)
+    monkeypatch.setattr(rare, "_ROUND_WORK", 6 * 1000)
+    monkeypatch.setattr(rare, "_BLOCK_CELLS", 1600)
+    short = wordclust.cluster(inflected, 6, method=method)
+    assert (short.k, short.words) == (6, whole.words)
+    assert short.history != whole.history
+    assert purity(short) > 0.97
+    assert dict(wordclust.cluster(inflected, 6, method=method, spelling=False)) == dict(alone)

@@ -100,3 +100,12 @@ def test_a_fasttext_model_is_told_from_vectors():
     Path("cc.bin").write_bytes(np.array([793712314, 12, 300, 5], "<i4").tobytes())
     with pytest.raises(wordclust.InputError, match=r"fastText model.* \.vec"):
         wordclust.read_vectors("cc.bin")
+
+
+def test_text_files_have_six_significant_digits_at_any_size():
+    values = np.random.default_rng(0).normal(size=(26, 50)) * 10.0 ** np.arange(-12, 14)[:, None]
+    values[0, 0] = 0
+    vectors = wordclust.WordVectors([f"w{row}" for row in range(26)], values.astype(np.float32))
+    vectors.save("sizes.vec")
+    written = [list(map(float, line.split()[1:])) for line in Path("sizes.vec").read_text().splitlines()[1:]]
+    np.testing.assert_allclose(written, [[float(f"{x:.6g}") for x in row] for row in vectors.matrix], rtol=1e-12)

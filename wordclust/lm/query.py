@@ -30,6 +30,15 @@ class Contexts(NamedTuple):
     text: np.ndarray  # (tokens, views) int32: each token's row of the model's symbols, or its guessed classes
     positions: np.ndarray  # (contexts,) int64, rising
 
+    @classmethod
+    def of(cls, histories: np.ndarray, symbols: np.ndarray | None = None) -> "Contexts":
+        """From (contexts, length) word ids, oldest first, with nothing known before them. By default, in one view."""
+        size, length = histories.shape
+        ids = np.full((size, length + 1), NOTHING, np.int32)
+        ids[:, 1:] = histories
+        text = ids.reshape(-1, 1) if symbols is None else symbols.take(ids.reshape(-1), axis=0)
+        return cls(text, np.arange(1, size + 1) * (length + 1))
+
 
 class Scores(NamedTuple):
     """A question for all components, and the room for their answers."""

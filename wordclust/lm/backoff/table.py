@@ -7,7 +7,7 @@ import numpy as np
 
 from wordclust.lm.backoff.layout import Layout, locate
 from wordclust.lm.backoff.lookup import look_up
-from wordclust.lm.query import NOTHING, WHOLE, Contexts, Scores
+from wordclust.lm.query import WHOLE, Contexts, Scores
 from wordclust.lm.schema import (
     BackgroundRecord,
     BackoffTable,
@@ -138,7 +138,7 @@ class Listing:
             log10 = level.values[block].astype(np.float64).clip(_LOWEST, 0)
         else:
             scores = Scores.empty(words[:, -1:].copy(), 0, 0)
-            look_up(self._layout, None, _as_contexts(words[:, :-1]), scores)
+            look_up(self._layout, None, Contexts.of(words[:, :-1]), scores)
             log10 = np.log10(scores.words[:, 0, WHOLE].clip(10.0**_LOWEST, 1))
         backoffs = np.where(words[:, -1] == BOUNDARY, 0, self.backoffs(words))
         return Entries(words, log10, backoffs)
@@ -147,17 +147,10 @@ class Listing:
         """The log10 back-off weight of each of some (contexts, length) words."""
         backoffs, length = np.zeros(len(words)), words.shape[1]
         if length <= len(self._table.levels):
-            contexts = locate(self._layout, _as_contexts(words))[length - 1]
+            contexts = locate(self._layout, Contexts.of(words))[length - 1]
             found = self._table.levels[length - 1].backoffs[contexts[contexts != ABSENT]].astype(np.float64)
             backoffs[contexts != ABSENT] = np.log10(found) if self._table.interpolated else found
         return backoffs
-
-
-def _as_contexts(words: np.ndarray) -> Contexts:
-    size, length = words.shape
-    text = np.full((size, length + 1), NOTHING, np.int32)
-    text[:, 1:] = words
-    return Contexts(text.reshape(-1, 1), np.arange(1, size + 1) * (length + 1))
 
 
 def row_starts(rows: np.ndarray, count: int) -> np.ndarray:

@@ -19,7 +19,7 @@ from wordclust.lm.distill.candidates import AMPLE, Limits, Source, grow, trainin
 from wordclust.lm.distill.levels import LinkedLevel, as_table, count, frequencies, normalize, restrict
 from wordclust.lm.distill.prune import Budget, one_each, prune, trie_bits
 from wordclust.lm.distill.teachers import Averager, back_off
-from wordclust.lm.mixture.mixture import Mixture, as_contexts, sample_tokens
+from wordclust.lm.mixture.mixture import Mixture, sample_tokens
 from wordclust.lm.query import Contexts
 from wordclust.lm.settings import DistillSettings
 from wordclust.runtime.errors import Flag, InputError, notices
@@ -74,7 +74,7 @@ def approximate(
         sources = [source._replace(frequencies=partial(training_frequencies, source.table)) for source in sources]
         at_first = limits._replace(least=limits.least / 2)
     everything = np.arange(mixture.outcomes, dtype=np.int32)[None]
-    unigrams = teacher.score(as_contexts(teacher, everything[:, :0]), everything)[0].clip(1e-30)
+    unigrams = teacher.score(Contexts.of(everything[:, :0], teacher.symbols), everything)[0].clip(1e-30)
     levels = grow(sources, partial(back_off, teacher), unigrams, order, at_first, unknown_rate)
     if keep is not None:
         restrict(levels, keep)

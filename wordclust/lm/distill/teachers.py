@@ -18,8 +18,8 @@ from wordclust.lm.backoff.layout import find_in_rows, locate
 from wordclust.lm.backoff.lookup import EPSILON
 from wordclust.lm.backoff.table import row_starts
 from wordclust.lm.distill.candidates import Block
-from wordclust.lm.mixture.mixture import Mixture, as_contexts
-from wordclust.lm.query import BACKOFF, NOTHING, Scores
+from wordclust.lm.mixture.mixture import Mixture
+from wordclust.lm.query import BACKOFF, NOTHING, Contexts, Scores
 from wordclust.lm.schema import BackoffTable
 from wordclust.runtime.hashing import ABSENT
 from wordclust.runtime.jit import array_at, inlined, inner_kernel
@@ -37,7 +37,7 @@ def back_off(mixture: Mixture, block: Block) -> Taught:
     """The teacher that adds no words, and scores each with nothing before its context."""
     targets, values = block.below.targets[block.suffixes], np.empty(len(block.suffixes), np.float32)
     for rows, entries in _rectangles(block.starts, np.arange(len(block.words)), mixture.block):
-        values[entries] = mixture.score(as_contexts(mixture, block.words[rows]), targets[entries]).clip(1e-30)
+        values[entries] = mixture.score(Contexts.of(block.words[rows], mixture.symbols), targets[entries]).clip(1e-30)
     return block.starts, block.suffixes, values
 
 
@@ -85,7 +85,7 @@ class Averager:
     def __call__(self, block: Block) -> Taught:
         mixture, below = self._mixture, block.below
         histories, groups, shares = self._histories_of(block)
-        contexts = as_contexts(mixture, histories)
+        contexts = Contexts.of(histories, mixture.symbols)
         weights = mixture.weights.at(mixture.read(contexts, np.empty((len(shares), 0), np.int32)).features)
         weights = weights * (1 - self._plain)
         weights[:, 0] += self._plain
@@ -136,7 +136,7 @@ class Averager:
             scored[owners] += masses[groups[owners + 1] - rank]
             for rows, entries in _rectangles(starts, owners, 16 * mixture.block):
                 own = groups[rows + 1] - rank
-                contexts = as_contexts(mixture, histories[own])
+                contexts = Contexts.of(histories[own], mixture.symbols)
                 scores = Scores.empty(targets[entries], weights.shape[1], len(mixture.features))
                 # What a column that backs off has above the unigram is among the rows.
                 scores.words[:] = 0

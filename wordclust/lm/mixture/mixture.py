@@ -215,19 +215,11 @@ def sample_tokens(mixture: Mixture, tokens: int, seed: int) -> Iterator[np.ndarr
     return sample_sentences(mixture, max(_TRIAL, tokens * _TRIAL // len(trial)), seed)
 
 
-def as_contexts(mixture: Mixture, histories: np.ndarray) -> Contexts:
-    """From (contexts, length) word ids, oldest first. Nothing is known of the text before them."""
-    size, length = histories.shape
-    ids = np.full((size, length + 1), NOTHING, np.int32)
-    ids[:, 1:] = histories
-    return Contexts(mixture.symbols.take(ids.reshape(-1), axis=0), np.arange(1, size + 1) * (length + 1))
-
-
 def _sample(mixture: Mixture, size: int, random: np.random.Generator) -> np.ndarray:
     unfinished, histories = np.arange(size), np.full((size, 1), BOUNDARY, np.int32)
     sentences, words = list[np.ndarray](), list[np.ndarray]()  # of each step's draws
     while len(unfinished):
-        drawn = mixture.draw(as_contexts(mixture, histories), 1, random)
+        drawn = mixture.draw(Contexts.of(histories, mixture.symbols), 1, random)
         if len(words) == LONGEST_SENTENCE:
             drawn[:] = BOUNDARY
         sentences.append(unfinished)

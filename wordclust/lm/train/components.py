@@ -14,7 +14,7 @@ from wordclust.lm.backoff.table import ngram_steps
 from wordclust.lm.model import Model
 from wordclust.lm.settings import MOST_ORDER, ModelSettings, TrainSettings
 from wordclust.lm.train.backgrounds import as_text
-from wordclust.lm.train.class_maps import ClassMap, ClassMaps, Plan, Views
+from wordclust.lm.train.class_maps import ClassMap, ClassMaps, Plan, Views, expand
 from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.terminal import progress
 from wordclust.text.corpus import Corpus
@@ -144,8 +144,6 @@ def _class_ngrams(
 
 
 def _expanded_ngram(training: Training, classes: ClassMap) -> schema.NgramRecord:
-    from wordclust.lm.train.phrases import expand
-
     expanded = expand(training.corpus, classes.expansions, use_all=True)
     return training.word_ngram(f"{WORDS} with the members of {classes.name}", training.text_of([expanded]))
 

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import astuple
 
 from wordclust.lm.mixture.components.exponential import kernels
-from wordclust.lm.mixture.components.exponential.features import (
+from wordclust.lm.mixture.components.exponential.component import (
     Features,
     is_combined,
     nearest_view,
