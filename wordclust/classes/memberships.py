@@ -9,6 +9,7 @@ import math
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
+from wordclust.classes.spelling import argmax
 from wordclust.runtime.jit import inlined, inner_kernel
 from wordclust.runtime.memory import require_memory
 from wordclust.runtime.parallel import blocks, parallel_map
@@ -163,9 +164,7 @@ def _fit_mixtures(
             classes[row, j], claims[best], shares[row, j] = best, -1, 1 / candidates
             for i in range(found):
                 table[i, j] = chances[seen[i], best]
-            for c in range(k):
-                if claims[c] > claims[best]:
-                    best = c
+            best = argmax(claims)
 
         for _ in range(_STEPS):
             for j in range(candidates):

@@ -10,11 +10,24 @@ from wordclust.methods import kmeans
 from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.terminal import progress
-from wordclust.vectors.geometry import Points, distortion
+from wordclust.vectors.geometry import Points, class_means, distortion, nearest
 
 
 def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) -> Partition:
+    """The words that a large vocabulary's sample leaves out join the nearest class mean."""
     random = np.random.default_rng(settings.seed)
+    rows, masses = kmeans.thin_out(weights, k, random)
+    found = _divide(points[rows], masses, k, settings, random)
+    if len(masses) == len(weights):
+        return found
+    labels = nearest(points, class_means(points[rows], masses, found.labels, int(found.labels.max()) + 1))[0]
+    labels[rows] = found.labels
+    return replace(found, labels=labels)
+
+
+def _divide(
+    points: Points, weights: np.ndarray, k: int, settings: ClusterSettings, random: np.random.Generator
+) -> Partition:
     labels = np.zeros(len(weights), np.int64)
     waiting: list[tuple[float, int, np.ndarray]] = []
     joins: list[tuple[int, int]] = []

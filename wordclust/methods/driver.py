@@ -79,7 +79,7 @@ def find_classes(
 
         labels, lost, loose = impose(partition.labels, wanted, frequencies, k)
         if settings.method != "random":
-            labels = resettle(counts.bigrams, labels, lost, loose)
+            labels = resettle(counts.bigrams, labels, lost, loose, loose)
         partition = partition.relabelled(labels, same_classes=not len(lost))
     if pinned.any() if by_exchange else settings.refine:
         from wordclust.methods.exchange import improve
@@ -273,4 +273,4 @@ def _fit_outside(
     notices.warning("the vectors cover %d of the text's %d word types, %.1f%% of its tokens", *shares)
     labels = np.zeros(len(words), np.int32)
     labels[found] = partition.labels
-    return replace(partition, labels=resettle(counts.bigrams, labels, np.flatnonzero(~found), np.arange(0)))
+    return replace(partition, labels=resettle(counts.bigrams, labels, np.flatnonzero(~found)))

@@ -42,7 +42,8 @@ def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) 
     require_memory(
         16 * matrices * dims**2, task, "choose ", Flag("covariance", "diagonal"), ", or fewer ", Flag("dims")
     )
-    sample, masses = kmeans.thin_out(points, weights, k, np.random.default_rng(settings.seed))
+    rows, masses = kmeans.thin_out(weights, k, np.random.default_rng(settings.seed))
+    sample = points[rows]
     labels = np.unique(kmeans.fit(sample, masses, k, settings).labels, return_inverse=True)[1]
     floor = max(_FLOOR * distortion(sample, masses, labels) / dims, 1e-8)
     return iterate(sample, masses, labels, settings.covariance, floor, everyone=points)

@@ -87,7 +87,7 @@ def with_pooled_tail(
     pooled = np.arange(words + 1).clip(max=_SEARCHED_WORDS)
     found = fit(regroup(bigrams, pooled, _SEARCHED_WORDS + 1), k, settings)
     tail = np.arange(_SEARCHED_WORDS, words)
-    return replace(found, labels=resettle(bigrams, found.labels[pooled[1:] - 1], lost=tail, loose=tail[:0]))
+    return replace(found, labels=resettle(bigrams, found.labels[pooled[1:] - 1], lost=tail))
 
 
 def coarsen(bigrams: csr_array, labels: np.ndarray, k: int) -> np.ndarray:
@@ -98,20 +98,18 @@ def coarsen(bigrams: csr_array, labels: np.ndarray, k: int) -> np.ndarray:
     sizes = table.sum(axis=1)[1:]
     with serial_blas():  # between the roots of two distributions, Euclidean distance is Hellinger's
         tree = link(np.sqrt(np.hstack([table[1:], table.T[1:]]) / sizes[:, None]), sizes, "ward", "euclidean")
-    loose = np.arange(min(len(labels), _SEARCHED_WORDS))
-    labels = resettle(bigrams, tree.cut(k)[labels], loose[:0], loose, sweeps=1)
-    return resettle(bigrams, labels, loose[:0], loose[:_COMMON_WORDS])
+    words = np.arange(len(labels))
+    common = words[:_COMMON_WORDS]
+    return resettle(bigrams, tree.cut(k)[labels], words[:0], words[:_SEARCHED_WORDS], common, common)
 
 
-def resettle(
-    bigrams: csr_array, labels: np.ndarray, lost: np.ndarray, loose: np.ndarray, sweeps: int = 2
-) -> np.ndarray:
-    """New labels, with the words `lost` placed afresh and then the words `loose` exchanged. The others stay."""
+def resettle(bigrams: csr_array, labels: np.ndarray, lost: np.ndarray, *sweeps: np.ndarray) -> np.ndarray:
+    """New labels, with the words `lost` placed afresh, and then the words of each sweep exchanged. The others stay."""
     neighbours = moves.Neighbours.of(bigrams)
     with thread_pool() as pool:
         state = _start(neighbours, labels, pool, lost)
-        for _ in range(sweeps):
-            moves.sweep(neighbours, state, loose + 1, pool)
+        for words in sweeps:
+            moves.sweep(neighbours, state, words + 1, pool)
     return np.asarray(state.labels[1:] - 1)
 
 

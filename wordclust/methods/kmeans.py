@@ -23,29 +23,31 @@ def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) 
     )
     random = np.random.default_rng(settings.seed)
     seed = plus_plus_centres if settings.seeding == "k-means++" else random_centres
-    sample, masses = thin_out(points, weights, k, random)
+    rows, masses = thin_out(weights, k, random)
+    sample = points[rows]
     runs = (lloyd(sample, masses, seed(sample, masses, k, random)) for _ in range(settings.restarts))
     best = min(runs, key=lambda run: run.history[-1])
-    if sample is points:
+    if len(masses) == len(weights):
         return best
     return lloyd(points, weights, class_means(sample, masses, best.labels, k), tolerance=math.inf)
 
 
-def thin_out(points: Points, weights: np.ndarray, k: int, random: np.random.Generator) -> tuple[Points, np.ndarray]:
-    """The points and weights to search on: all of them, or from a large vocabulary a sample."""
+def thin_out(weights: np.ndarray, k: int, random: np.random.Generator) -> tuple[slice | np.ndarray, np.ndarray]:
+    """The rows to search on, and their weights: all of them, or from a large vocabulary a sample."""
     size = max(_SAMPLE, _SAMPLE_EACH * k)
-    return (points, weights) if len(weights) <= 2 * size else _priority_sample(points, weights, size, random)
+    return _priority_sample(weights, size if len(weights) > 2 * size else len(weights), random)
 
 
 def _priority_sample(
-    points: Points, weights: np.ndarray, size: int, random: np.random.Generator
-) -> tuple[Points, np.ndarray]:
-    """At most `size` points, with new weights. The heavy ones are all kept, and each light one stands for others."""
+    weights: np.ndarray, size: int, random: np.random.Generator
+) -> tuple[slice | np.ndarray, np.ndarray]:
+    """At most `size` rows, with new weights. The heavy ones are all kept, and each light one stands for others."""
     if len(weights) <= size:
-        return points, weights
+        return slice(None), weights
     priorities = weights / (1 - random.random(len(weights)))
     threshold = np.partition(priorities, -size - 1)[-size - 1]
-    return points[priorities > threshold], np.maximum(weights[priorities > threshold], threshold)
+    rows = np.flatnonzero(priorities > threshold)
+    return rows, np.maximum(weights[rows], threshold)
 
 
 def lloyd(points: Points, weights: np.ndarray, centres: np.ndarray, tolerance: float = _TOLERANCE) -> Partition:
@@ -100,7 +102,8 @@ def random_centres(points: Points, weights: np.ndarray, k: int, random: np.rando
 
 def plus_plus_centres(points: Points, weights: np.ndarray, k: int, random: np.random.Generator) -> np.ndarray:
     """Greedy k-means++: draw a few points by weight · distance² to the centres so far, and keep the best of them."""
-    points, weights = _priority_sample(points, weights, max(_SEEDING_POINTS * k, 1000), random)
+    rows, weights = _priority_sample(weights, max(_SEEDING_POINTS * k, 1000), random)
+    points = points[rows]
     norms, weights = squared_norms(points), weights.astype(points.dtype)
     transposed = np.ascontiguousarray(points.T) if isinstance(points, np.ndarray) else points.T.tocsr()
     distances, odds, chosen = np.full_like(norms, np.inf), weights, []

@@ -54,7 +54,7 @@ def place_by_spelling(
     for done in progress(range(rounds), "spelling"):
         if exchange_common and done % 2:
             common = np.flatnonzero(free & (counts > _RARE))
-            regression.labels[:] = resettle(bigrams, regression.labels, np.arange(0), common)
+            regression.labels[:] = resettle(bigrams, regression.labels, common[:0], common, common)
         movable = free & (counts <= _RARE)
         movable[by_count[np.unique(regression.labels[by_count], return_index=True)[1]]] = False  # a class's commonest
         order = random.permutation(np.flatnonzero(movable))

@@ -136,14 +136,19 @@ def given_map(
 ) -> ClassMap:
     """A user's classes over a model's outcomes, which have `counts` in its texts."""
     words = vocabulary.outcomes
-    positions = classes.positions(words)
+    if words[1 : len(classes) + 1] == classes.words:  # found on this very text, so no word needs looking up
+        positions = np.pad(np.arange(len(classes)), (1, len(words) - len(classes) - 1), constant_values=-1)
+    else:
+        positions = classes.positions(words)
     unclassed = (counts == 0) & (positions < 0)
     # An unknown word is no member of a few classes that were listed by hand.
     guessed = settings.guesses and classes.k <= MOST_LEARNED_CLASSES and not is_hand_written(classes, vocabulary)
     guesser = (lambda: classes.guesser) if guessed else None
     if classes.expansions is None:
         memberships = classes.classify_softly(words) if settings.soft else None
-        return ClassMap(name, np.where(unclassed, -1, classes.classify(words)), guesser, memberships)
+        unlisted = classes.k if positions[vocabulary.unknown] < 0 else classes.labels[positions[vocabulary.unknown]]
+        labels = np.where(positions >= 0, classes.labels[positions], unlisted)
+        return ClassMap(name, np.where(unclassed, -1, labels), guesser, memberships)
 
     # As in SRILM, a word that its file does not list stands for itself.
     labels = np.where(positions >= 0, classes.labels[positions], classes.k + np.arange(len(words)))

@@ -93,7 +93,7 @@ def place_new_words(maps: list[ClassMap], bigrams: csr_array) -> list[ClassMap]:
 
     def place(classes: ClassMap) -> ClassMap:
         labels = classes.labels.copy()
-        labels[seen[1:]] = exchange.resettle(tokens, labels[seen[1:]].clip(0), lost=new, loose=new[:0])
+        labels[seen[1:]] = exchange.resettle(tokens, labels[seen[1:]].clip(0), lost=new)
         return classes._replace(labels=labels)
 
     return list(parallel_map(place, maps))
