@@ -58,6 +58,7 @@ def place_by_spelling(
         movable = free & (counts <= _RARE)
         movable[by_count[np.unique(regression.labels[by_count], return_index=True)[1]]] = False  # a class's commonest
         order = random.permutation(np.flatnonzero(movable))
+        order[lessons:].sort()  # only lessons need shuffling, and words in order are quicker to fetch
         parts = blocks(len(order), 1 + _BLOCK_CELLS // regression.width)
         if done < rounds - 1:
             parts = [part for part in parts if part.start < lessons]
