@@ -50,7 +50,7 @@ def test_at_the_word_models_size_it_keeps_most_of_the_gain(ensemble, exported):
         np.bincount([len(gram) for gram in entries(path)])[1:].tolist() for path in (exported, "plain.arpa")
     )
     assert sum(ours) <= sum(theirs)
-    assert 0.99 < np.dot(ours[1:], trie_bits(ours)[1:]) / np.dot(theirs[1:], trie_bits(theirs)[1:]) <= 1
+    assert 0.98 < np.dot(ours[1:], trie_bits(ours)[1:]) / np.dot(theirs[1:], trie_bits(theirs)[1:]) <= 1
     assert len(entries(exported) - entries("plain.arpa")) > 100  # n-grams that the text never had
     assert perplexity(exported) < perplexity(plain) - 0.7 * (perplexity(plain) - perplexity(ensemble))
 

@@ -17,8 +17,8 @@ from wordclust.lm.backoff import index
 from wordclust.lm.mixture import fit, mixture
 from wordclust.lm.mixture.components.soft import train_soft
 from wordclust.lm.mixture.fit import fit_network, fixed_weights
-from wordclust.lm.mixture.mixture import as_contexts
 from wordclust.lm.mixture.weights import Weights
+from wordclust.lm.query import Contexts
 from wordclust.lm.schema import Network, WeightsRecord
 from wordclust.runtime import store
 from wordclust.runtime.parallel import use_threads
@@ -158,7 +158,7 @@ def test_a_cache_runs_on_between_batches(model):
 def test_draws_follow_the_distribution(model, context):
     draws, expected = 100_000, model.distribution(context)
     histories = np.tile(np.append(0, model.vocabulary.encode(context)), (draws // 4, 1))
-    drawn = model.mixture.draw(as_contexts(model.mixture, histories), 4, np.random.default_rng(0))
+    drawn = model.mixture.draw(Contexts.of(histories, model.mixture.symbols), 4, np.random.default_rng(0))
     errors = np.bincount(drawn.reshape(-1), minlength=len(expected)) - draws * expected
     assert np.abs(errors / np.sqrt(draws * expected + 1)).max() < 4.5
 
