@@ -35,6 +35,21 @@ def test_a_broken_kernel_cache_only_means_compiling():
     assert answer_and_hits() == [b"42", b"0"]
 
 
+def test_a_second_process_compiles_only_beside_a_first_that_has_to():
+    Path("first.py").write_text(
+        f"import sys\nsys.path.insert(0, {str(ROOT)!r})\n"
+        "from wordclust.runtime import jit\n@jit.kernel\ndef twice(x):\n    return 2 * x\n"
+        "start = jit.subprocess.Popen\n"
+        "def start_and_wait(*given, **more):\n    process = start(*given, **more)\n    process.wait()\n"
+        "    return process\n"
+        "jit.subprocess.Popen = start_and_wait\n"
+        'with jit.compiling_beside(\'-c\', \'open("second", "a").write("ran")\'):\n    twice(1), twice(1.0)'
+    )
+    for _ in range(2):
+        subprocess.run([sys.executable, "first.py"], env={"NUMBA_CACHE_DIR": "cache"}, check=True)
+        assert Path("second").read_text() == "ran"
+
+
 def test_cpu_quotas(tmp_path):
     saved = {
         "membership": "0::/pod/box\n3:cpu,cpuacct:/old\n4:cpuset:/old\n",
