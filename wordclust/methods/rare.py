@@ -52,7 +52,7 @@ def place_by_spelling(
     rounds = np.clip(work // (len(labels) * len(used)), _FEWEST_ROUNDS, _MOST_ROUNDS)
     lessons = _ROUND_WORK // len(used)
     for done in progress(range(rounds), "spelling"):
-        if exchange_common and done % 2:
+        if exchange_common and done and done % 2 == 0:
             common = np.flatnonzero(free & (counts > _RARE))
             regression.labels[:] = resettle(bigrams, regression.labels, common[:0], common, common)
         movable = free & (counts <= _RARE)
