@@ -122,6 +122,13 @@ def test_a_sample_of_the_passages_finds_long_copies(monkeypatch):
     assert len(words(without_copies(read(TEXT + recut(TEXT, 3))))) == pytest.approx(len(words(TEXT)), rel=0.01)
 
 
+def test_a_sparse_sample_leaves_no_scraps_of_a_copy(monkeypatch):
+    """Its passages are about as far apart as they are long, so many of them do not touch the next."""
+    text = talk(6000)
+    monkeypatch.setattr(copies, "_MOST_PASSAGES", 4 * len(words(text)) // 100)
+    assert len(words(without_copies(read(text * 4)))) == pytest.approx(len(words(text)), rel=0.03)
+
+
 def test_chunks_do_not_matter(monkeypatch):
     monkeypatch.setattr("wordclust.text.corpus._CHUNK_TOKENS", 40)
     corpus = read(TEXT + recut(TEXT, 3))

@@ -56,12 +56,18 @@ class Passages(NamedTuple):
     length: int  # in words
 
     def ranges(self, chosen: np.ndarray, lines: Lines) -> tuple[np.ndarray, np.ndarray]:
-        """The positions at which the `chosen` start and stop."""
+        """The positions at which the `chosen` start and stop. One reaches to the next, if that is chosen too.
+
+        So a long copy is covered whole, however far apart the passages of a sample lie.
+        """
+        numbers = np.arange(len(self.keys))[chosen]
+        firsts = self.firsts[numbers]
+        lasts = firsts + self.length - 1
+        lasts[:-1] = np.where(np.diff(numbers) == 1, np.maximum(lasts[:-1], firsts[1:]), lasts[:-1])
         # A word's position is its number, plus one for each line that has ended before it.
         words_before = lines.edges[1:] - np.arange(1, len(lines.edges))
-        firsts = self.firsts[chosen]
-        starts, lasts = (word + words_before.searchsorted(word, "right") for word in (firsts, firsts + self.length - 1))
-        return starts, lasts + 1
+        starts, ends = (word + words_before.searchsorted(word, "right") for word in (firsts, lasts))
+        return starts, ends + 1
 
 
 def _remembered(function: Callable[..., T]) -> Callable[..., T]:

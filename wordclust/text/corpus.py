@@ -1,6 +1,7 @@
 """Text that has been read once and can be passed over again, in whole or in part."""
 
 import hashlib
+import mmap
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
@@ -60,13 +61,16 @@ class Spool:
         return word_codes(self.words)
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        """By mapping the file, since threads and forked processes share the offset that a plain read would use."""
+        """Never moves the file's offset, which threads and forked processes share."""
         stop = min(stop, self.size)
         if self._ids is not None:
             return self._ids[start:stop]
         if stop <= start:
             return np.zeros(0, np.int32)
-        return np.array(np.memmap(self._file, np.int32, "r", 4 * start, stop - start))
+        skipped = 4 * start % mmap.ALLOCATIONGRANULARITY
+        window: dict[str, Any] = {"length": skipped + 4 * (stop - start), "offset": 4 * start - skipped}
+        with mmap.mmap(self._file.fileno(), access=mmap.ACCESS_READ, **window) as mapped:
+            return np.frombuffer(mapped[skipped:], np.int32)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A file cannot be pickled, so its ids are."""
