@@ -163,7 +163,11 @@ def _sentence(
 ) -> float:  # fmt: skip
     rows, shares = zip(*map(row, [END, *split(sentence), END]), strict=True)
     text = _as_text(mixture, b"".join(rows[not bos :]))
-    log10, _ = mixture.score_text(text, text[1 - len(rows) :, 0])
+    first = len(text) + 1 - len(rows)
+    if len(rows) > mixture.block:
+        log10, _ = mixture.score_text(text, text[first:, 0])
+    else:  # as nearly all are, for which cutting into blocks would take a third of the time
+        log10 = np.log10(mixture.score(Contexts(text, np.arange(first, len(text))), text[first:, :1]).ravel())
     return float(sum(log10.tolist()[: None if eos else -1], sum(shares)))
 
 

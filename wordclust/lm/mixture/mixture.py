@@ -1,6 +1,7 @@
 """A model's components and their weights: the one path by which any model gives a probability or draws a word."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -49,7 +50,7 @@ class Mixture:
         """The word n-gram, and then the other tables."""
         return self.layout.ngrams
 
-    @property
+    @cached_property
     def block(self) -> int:
         """How many tokens to read at a time. A component with a long memory reads all of that again for each block."""
         return max(_SCORE_CELLS // (len(self.columns) + 20), self.history_length // 2)
