@@ -90,7 +90,7 @@ def with_pooled_tail(
     return replace(found, labels=resettle(bigrams, found.labels[pooled[1:] - 1], lost=tail))
 
 
-def coarsen(bigrams: csr_array, labels: np.ndarray, k: int) -> np.ndarray:
+def coarsen(bigrams: csr_array, labels: np.ndarray, k: int, rounds: int = 1) -> np.ndarray:
     """k classes from finer ones: Ward's method joins those whose contexts are alike, and exchange mends them."""
     from wordclust.classes.linkage import link
 
@@ -100,7 +100,7 @@ def coarsen(bigrams: csr_array, labels: np.ndarray, k: int) -> np.ndarray:
         tree = link(np.sqrt(np.hstack([table[1:], table.T[1:]]) / sizes[:, None]), sizes, "ward", "euclidean")
     words = np.arange(len(labels))
     common = words[:_COMMON_WORDS]
-    return resettle(bigrams, tree.cut(k)[labels], words[:0], words[:_SEARCHED_WORDS], common, common)
+    return resettle(bigrams, tree.cut(k)[labels], words[:0], *[words[:_SEARCHED_WORDS], common, common] * rounds)
 
 
 def resettle(bigrams: csr_array, labels: np.ndarray, lost: np.ndarray, *sweeps: np.ndarray) -> np.ndarray:

@@ -62,8 +62,10 @@ def find_classes(
     frequencies, seen_words = tokens.sum(axis=0)[1:], [words[index] for index in seen[1:].tolist()]
     # A small vocabulary gets as many maps, each of k ** shrink classes.
     shrink = np.log(np.clip(len(seen_words) // _WORDS_PER_CLASS, 1, _FINEST.classes)) / np.log(_FINEST.classes)
-    # Exchange stops sooner if it is told that spelling follows, but the few maps of a fast ensemble need it all.
-    search = ClusterSettings(seed=seed, effort="fast", spelling=settings.spelling and settings.effort != "fast")
+    # Exchange stops sooner if it is told that spelling follows. But with the fewer tables of a fast or a compact
+    # ensemble, each map must be good: searching for longer gains 0.5% on 18 million tokens.
+    stops_sooner = settings.spelling and settings.effort != "fast" and not compact
+    search = ClusterSettings(seed=seed, effort="fast", spelling=stops_sooner)
 
     def find(chain: list[Size]) -> dict[Size, ClassMap]:
         counts, maps, found = pairs if chain[0].on_pairs else tokens, {}, None
@@ -72,7 +74,7 @@ def find_classes(
             if found is None:
                 found = exchange.with_pooled_tail(exchange.fit, counts, k, search).labels
             else:
-                found = exchange.coarsen(counts, found, k)
+                found = exchange.coarsen(counts, found, k, rounds=2 if compact else 1)
             if settings.spelling and size != _FINEST:  # in the finest map it costs most, and gains nothing
                 found = place_by_spelling(counts, seen_words, frequencies, found, seed, in_haste=len(chain) > 1)
             labels = np.full(len(words), -1)
