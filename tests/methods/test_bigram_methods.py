@@ -8,6 +8,7 @@ import wordclust
 from tests.reference import classes as naive
 from tests.samples import grammar_text, random_bigrams
 from wordclust.methods import brown, exchange, moves
+from wordclust.methods.partition import Partition
 from wordclust.methods.settings import ClusterSettings
 from wordclust.runtime.parallel import thread_pool
 
@@ -73,6 +74,16 @@ def test_init_takes_in_new_words(text, k):
 def test_init_stays_near_its_start(text):
     start = wordclust.cluster(text, 20, seed=5, effort="best")
     assert naive.groups(wordclust.cluster(text, init=start).labels) == naive.groups(start.labels)
+
+
+def test_a_pooled_tail_does_not_stay_in_one_class(monkeypatch):
+    """The method finds the true classes of the common words, and gives the pool a class of its own."""
+    counts = wordclust.count(grammar_text(1500, words=1000))
+    true = np.array([int(word[1]) for word in counts.vocabulary.words[1:]])
+    monkeypatch.setattr(exchange, "_SEARCHED_WORDS", 600)
+    found = Partition(np.append(true[:599], 6))
+    labels = exchange.with_pooled_tail(lambda *_: found, counts.bigrams, 7, ClusterSettings()).labels
+    assert np.mean(labels[600:] == 6) < 0.3
 
 
 def test_coarse_classes_come_from_fine_ones():

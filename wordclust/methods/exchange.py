@@ -87,7 +87,10 @@ def with_pooled_tail(
     pooled = np.arange(words + 1).clip(max=_SEARCHED_WORDS)
     found = fit(regroup(bigrams, pooled, _SEARCHED_WORDS + 1), k, settings)
     tail = np.arange(_SEARCHED_WORDS, words)
-    return replace(found, labels=resettle(bigrams, found.labels[pooled[1:] - 1], lost=tail))
+    labels = resettle(bigrams, found.labels[pooled[1:] - 1], lost=tail)
+    # The pool may have had a class nearly to itself. Emptied, that suits every rare word, until they are all in it.
+    crowd = tail[labels[tail] == found.labels[-1]]
+    return replace(found, labels=resettle(bigrams, labels, tail[:0], crowd, crowd))
 
 
 def coarsen(bigrams: csr_array, labels: np.ndarray, k: int, rounds: int = 1) -> np.ndarray:
