@@ -78,12 +78,12 @@ def test_init_stays_near_its_start(text):
 
 def test_a_pooled_tail_does_not_stay_in_one_class(monkeypatch):
     """The method finds the true classes of the common words, and gives the pool a class of its own."""
-    counts = wordclust.count(grammar_text(1500, words=1000))
-    true = np.array([int(word[1]) for word in counts.vocabulary.words[1:]])
+    counts = wordclust.count(grammar_text(1500, classes=60, words=100))
+    true = np.array([int(word[1:].partition("w")[0]) for word in counts.vocabulary.words[1:]])
     monkeypatch.setattr(exchange, "_SEARCHED_WORDS", 600)
-    found = Partition(np.append(true[:599], 6))
-    labels = exchange.with_pooled_tail(lambda *_: found, counts.bigrams, 7, ClusterSettings()).labels
-    assert np.mean(labels[600:] == 6) < 0.3
+    found = Partition(np.append(true[:599], 60))
+    labels = exchange.with_pooled_tail(lambda *_: found, counts.bigrams, 61, ClusterSettings()).labels
+    assert np.mean(labels[600:] == 60) < 0.1
 
 
 def test_coarse_classes_come_from_fine_ones():
