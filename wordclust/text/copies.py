@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from wordclust.runtime.hashing import ABSENT, KeyTable
+from wordclust.runtime.hashing import ABSENT, KeyTable, spread
 from wordclust.runtime.parallel import parallel_map
 from wordclust.text import stretches
 from wordclust.text.batch import BOUNDARY
@@ -194,8 +194,8 @@ def _places(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Where each key first occurs among `others`, or `ABSENT`."""
     # Sampled keys are all small, and a table needs them spread. Spare slots end the search for an absent key sooner.
     table = KeyTable(2 * len(others))
-    table.add(others * np.uint64(_BASE))
-    return table.find(keys * np.uint64(_BASE))
+    table.add(spread(others))
+    return table.find(spread(keys))
 
 
 @_remembered
@@ -237,7 +237,7 @@ def _passages(corpus: Corpus, length: int, one_in: int) -> Passages:
 
 def _codes(corpus: Corpus) -> np.ndarray:
     """The checksum of each word, spread over 64 bits."""
-    codes = (corpus.spool.codes.astype(np.uint64) + np.uint64(1)) * np.uint64(_BASE)
+    codes = spread(corpus.spool.codes)
     return np.asarray(codes ^ (codes >> np.uint64(29)))
 
 
