@@ -37,8 +37,8 @@ def _suffix(path: object) -> str:
 class WriteSettings(Settings):
     format: Format | None = setting(
         None,
-        "json: the whole result; tsv: word and class; csv: for a spreadsheet; paths: wcluster's bit strings; mkcls; "
-        "srilm; soft: tsv with memberships (default: by a name that ends in .json, .csv or .paths, and otherwise tsv)",
+        "json keeps the whole result, tsv and csv list each word's class, paths lists bit strings, soft adds "
+        "memberships, and mkcls and srilm are those tools' formats (default: told from the output's name, or tsv)",
     )
 
     def format_of(self, path: object) -> Format:
@@ -61,5 +61,5 @@ class ReadSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class ApplySettings(Settings):
-    bits: int | None = setting(None, "write this many bits of each word's path, in place of its class", 1)
-    guess: bool = setting(False, "give a word that the classes do not list the class that its spelling suggests")
+    bits: int | None = setting(None, "write the first N bits of each word's path in the tree, not its class", 1)
+    guess: bool = setting(False, "guess the class of an unlisted word from its spelling")

@@ -50,66 +50,31 @@ CLASSES = Argument(
 )
 MODEL = Argument("model", "MODEL", "a file from wordclust train, or an ARPA file")
 ITS_CORPUS = Argument(
-    "--corpus", "CORPUS", "the text, which gives counts and a tree to classes that have none", {"nargs": "+"}
+    "--corpus", "CORPUS", "the text of the classes, for a class file that holds no tree", {"nargs": "+"}
 )
-VALID = Argument("--valid", "TEXT", "text to fit the weights on (default: a part of the corpus)")
+VALID = Argument("--valid", "TEXT", "text on which a mixture's weights are fitted (default: a part of the corpus)")
 BACKGROUND = Argument(
     "--background",
     "SOURCE",
-    "more text, a model file or an ARPA file to interpolate with; may be repeated",
+    "general text, or a model or ARPA file, to adapt to your text; may be repeated",
     {"action": "append"},
 )
 SCHEDULER = Argument("--scheduler", "ADDRESS", "spread the work over this Dask cluster, such as tcp://host:8786")
 TO_FILE = Argument("-o --output", "FILE", "write here, not to stdout; .gz, .bz2, .xz and .zst are compressed")
 TO_FOLDER = Argument("-o --output", "DIR", "folder for the report, tables and class files (default: results/NAME)")
-VOCAB = Argument("--vocab", "FILE", "a fixed vocabulary: the first field of each line, as in a pronouncing lexicon")
-TO_MODEL = Argument("-o --output", "MODEL", "the model file to write; NAME.arpa is an ARPA file", {"required": True})
+VOCAB = Argument("--vocab", "FILE", "use just the words of this lexicon, which are the first field of each line")
+TO_MODEL = Argument("-o --output", "MODEL", "the file to write; NAME.arpa gives an ARPA file", {"required": True})
 
 CLASS_COMMANDS = [
-    Command(
-        "compare",
-        "rank clustering methods by the held-out perplexity of the models that their classes smooth",
-        [
-            CORPUS,
-            VALID,
-            Argument("--test", "TEXT", "text to score (default: a part of the corpus)"),
-            Argument(
-                "--methods --method",
-                "A,B",
-                f"{', '.join(DEFAULT_METHODS)} (default: all those); or {', '.join(WORD_MODELS)}",
-            ),
-            Argument("--classes", "FILE", "rank these classes too; may be repeated", {"action": "append"}),
-            Argument(
-                "--vectors",
-                "FILE",
-                "cluster these word2vec or GloVe vectors in place of ours; may be repeated",
-                {"action": "append"},
-            ),
-            Argument("--tagged", "TEXT", "score the classes against these tags too", {"nargs": "+"}),
-            BACKGROUND,
-            TO_FOLDER,
-        ],
-        [ClusterSettings, RowModelSettings, ShareSettings, TextSettings, TaggedSettings, ReadSettings],
-        ["compare sotu", "compare novels/ --lowercase --methods exchange -k 50,100,200,400"],
-        main_options="--methods -k --tagged --classes --seed --lowercase -o",
-        sweeps=True,
-    ),
-    Command(
-        "run",
-        "run or resume the experiment that a config describes",
-        [Argument("config", "CONFIG", "a TOML file; the config.toml that compare writes is one"), TO_FOLDER, SCHEDULER],
-        [],
-        ["run experiments/methods.toml -o results/methods"],
-    ),
     Command(
         "cluster",
         "find word classes",
         [
             COUNTED._replace(options={"nargs": "*"}),
-            Argument("--init", "CLASSES", "go on from these classes, with their names and pins, and take in new words"),
-            Argument("--pin", "FILE", "lines of word<TAB>name: these words stay in classes of these names"),
+            Argument("--init", "CLASSES", "start from these classes, keep their corrections, and add new words"),
+            Argument("--pin", "FILE", "a file with lines of word<TAB>name; each word is kept in the class so named"),
             Argument("--vectors", "FILE", "cluster these word2vec or GloVe vectors (default method: kmeans)"),
-            TO_FILE._replace(help=f"{TO_FILE.help}; NAME.json keeps the whole result"),
+            TO_FILE._replace(help="NAME.json for the whole result, or a .tsv, .csv or .paths list (default: stdout)"),
             SCHEDULER,
         ],
         [ClusterSettings, WriteSettings, TextSettings, ReadSettings],
@@ -122,35 +87,13 @@ CLASS_COMMANDS = [
         main_options="-k -o --method --lowercase --min-count --init --support",
     ),
     Command(
-        "apply",
-        "rewrite text as classes or bit strings, line for line",
-        [CLASSES, TEXT, ITS_CORPUS, TO_FILE],
-        [ApplySettings, TextSettings, ReadSettings],
-        ["apply news.tsv test.txt", "apply news.paths test.txt --bits 6 --guess"],
-        main_options="--bits --guess -o",
-    ),
-    Command(
-        "score",
-        "measure classes against a corpus, other classes or tags",
-        [
-            CLASSES,
-            Argument("text", "CORPUS", "text on which to measure AMI", {"nargs": "*", "default": []}),
-            Argument("--corpus", "CORPUS", "the same, as an option", {"nargs": "+"}),
-            Argument("--against", "CLASSES", "an earlier class file: measure agreement, and list what changed"),
-            Argument("--tagged", "TEXT", "word/TAG lines, CoNLL-U or nltk:NAME", {"nargs": "+"}),
-        ],
-        [TaggedSettings, TextSettings, ReadSettings],
-        ["score news.tsv news.txt", "score news.tsv --against news.paths --tagged gold.conllu"],
-        main_options="--against --tagged",
-    ),
-    Command(
         "tree",
-        "draw the dendrogram above some classes, or of chosen words",
+        "draw the tree of the classes, or write a page for exploring and correcting them",
         [
             CLASSES._replace(options={"nargs": "?"}),
             ITS_CORPUS,
-            Argument("--words", "A,B,C", "link just these words of the corpus, with no class file"),
-            Argument("-o --output", "FILE", ".html to explore; .svg, .png, .pdf; .nwk; or the classes as .csv, .paths"),
+            Argument("--words", "A,B,C", "draw a tree of just these words; give --corpus and no CLASSES"),
+            Argument("-o --output", "FILE", "a page (.html), picture (.pdf, .svg, .png), tree (.nwk) or list (.csv)"),
         ],
         [TreeSettings, LinkSettings, TextSettings, ReadSettings],
         [
@@ -166,16 +109,77 @@ CLASS_COMMANDS = [
         "show why a word is in its class",
         [
             CLASSES,
-            Argument("word", "WORD", "any word; one that the classes lack gets a guessed class"),
-            ITS_CORPUS._replace(help="the text, which gives the runner-up, the contexts and the lines"),
+            Argument("word", "WORD", "any word; if the classes lack it, its class is guessed from its spelling"),
+            ITS_CORPUS._replace(help="the text, to show the word's contexts and its second-best class"),
         ],
         [InspectSettings, TokenSettings, ReadSettings],
         ["inspect news.json monday --corpus news.txt"],
         main_options="--corpus --top",
     ),
     Command(
+        "apply",
+        "replace each word of a text by its class or its bit string",
+        [CLASSES, TEXT, ITS_CORPUS, TO_FILE],
+        [ApplySettings, TextSettings, ReadSettings],
+        ["apply news.tsv test.txt", "apply news.paths test.txt --bits 6 --guess"],
+        main_options="--bits --guess -o",
+    ),
+    Command(
+        "score",
+        "measure how well classes fit a text, other classes or part-of-speech tags",
+        [
+            CLASSES,
+            Argument("text", "CORPUS", "text on which to measure mutual information", {"nargs": "*", "default": []}),
+            Argument("--corpus", "CORPUS", "another way to give CORPUS", {"nargs": "+"}),
+            Argument("--against", "CLASSES", "compare with this earlier class file, and list what changed"),
+            Argument("--tagged", "TEXT", "compare with tags: word/TAG lines, CoNLL-U or nltk:NAME", {"nargs": "+"}),
+        ],
+        [TaggedSettings, TextSettings, ReadSettings],
+        ["score news.tsv news.txt", "score news.tsv --against news.paths --tagged gold.conllu"],
+        main_options="--against --tagged",
+    ),
+    Command(
+        "compare",
+        "rank clustering methods by how well their classes predict new text",
+        [
+            CORPUS,
+            VALID._replace(help="text on which the winner is chosen (default: a part of the corpus)"),
+            Argument("--test", "TEXT", "text on which the final figures are measured (default: a part of the corpus)"),
+            Argument(
+                "--methods --method",
+                "A,B",
+                f"any of {', '.join(DEFAULT_METHODS)} (default: all); or, with no classes, {', '.join(WORD_MODELS)}",
+            ),
+            Argument("--classes", "FILE", "rank this class file too; may be repeated", {"action": "append"}),
+            Argument(
+                "--vectors",
+                "FILE",
+                "cluster these word2vec or GloVe vectors in place of ours; may be repeated",
+                {"action": "append"},
+            ),
+            Argument("--tagged", "TEXT", "also score the classes against the tags of this text", {"nargs": "+"}),
+            BACKGROUND,
+            TO_FOLDER,
+        ],
+        [ClusterSettings, RowModelSettings, ShareSettings, TextSettings, TaggedSettings, ReadSettings],
+        ["compare sotu", "compare novels/ --lowercase --methods exchange -k 50,100,200,400"],
+        main_options="--methods -k --tagged --classes --seed --lowercase -o",
+        sweeps=True,
+    ),
+    Command(
+        "run",
+        "run or resume a comparison that is written down in a config file",
+        [
+            Argument("config", "CONFIG", "a TOML file, such as compare's config.toml"),
+            TO_FOLDER,
+            SCHEDULER,
+        ],
+        [],
+        ["run experiments/methods.toml -o results/methods"],
+    ),
+    Command(
         "count",
-        "store word pair counts, which cluster and vectors take as a corpus; or add count files up",
+        "count word pairs, so that a large text is read only once; or add count files up",
         [COUNTED, Argument("-o --output", "FILE", "the count file to write", {"required": True}), SCHEDULER],
         [WindowSettings, TextSettings],
         ["count news.txt -o news.counts", "count 2024.counts 2025.counts -o both.counts"],
@@ -183,7 +187,7 @@ CLASS_COMMANDS = [
     ),
     Command(
         "vectors",
-        "write PCA word vectors in word2vec's format",
+        "make word vectors from a text, in word2vec's format",
         [COUNTED, TO_FILE],
         [VectorSettings, VectorFileSettings, TextSettings],
         ["vectors news.txt --dims 50 -o news.vec", "vectors news.txt --variance 0.9 -o news.bin"],
@@ -191,18 +195,18 @@ CLASS_COMMANDS = [
     ),
     Command(
         "similar",
-        "list a word's nearest neighbours by cosine",
+        "list the words whose vectors are nearest to a word's, by cosine",
         [Argument("vectors", "VECTORS", "a word2vec or GloVe file"), Argument("word", "WORD", "the word")],
         [TopSettings],
         ["similar news.vec monday"],
     ),
-    Command("corpora", "list the named corpora", [], [], ["corpora"]),
+    Command("corpora", "list the sample corpora, and say which are installed", [], [], ["corpora"]),
 ]
 
 MODEL_COMMANDS = [
     Command(
         "train",
-        "train a language model: plain Kneser-Ney, or smoothed with classes",
+        "train an n-gram language model, with or without classes",
         [
             CORPUS,
             VALID,
@@ -226,8 +230,8 @@ MODEL_COMMANDS = [
         [
             MODEL._replace(flags="models", options={"nargs": "+"}),
             Argument("--weights", "LIST", "a weight for each model, such as 0.7,0.3 (default: equal ones)"),
-            Argument("--valid", "TEXT", "text to fit the weights on"),
-            Argument("--add-words", "FILE", "lines of word, or word<TAB>like,like: add it wherever those words are"),
+            Argument("--valid", "TEXT", "fit the weights on this text"),
+            Argument("--add-words", "FILE", "words to add, one a line; after a tab, list known words that it is like"),
             VOCAB,
             TO_MODEL,
         ],
@@ -241,12 +245,12 @@ MODEL_COMMANDS = [
     ),
     Command(
         "eval",
-        "measure a model's perplexity on text, which is tokenized as the model's own was",
+        "measure a model's perplexity on a text, or score each sentence",
         [
             MODEL,
             TEXT,
-            Argument("--per-sentence", None, "print log10 p, tokens, unknown words and perplexity for each line"),
-            Argument("--per-token", None, "print each token, its log10 p and the number of its line"),
+            Argument("--per-sentence", None, "print each line's log10 probability, tokens, unknowns and perplexity"),
+            Argument("--per-token", None, "print each token, its log10 probability and the number of its line"),
         ],
         [TokenSettings],
         ["eval news.model test.txt", "eval news.model candidates.txt --per-sentence"],
@@ -272,13 +276,11 @@ MODEL_COMMANDS = [
     ),
     Command(
         "export",
-        "write any model as an ARPA file for a decoder: a plain one exactly, and a mixture as the nearest n-gram",
+        "write a model as an ARPA file for a decoder, or prune an ARPA file",
         [
             MODEL,
-            Argument(
-                "-o --output", "PATH", "NAME.arpa; a class n-gram's classes go to NAME.classes", {"required": True}
-            ),
-            Argument("--valid", "TEXT", "text on which to report the perplexity before and after"),
+            Argument("-o --output", "PATH", "the ARPA file to write", {"required": True}),
+            Argument("--valid", "TEXT", "print the perplexity on this text before and after the export"),
         ],
         [ExportSettings, TokenSettings],
         ["export plain.model -o plain.arpa", "export plain.model --ngrams 8000 --valid valid.txt -o small.arpa"],

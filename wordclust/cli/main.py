@@ -166,12 +166,12 @@ def _with_positions_joined(argv: Sequence[str]) -> list[str]:
 
 
 def _overview() -> str:
-    text = "usage: wordclust COMMAND ...\n\nWord classes from text, and n-gram language models smoothed with them.\n"
+    text = "usage: wordclust COMMAND ...\n\nFind word classes in text, and make better n-gram models with them.\n"
     for title, commands in (("word classes", CLASS_COMMANDS), ("language models", MODEL_COMMANDS)):
         text += f"\n{title}:\n"
         for name, summary, *_ in commands:
             text += textwrap.fill(summary, 100, initial_indent=f"  {name:9}", subsequent_indent=" " * 11) + "\n"
-    return text + "\nexamples:\n  wordclust compare weekdays\n  wordclust cluster --help"
+    return text + "\nexamples:\n  wordclust cluster weekdays -k 10\n  wordclust cluster --help"
 
 
 def make_parser(command: Command) -> argparse.ArgumentParser:
@@ -181,7 +181,7 @@ def make_parser(command: Command) -> argparse.ArgumentParser:
         {"+": "{}...", "*": "[{}...]", "?": "[{}]"}.get(a.options.get("nargs", ""), "{}").format(a.metavar)
         for a in positional
     ]
-    sweeps = "\nAny setting that takes a value takes a list, such as -k 50,200." if command.sweeps else ""
+    sweeps = "\nTo try several values of a setting, list them, as in -k 50,200." if command.sweeps else ""
     examples = "".join(f"\n  wordclust {example}" for example in command.examples)
     parser = _Parser(
         prog=f"wordclust {command.name}",

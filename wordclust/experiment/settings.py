@@ -24,4 +24,4 @@ class ShareSettings(Settings):
 class RowModelSettings(ModelSettings):
     section = ModelSettings.section
 
-    soft: bool = setting(False, "give every row's classes soft memberships, and learn from those too")
+    soft: bool = setting(False, "let a word belong to several classes, in every row")

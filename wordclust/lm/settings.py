@@ -27,20 +27,20 @@ class ModelSettings(Settings):
     smoothing: Smoothing = setting("kneser-ney", "interpolated modified Kneser-Ney, or a baseline for teaching")
     add: float = setting(1.0, "what add-k adds to every count", 1e-9, 1000)
     soft: bool = setting(True, "learn from soft memberships too, where the classes have them")
-    cache: bool = setting(False, "add a decaying cache of the words and classes already scored")
+    cache: bool = setting(False, "favour the words and classes that the scored text has used recently")
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainSettings(ModelSettings):
-    ensemble: bool = setting(False, "find classes at several sizes and combine them: the best model, and the slowest")
+    ensemble: bool = setting(False, "find and combine many sets of classes, for a much better but slower model")
     effort: Effort = setting(
         "normal", "which parts an ensemble has: fast keeps a few, and best adds an exponential model"
     )
     spelling: bool = setting(True, "let spelling help to place rare words, and guess the classes of unknown ones")
     compact_above: int = setting(
-        8_000_000, "with more tokens than this, an ensemble saves room: it has fewer tables, and fewer rare contexts", 0
+        8_000_000, "above this many tokens, an ensemble keeps fewer tables and rare contexts, to save memory", 0
     )
-    class_only: bool = setting(False, "leave the word n-gram out: P(class | classes) times P(word | class)")
+    class_only: bool = setting(False, "train a class n-gram alone, without the word n-gram")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -64,9 +64,7 @@ class TrainSettings(ModelSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class MemorySettings(Settings):
-    memory: str | None = setting(
-        None, "the most memory to use, such as 800M or 4G; the rest waits in TMPDIR (default: 60% of what is free)"
-    )
+    memory: str | None = setting(None, "the most memory to use, such as 800M or 4G (default: 60% of what is free)")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -80,7 +78,7 @@ class MemorySettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class DistillSettings(Seeded, MemorySettings):
     ngrams: int | None = setting(
-        None, "the most entries to write, of all orders (default: no larger in a decoder than the word n-gram)", 1
+        None, "the most n-grams in the ARPA file (default: about the size of a plain n-gram of the same text)", 1
     )
     effort: Effort = setting("normal", "how widely to look for n-grams that the text never had")
 
@@ -88,14 +86,14 @@ class DistillSettings(Seeded, MemorySettings):
 @dataclass(frozen=True, kw_only=True)
 class MixSettings(DistillSettings):
     new_share: float | None = setting(
-        None, "the most probability that the added words take (default: 0.008 for each hundred, up to 0.05)", 1e-9, 0.5
+        None, "the most probability that added words take (default: 0.008 per hundred words, up to 0.05)", 1e-9, 0.5
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExportSettings(DistillSettings):
     part: Literal["words", "classes"] | None = setting(
-        None, "of a mixed model, write only its word n-gram, or only its class n-gram"
+        None, "write only a mixture's word n-gram, or only its class n-gram"
     )
 
 

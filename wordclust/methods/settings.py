@@ -41,20 +41,20 @@ class ClusterSettings(VectorSettings, Seeded):
     section = "classes"
 
     method: Literal[*METHODS] = setting("exchange", "clustering method")  # type: ignore[valid-type]
-    k: int | None = setting(None, "number of word classes (default: 1.2 times the root of the word types)", 1)
-    cut: int | None = setting(None, "find k classes, and give the cut of their tree into this many", 1)
-    effort: Effort = setting("normal", "how long exchange searches")
+    k: int | None = setting(None, "number of classes (default: 1.2 times the square root of the vocabulary size)", 1)
+    cut: int | None = setting(None, "find k classes, then merge them along their tree into this many", 1)
+    effort: Effort = setting("normal", "how long the exchange method searches")
     spelling: bool = setting(True, "place rare words by their spelling as well as their contexts")
-    refine: bool = setting(False, "improve the method's classes by exchange")
+    refine: bool = setting(False, "afterwards, improve the classes by the exchange method")
     textbook: bool = setting(
-        False, "the algorithm as a textbook gives it: equal weights, every word linked, no short cut and no later step"
+        False, "run the plain algorithm, with no weighting by frequency, no short cuts and no spelling step"
     )
     distance: Distance = setting("cosine", "distance between word vectors; spearman is rank correlation")
     seeding: Seeding = setting("k-means++", "how k-means picks its first centres")
-    restarts: int = setting(1, "runs of k-means, of which the lowest distortion is kept", 1, 1000)
+    restarts: int = setting(1, "run k-means this many times, and keep the best run", 1, 1000)
     covariance: Covariance = setting("tied", "shape of EM's Gaussians")
-    exact: bool = setting(False, "link all words, not only the commonest")
-    support: int | None = setting(None, "see which classes recur in this many random halves of the text", 1, 1000)
+    exact: bool = setting(False, "in the linkage methods, link all words and not only the commonest")
+    support: int | None = setting(None, "measure how well each class recurs in N random halves of the text", 1, 1000)
 
     def __post_init__(self) -> None:
         super().__post_init__()

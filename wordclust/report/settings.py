@@ -21,9 +21,9 @@ Linkage = Literal["single", "complete", "average", "ward", "divisive"]
 
 @dataclass(frozen=True, kw_only=True)
 class TreeSettings(Settings):
-    word: str | None = setting(None, "show this word's neighbourhood")
-    leaves: int = setting(40, "branches to draw in a terminal or a picture; the rest are folded", 1, 20_000)
-    width: float | None = setting(None, "of a picture in inches, such as 3.3 for a column (default: about 8)", 2.5, 40)
+    word: str | None = setting(None, "show the part of the tree around this word")
+    leaves: int = setting(40, "number of rows to draw in a terminal or a picture", 1, 20_000)
+    width: float | None = setting(None, "a picture's width in inches; 3.3 fits a column (default: about 8)", 2.5, 40)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,4 +34,4 @@ class LinkSettings(VectorSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class InspectSettings(Settings):
-    top: int = setting(5, "classes, contexts and lines of text to show", 1, 1000)
+    top: int = setting(5, "how many classes, contexts and lines of text to show", 1, 1000)

@@ -37,14 +37,14 @@ class Tokenizer(Settings):
 
     tokenize: Tokenize = setting(
         "auto",
-        "whitespace: a sentence a line, already tokenized; prose: split raw text into sentences and words; "
-        "speech: into words as they are said; characters: each is a token; auto: prose if the text is plainly raw",
+        "whitespace is for tokenized text, prose for raw text, speech for words as they are said, and characters "
+        "makes each one a token; auto chooses between whitespace and prose",
     )
-    numbers: str | None = setting(None, "in speech, spell numbers out in this language, such as en")
+    numbers: str | None = setting(None, "when tokenizing speech, spell numbers out in this language, such as en")
     tokenizer: str | None = setting(None, "a SentencePiece model, whose pieces are the tokens")
-    lines: bool = setting(False, "take each line of prose or speech as exactly one sentence")
-    lowercase: bool = setting(False, "fold words to lower case")
-    uppercase: bool = setting(False, "fold words to upper case")
+    lines: bool = setting(False, "take each line as exactly one sentence")
+    lowercase: bool = setting(False, "put all words in lower case")
+    uppercase: bool = setting(False, "put all words in upper case")
 
     def __post_init__(self) -> None:
         if isinstance(self.tokenizer, os.PathLike):
@@ -125,17 +125,17 @@ class TokenSettings(Tokenizer):
     encoding: str = setting("utf-8", "encoding of the text files")
     text_field: str | None = setting(
         None,
-        "the field or column with the text, in JSONL, CSV, TSV or Parquet (default: text, or the only string one); "
-        "or the elements with it, in XML",
+        "the column, JSON field or XML element that holds the text "
+        "(default: the field called text, or the only one that holds strings)",
     )
     text_pattern: str | None = setting(
         None,
-        "a regular expression whose first group is a line's text; lines that do not match are skipped",
+        "keep only what this regular expression's first group matches in each line",
         has_commas=True,
     )
     text_format: TextFormat | None = setting(
         None,
-        "read the files as this, whatever they look like; kaldi is an id, then the words (default: by their names)",
+        "format of the text files; in kaldi, each line starts with an id (default: told from their names)",
     )
 
     def __post_init__(self) -> None:
@@ -156,8 +156,8 @@ class TokenSettings(Tokenizer):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class TextSettings(TokenSettings):
-    min_count: int = setting(1, "pool words seen fewer times than this into <unk>", 1, 2**62)
-    max_words: int | None = setting(None, "keep this many of the commonest words and pool the rest", 1, 2**31)
+    min_count: int = setting(1, "replace words seen fewer than N times by <unk>", 1, 2**62)
+    max_words: int | None = setting(None, "keep the N commonest words, and replace the others by <unk>", 1, 2**31)
 
 
 @dataclass(frozen=True, kw_only=True)

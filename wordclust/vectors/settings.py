@@ -39,10 +39,10 @@ class VectorSettings(WindowSettings):
         has_commas=True,
         tidy=_tidy_positions,
     )
-    commonest: int | None = setting(None, "take only this many of the commonest words, and never <unk>", 1)
-    contexts: ContextKind = setting("positional", "keep each position's contexts apart, or add them")
-    context_words: int = setting(2000, "commonest words that are contexts of their own; the rest count as one", 1)
-    weighting: Weighting = setting("sqrt", "square roots of probabilities, positive PMI, or counts")
+    commonest: int | None = setting(None, "take only the N commonest words, leaving out <unk>", 1)
+    contexts: ContextKind = setting("positional", "positional tells a neighbour's positions apart, and bag does not")
+    context_words: int = setting(2000, "tell the N commonest neighbours apart, and count the rest as one", 1)
+    weighting: Weighting = setting("sqrt", "fill vectors with roots of probabilities, positive PMI, or counts")
     weighted: bool = setting(True, "weigh words by frequency, in PCA and in clustering")
     pca: bool = setting(True, "reduce the vectors by PCA")
     dims: int | None = setting(None, f"dimensions to keep (default: {DEFAULT_DIMS})", 1)
