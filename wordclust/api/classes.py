@@ -87,6 +87,7 @@ def cluster(
             raise InputError("there is nothing to cluster: give a corpus, or ", Flag("vectors"))
         return cluster_vectors(outside, wanted, custom, pins)
 
+    # A text that is still to be read is tokenized as that of the starting classes was.
     is_unread = isinstance(corpus, Files | Sentences)
     reading = start.text_settings(settings, corpus) if start and is_unread else settings
     text = as_corpus(corpus, reading) if wanted.support else corpus
@@ -101,13 +102,14 @@ def cluster(
 
 
 def _is_text(corpus: Source) -> bool:
-    """Whether it has sentences, unlike counts."""
+    """Whether the corpus has sentences to take halves of. Counts have none."""
     if isinstance(corpus, Files):
         return all(stored_kind(path) is None for path in sorted(input_paths(corpus))[:1])
     return isinstance(corpus, Sentences | Corpus)
 
 
 def _as_pins(pin: Classes, start: Clustering | None, settings: Mapping[str, Any]) -> Assignment | None:
+    """Read pins from a dict, from a file of words and names, or from those that a NAME.json holds."""
     reading = ReadSettings.take(settings)
     pins: Assignment | None
     if not isinstance(pin, str | os.PathLike):
@@ -236,7 +238,7 @@ def score_classes(
 
 
 def as_classes(classes: Classes, settings: Mapping[str, Any]) -> Clustering:
-    """Whatever a user may give as classes, as a `Clustering`."""
+    """Turn whatever a user may give as classes into a `Clustering`."""
     return as_clustering(classes, ReadSettings.take(settings))
 
 

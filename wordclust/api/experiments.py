@@ -121,6 +121,7 @@ def compare(
         raise InputError("method and methods mean the same here: give only methods")
     listed = _method_list(given.pop("method", DEFAULT_METHODS) if methods is None else methods)
 
+    # A comparison is an experiment whose config has a block of runs for the methods, and another for given classes.
     clustering = ClusterSettings.select(given)
     blocks = []
     if listed:
@@ -174,6 +175,7 @@ def run(
     if output is None:
         return Result(**vars(run_experiment(checked, None, scheduler)))
     output = local_output(output)
+    # A config that is run from within its own results stays as the user wrote it.
     own_config = output / "config.toml"
     edited_in_place = not isinstance(config, Mapping) and own_config.exists() and own_config.samefile(config)
     skipped = "config.toml" if edited_in_place else ""
@@ -181,7 +183,7 @@ def run(
     with open_folder(output) as folder, thread_pool() as pool:
         names = [name for name in (*file_names(len(checked.corpora)), *folder.tables) if name != skipped]
         folder.claim(names, input_paths(*checked.sources, *checked.files))
-        loading = pool.submit(load_libraries)  # while the texts are read, which takes one core
+        loading = pool.submit(load_libraries)  # Reading the texts leaves a core free for this.
         result = Result(**vars(run_experiment(checked, folder, scheduler, loading.result)))
         files = {name: content for name, content in result_files(result).items() if name != skipped}
         return replace(result, written=folder.write(files))

@@ -73,18 +73,23 @@ def train(
     valid = as_source(named_part(corpus, "valid")) if valid is None else valid
     limit = MemorySettings.take(settings).limit
     with _shard_map(scheduler) as shard_map:
+        # Read the texts. Where they name a class, a member of it is drawn in its place.
         source = without_held_out(corpus, settings, valid, beside=sources)
         text = as_corpus(source, settings) if isinstance(source, Corpus) else open_text(source, settings)
         text = _with_slots_filled(text, sets, seed)
         backgrounds = [read_background(source, vars(text.settings), valid) for source in sources]
+
+        # Copies would mislead the fit of a mixture's weights. A plain model counts its text as it is, as lmplz does.
         held_out = None
-        if is_mixture:  # a plain model counts its text as it is, as lmplz does
+        if is_mixture:
             from wordclust.lm.train.held_out import once
 
             if valid is not None:
                 held_out = _with_slots_filled(as_held_out(valid, vars(text.settings)), sets, seed + 1)
             text = once(text, held_out)
             backgrounds = [once(each) if isinstance(each, Corpus) else each for each in backgrounds]
+
+        # Gather the vocabulary from the texts, the classes and the backgrounds, or from `vocab`.
         listed = None if vocab is None else read_word_list(vocab, text.settings)
         words = listed.words if listed else None
         sets, members = _fitted_classes(sets, text, words)
@@ -95,6 +100,8 @@ def train(
         if held_out is not None:
             check_held_out(held_out.batches(), training.vocabulary, held_out.name)
         model = train_model(training, held_out, sets, wanted, seed)
+
+    # An exported file spells its words, and `<unk>`, as the decoder's list or the background does.
     unknown = [listed and listed.unknown_spelling, *(each.record.unknown_spelling for each in models)]
     model.record.unknown_spelling, model.record.spellings = next(filter(None, unknown), UNKNOWN), spellings
     return model
@@ -152,7 +159,7 @@ def mix(
 
 
 def check_reading_options(reading: Mapping[str, Any], valid: Source) -> None:
-    """For `mix` and `export`, which read no text but `valid`."""
+    """Refuse options on reading if there is no `valid`, which is the only text that `mix` and `export` read."""
     if reading and valid is None:
         message = (" says how to read ", Flag("valid"), ", and does not change the file's words: leave it out")
         raise InputError(Flag(next(iter(reading))), *message)
@@ -180,7 +187,7 @@ def evaluate(model: Model | PathLike, text: Source, **settings: Unpack[TokenKeyw
 
 
 def _read_classes(classes: Any, settings: Mapping[str, Any]) -> list["Clustering"]:
-    """A plain model has none, and then never pays for importing the clustering code."""
+    """Read each set of classes. A plain model has none, and then never pays for importing the clustering code."""
     if classes is None or (isinstance(classes, list | tuple) and not classes):
         return []
     from wordclust.classes.clustering import as_clustering

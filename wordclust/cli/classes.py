@@ -46,7 +46,7 @@ _SCORES = {
     "tagged_types": ("tagged word types", "{:,}"),
     **{f"type_{key}": (f"{title}, by types", form) for key, (title, form) in _TAG_SCORES.items()},
 }
-_MOST_SHOWN = 10  # splits, and merges
+_MOST_SHOWN = 10  # So many splits are listed, and as many merges.
 
 
 def compare_command(arguments: Namespace) -> None:
@@ -113,7 +113,11 @@ def cluster_command(arguments: Namespace) -> None:
         figures = [None if math.isnan(figure) else figure for figure in classes.support.tolist()]
         facts["support"] = dict(zip(written_names(classes), figures, strict=True))
         summary += f", median support {statistics.median(figure or 0 for figure in figures):.0%}"
-    lost = "support" if classes.support is not None else "pins" if classes.pinned and not arguments.pin else None
+    lost = None
+    if classes.support is not None:
+        lost = "support"
+    elif classes.pinned and not arguments.pin:  # Those that came from --pin are still in that file.
+        lost = "pins"
     if lost and format != "json" and not arguments.json:
         notices.warning("the %s format holds no %s, so give %s", format, lost, Flag("output", "NAME.json"))
     if output is None and arguments.json:
@@ -143,7 +147,7 @@ def score_command(arguments: Namespace) -> None:
 
 
 def _changes(scores: dict[str, Any]) -> Iterator[str]:
-    """A section for each kind of change that there is."""
+    """Yield the lines that list the splits, the merges and the moved words."""
 
     def called(change: dict[str, Any], side: str) -> str:
         return f"{change[side]} ({' '.join(scores['commonest'][side][change[side]])})"

@@ -24,10 +24,10 @@ from wordclust.runtime.errors import Flag, InputError, command_line, notices, pr
 from wordclust.runtime.memory import return_large_blocks
 from wordclust.runtime.settings import Option, Threaded, options_of
 
-_GC_OBJECTS = 300_000  # between collections; imports alone make that many, and almost no garbage
-_STACK_BYTES = 8 << 20  # the compiler recurses deeply, and some systems give threads little
-_MEMORY_SETTINGS = ("memory", "order", "ngrams", "k", "dims")  # a lower value of each takes less memory
-_WORD_ARGUMENTS = ("word", "words", "context")  # these are text, not paths
+_GC_OBJECTS = 300_000  # Garbage is collected after so many new objects. Imports make as many, and almost no garbage.
+_STACK_BYTES = 8 << 20  # The compiler recurses deeply, and some systems give a thread little stack.
+_MEMORY_SETTINGS = ("memory", "order", "ngrams", "k", "dims")  # A lower value of each takes less memory.
+_WORD_ARGUMENTS = ("word", "words", "context")  # These are text, not paths.
 _SECTIONS = ("", "classes", "language model", "vectors", "reading text")
 _METAVARS = {int: "N", float: "X", str: "NAME"}
 _OWN_METAVARS = {
@@ -46,7 +46,8 @@ class _Declaration(NamedTuple):
 
 def main() -> NoReturn:
     """The work runs on a thread of its own, since the main thread sees no signal while it is inside a library."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # ours do the sharing, and idle ones cost start-up time
+    # Our own threads share out the work, and starting idle ones for BLAS would only take time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # type: ignore[union-attr]
     sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     return_large_blocks()
@@ -76,7 +77,7 @@ def run(argv: Sequence[str]) -> int:
     notices.addHandler(handler)
     notices.setLevel(logging.INFO)
     try:
-        with suppress(SystemExit):  # --help
+        with suppress(SystemExit):  # argparse raises it after --help.
             _carry_out(*parse(argv))
         sys.stdout.flush()
     except InputError as error:
@@ -117,9 +118,9 @@ class _Printable(logging.Formatter):
 
 
 def _exit(status: int) -> NoReturn:
-    """At once: waiting for other threads, or for the interpreter to free its arrays, would only take time."""
+    """End the process at once. Waiting for other threads, or for Python to free its arrays, would only take time."""
     if files := sys.modules.get("wordclust.runtime.files"):
-        with suppress(AttributeError, OSError):  # it may be half imported
+        with suppress(AttributeError, OSError):  # The module may be only half imported.
             files.discard_unfinished()
     os._exit(status)
 
@@ -149,7 +150,7 @@ def parse(argv: Sequence[str]) -> tuple[Command, argparse.Namespace]:
             remedy = f"it is an option of {', '.join(owners)}"
         raise InputError(f"{command.name} does not take {unknown[0]}: {remedy}")
     values = vars(arguments)
-    for name in _WORD_ARGUMENTS:  # under an ASCII locale, Python leaves other bytes undecoded
+    for name in _WORD_ARGUMENTS:  # Under an ASCII locale, Python leaves other bytes undecoded.
         if values.get(name):
             values[name] = os.fsencode(values[name]).decode(errors="replace")
     arguments.settings = {name: values.pop(name) for name in _options(command) if name in values}
@@ -157,7 +158,7 @@ def parse(argv: Sequence[str]) -> tuple[Command, argparse.Namespace]:
 
 
 def _with_positions_joined(argv: Sequence[str]) -> list[str]:
-    """As `--positions=-2,-1,1`, since argparse takes a list that starts with a minus for an option."""
+    """Join `--positions -2,1` by an equals sign, since argparse takes what starts with a minus for an option."""
     joined = list(argv)
     if "--positions" in joined[:-1]:
         place = joined.index("--positions")
@@ -227,7 +228,7 @@ def _flags(parser: argparse.ArgumentParser) -> list[str]:
 def _options(command: Command) -> dict[str, Option]:
     options = options_of(Threaded, *command.groups)
     if command.sweeps:
-        del options["method"]  # --methods takes more names than this does
+        del options["method"]  # Its place is taken by --methods, which takes more names.
     return options
 
 

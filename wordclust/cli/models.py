@@ -22,7 +22,7 @@ from wordclust.text.corpus import Corpus, as_corpus, as_held_out
 from wordclust.text.reader import Text
 from wordclust.text.settings import TokenSettings
 
-_MANY_UNKNOWN = 0.25  # of the tokens; with more, a perplexity that leaves them out says little
+_MANY_UNKNOWN = 0.25  # If more of the tokens are unknown, a perplexity that leaves them out says little.
 _ROW_FIELDS = ("log10", "tokens", "unknown", "perplexity", "sentence")
 
 
@@ -35,7 +35,7 @@ def train_command(arguments: Namespace) -> None:
     if to_arpa and settings.get("cache"):
         raise InputError("an ARPA file cannot hold a cache: leave out --cache, or give another -o")
     if to_arpa and not settings.get("ensemble"):
-        settings.pop("effort", None)  # it is the export's alone
+        settings.pop("effort", None)  # Without an ensemble, only the export has a use for it.
     model = wordclust.train(
         paths(arguments.corpus),
         paths(arguments.valid),
@@ -86,7 +86,7 @@ def export_command(arguments: Namespace) -> None:
 
 
 def _write(arguments: Namespace, model: Model, output: str, facts: dict[str, Any], summary: str) -> None:
-    """As an ARPA file if the name says so, and otherwise as a model file."""
+    """Write an ARPA file if the name says so, and otherwise a model file."""
     if is_arpa_name(output):
         _export(arguments, model, output, facts, summary)
     else:
@@ -146,9 +146,9 @@ def eval_command(arguments: Namespace) -> None:
     if arguments.per_sentence and model.settings.cache:
         notices.warning("this model has a cache, so each sentence's score depends on those before it")
     itemized = arguments.per_sentence or arguments.per_token
-    items: list[dict[str, Any]] = []  # under --json
-    unknown: list[str] = []  # the first few tokens that the model lacks
-    numbers = deque[np.ndarray]()
+    items: list[dict[str, Any]] = []  # Under --json, the rows wait here until the totals are known.
+    unknown: list[str] = []  # This is a sample of the tokens that the model lacks, to tell the cause by.
+    numbers = deque[np.ndarray]()  # These are the line numbers of each batch that is read and not yet scored.
     if arguments.per_sentence:
         batches = _rows(text, arguments)
     elif arguments.per_token:
@@ -157,6 +157,7 @@ def eval_command(arguments: Namespace) -> None:
         batches = text.batches()
 
     def scores() -> Iterator[Scored]:
+        """Print each batch's rows as it is scored, and pass it on to be added up."""
         for scored in model.stream(batches):
             if not unknown:
                 words, ids = scored.batch
@@ -191,11 +192,11 @@ def eval_command(arguments: Namespace) -> None:
 
 
 def _rows(text: Text, arguments: Namespace) -> Iterator[Batch]:
-    """What gets a row of scores: each line or record, or each sentence of what the user says is running text."""
+    """Cut the text into what gets a row of scores: lines or records, or sentences if the user calls it prose."""
     is_running = arguments.settings.get("tokenize") in ("prose", "speech") and text.settings.finds_sentences
     if is_running and not text.has_records():
         return text.batches()
-    return text.rows(unwrapped=False)  # rival candidates must never be taken for the wrapped lines of one paragraph
+    return text.rows(unwrapped=False)  # Rival candidates must never be taken for the wrapped lines of a paragraph.
 
 
 def _numbered(text: Text, numbers: deque[np.ndarray]) -> Iterator[Batch]:

@@ -11,7 +11,7 @@ from wordclust.runtime.files import PathLike, write_text
 
 
 def emit(pieces: Iterable[str] | str) -> None:
-    """To stdout. A terminal gets control characters spelled out; a pipe gets the words as they are."""
+    """Write to stdout. A terminal gets control characters spelled out; a pipe gets the words as they are."""
     for piece in [pieces] if isinstance(pieces, str) else pieces:
         if sys.stdout.isatty():
             piece = "\n".join("\t".join(map(printable, line.split("\t"))) for line in piece.split("\n"))
@@ -23,7 +23,7 @@ def _emit_json(value: Any) -> None:
 
 
 def answer(arguments: Namespace, value: Any, text: Iterable[str] | str) -> None:
-    """`value` under --json, else `text`."""
+    """Print `value` if the user gave --json, and otherwise `text`."""
     if arguments.json:
         _emit_json(value)
     else:
@@ -39,7 +39,7 @@ def finish(arguments: Namespace, facts: dict[str, Any], summary: str, written: S
 
 
 def deliver_lines(arguments: Namespace, lines: Iterable[str], output: str | None, summary: str) -> None:
-    """Write them to `output`, or else print them."""
+    """Write the lines to `output`, or print them if it is None."""
     if output:
         write_text(output, (f"{line}\n" for line in lines))
         finish(arguments, {}, summary, [output])
@@ -50,7 +50,7 @@ def deliver_lines(arguments: Namespace, lines: Iterable[str], output: str | None
 
 
 def output_path(arguments: Namespace, *inputs: Any) -> str | None:
-    """The checked file to write, or None for stdout."""
+    """Return the file to write, or None for stdout. A file that is one of the `inputs` is refused."""
     from wordclust.text.sources.arguments import check_apart
 
     if arguments.output in (None, "-"):
@@ -61,7 +61,7 @@ def output_path(arguments: Namespace, *inputs: Any) -> str | None:
 
 
 def paths(names: list[str] | str | None) -> Any:
-    """Arguments that name text. Marked as such, a missing one is never taken for a sentence."""
+    """Mark arguments as names of files, so that the name of a missing one is never taken for a sentence."""
     from wordclust.text.sources.arguments import Files
 
     return Files(names) if names else None

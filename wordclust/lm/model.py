@@ -93,13 +93,13 @@ class Model:
     @cached_property
     def words(self) -> list[str]:
         """Everything that can come next, `</s>` and `<unk>` included, in the order of `distribution`."""
-        return list(self.vocabulary.outcomes)  # This is a copy, since the kernels rely on the model's own list
+        return list(self.vocabulary.outcomes)  # This is a copy, since the kernels rely on the model's own list.
 
     @property
     def description(self) -> str:
         """What kind of model this is, such as "ensemble 5-gram, kneser-ney"."""
         description = f"{self.record.kind} {self.settings.order}-gram"
-        if "smoothing" in self.record.settings:  # an ARPA file does not say
+        if "smoothing" in self.record.settings:  # An ARPA file does not say how it was smoothed.
             description += f", {self.settings.smoothing}"
         return f"{description}, with a cache" if self.settings.cache else description
 
@@ -215,7 +215,7 @@ class Model:
         return list(self.sample_lines(SampleSettings(n=n, seed=seed)))
 
     def sample_lines(self, settings: SampleSettings) -> Iterator[str]:
-        """`sample`, in memory that does not grow with the number."""
+        """Yield what `sample` returns, in memory that does not grow with the number of sentences."""
         from wordclust.lm.mixture.mixture import sample_sentences
 
         for ids in sample_sentences(self.mixture, settings.n, settings.seed):
@@ -263,7 +263,7 @@ class Model:
         return export(self.record, path, settings).written
 
     def open_text(self, source: Source, given: Mapping[str, Any]) -> Text | Corpus:
-        """Text to score, tokenized as the training text was. What describes a file is not inherited."""
+        """Open a text to score. It is tokenized as the training text was, but may have another encoding or format."""
         return as_held_out(source, self.text_settings.passed_on(given))
 
     def stream(self, batches: Iterable[Batch], bos: bool = True) -> Iterator[Scored]:
@@ -276,7 +276,7 @@ class Model:
 
     @cached_property
     def _fingerprint(self) -> int:
-        """Tells this model's states from another's, and is the same for a copy in any process."""
+        """A checksum that tells this model's states from another's. A copy has the same one, in any process."""
         record, weights = self.record, self.record.mixture.weights
         names = repr((record.words, sorted(record.settings.items()), self.mixture.history_length, self.description))
         fingerprint = crc32(names.encode())

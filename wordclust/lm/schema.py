@@ -104,7 +104,7 @@ class BackgroundRecord(Struct, tag="background"):
     peer: bool = False  # whether it is only interpolated: it has one column, and gives 0 to the words that it lacks
 
     def our_ids(self) -> np.ndarray:
-        """For each of its outcomes. Those that we lack are our `<unk>`."""
+        """Return the outer model's id for each of the background's outcomes. Those that it lacks are its `<unk>`."""
         ours = np.full(len(self.mixture.symbols), self.unknown, np.int32)
         ours[self.ids] = np.arange(len(self.ids))
         ours[self.ids[self.unknown]] = self.unknown

@@ -19,8 +19,8 @@ from wordclust.text.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from wordclust.lm.backoff.sentences import SentenceScorer
 
-_TASK = 1024  # sentences for one thread at a time
-_CACHED_ROWS = 1 << 17  # words
+_TASK_SENTENCES = 1024  # One thread scores so many at a time.
+_CACHED_WORDS = 1 << 17
 
 
 class Scored(NamedTuple):
@@ -66,7 +66,7 @@ class Scorer:
         self._has_bigrams = bool(mixture.ngrams[0].steps)
         self._split = sentence_splitter(settings)
         # Sentences and single words come from n-best lists and beams, which meet the same words again and again.
-        self.row = lru_cache(_CACHED_ROWS)(partial(_row, record, vocabulary, settings, mixture.symbols))
+        self.row = lru_cache(_CACHED_WORDS)(partial(_row, record, vocabulary, settings, mixture.symbols))
 
     def stream(self, batches: Iterable[Batch], bos: bool = True) -> Iterator[Scored]:
         """Score a running text."""
@@ -92,7 +92,7 @@ class Scorer:
 
     @cached_property
     def sentence(self) -> Callable[[str, bool, bool], float]:
-        """Scores one string, given `bos` and `eos`."""
+        """The function that scores one string, given `bos` and `eos`."""
         if self._indexed is None:
             return partial(_sentence, self._mixture, self._split, self.row)
         return self._indexed.sentence(self._split, self._settings.splits_at_spaces)
@@ -104,17 +104,17 @@ class Scorer:
         are_strings = isinstance(sentences, list | tuple) and sentences and isinstance(sentences[0], str)
         if not (are_strings and self._settings.splits_at_spaces) or self._indexed is None:
             return self._totals(sentences, bos, eos)
-        totals, tasks = [np.zeros(0)], [sentences[block] for block in blocks(len(sentences), _TASK)]
+        totals, tasks = [np.zeros(0)], [sentences[block] for block in blocks(len(sentences), _TASK_SENTENCES)]
         for scores in parallel_map(partial(self._indexed.sentences, bos=bos, eos=eos), tasks):
             if scores is None:  # The rest needs the tokenizer.
-                totals.append(self._totals(sentences[(len(totals) - 1) * _TASK :], bos, eos))
+                totals.append(self._totals(sentences[(len(totals) - 1) * _TASK_SENTENCES :], bos, eos))
                 break
             totals.append(scores)
         return np.concatenate(totals)
 
     @cached_property
     def last_word(self) -> Callable[[bytes], float]:
-        """Scores the last of some words' `row`s after the others. It gives NaN if they are not this model's."""
+        """The function that scores the last of some words' `row`s. It gives NaN if they are not this model's."""
         if self._indexed is None:
             return partial(_last_word, self._mixture, self._mixture.symbols.max(axis=0).astype(np.uint32))
         return self._indexed.last_word()

@@ -40,11 +40,11 @@ _NOT_TEXT = {
     rb"\d+ \d+\n\S+ [^\0-\x08]{0,400}[\0-\x08]": "a binary file of word vectors",
     re.escape(STORED): "a model or a count file of wordclust's",
 }
-_LONGEST_LINE = 500_000_000  # characters. A line is held whole, and text8 has 100 million on one.
-_STDOUT = "/dev/stdout"  # stands for standard output on Windows too, which has no such file
+_LONGEST_LINE = 500_000_000  # A line is held whole, and the corpus text8 has 100 million characters on one.
+_STDOUT = "/dev/stdout"  # This stands for standard output on Windows too, which has no such file.
 _HTTP_SECONDS = 60
 _BUFFER_BYTES = 1 << 16
-_URL_START = re.compile(r"[A-Za-z][\w+.-]+:/")  # with one slash, as pathlib leaves it
+_URL_START = re.compile(r"[A-Za-z][\w+.-]+:/")  # pathlib leaves only one of the two slashes.
 
 _unfinished: set[Path] = set()
 
@@ -70,7 +70,7 @@ def url_parts(url: str) -> tuple[str, str, str]:
 
 
 def expand_home(path: PathLike) -> str:
-    """`~` is the home folder, unless a file has that very name."""
+    """Read `~` as the home folder, unless a file has that very name."""
     return os.fspath(path) if os.path.lexists(path) else os.path.expanduser(path)  # noqa: PTH111
 
 
@@ -117,7 +117,7 @@ def _damaged(path: PathLike, error: Exception) -> InputError:
 
 @contextmanager
 def open_bytes(path: PathLike) -> Iterator[IO[bytes]]:
-    """`open_raw`, decompressed."""
+    """Open a file as `open_raw` does, and decompress it if it is compressed."""
     with open_raw(path) as raw:
         if str(path).lower().endswith(COMPRESSED) and len(raw.peek(10)) < 10:  # type: ignore[attr-defined]
             raise EOFError("it ends within its header")
@@ -136,7 +136,7 @@ def read_chunks(
 
 
 def decode_chunks(stream: IO[bytes], path: PathLike, encoding: str, option: str, size: int) -> Iterator[str]:
-    """`read_chunks` of a stream from `open_bytes`."""
+    """Do what `read_chunks` does, on a stream that `open_bytes` has opened."""
     start = stream.peek(512)  # type: ignore[attr-defined]
     for signature, kind in _NOT_TEXT.items():
         if re.match(signature, start[:512]):
@@ -204,7 +204,10 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
 
 
 def check_companion(path: PathLike, main: PathLike, start: bytes) -> None:
-    """The user named `main` and not `path`, so this may replace only an earlier companion, which matches `start`."""
+    """Check `path`, a second file that is written beside `main`.
+
+    The user did not name it, so it may replace only an earlier such file, whose first bytes match `start`.
+    """
     if _is_stream(Path(main)):
         raise InputError(f"this format is two files, so it cannot go to {main}: name a file")
     check_output(path)
@@ -240,7 +243,7 @@ def write_file(path: PathLike) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def write_compressible(path: PathLike) -> Iterator[Any]:
-    """`write_file`, compressed if the name ends in one of `COMPRESSED`."""
+    """Write as `write_file` does, and compress the bytes if the name ends in one of `COMPRESSED`."""
     suffix = Path(path).suffix.lower()
     with write_file(path) as stream:
         if suffix in COMPRESSED:
@@ -261,7 +264,7 @@ def write_text(path: PathLike, pieces: Iterable[str] | str) -> None:
 
 @cache
 def source_checksum() -> str:
-    """Changes with any edit to the package's Python files, released or not."""
+    """Return a checksum that changes with any edit to the package's Python files, released or not."""
     paths = sorted(Path(__file__).parents[1].rglob("[!.]*.py"))  # An editor's hidden files are no part of it.
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
 

@@ -80,13 +80,13 @@ def thread_pool(limit: Callable[[], int] = lambda: 1) -> Iterator[ThreadPoolExec
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map` on every thread, in order, reading only a few items ahead."""
     items, limit = iter(items), _limit.get()
-    while limit() == 1:  # asked before each item, since a core may have come free
+    while limit() == 1:  # This is asked before each item, since a core may have come free.
         if not (first := list(islice(items, 1))):
             return
         yield function(first.pop())
-    first = list(islice(items, 2))
+    first = list(islice(items, 2))  # A single item needs no pool, and may use all threads itself.
     alone, items = len(first) < 2, chain(iter(first), items)
-    del first  # so that they are freed once done
+    del first  # Otherwise it would keep those items in memory to the end.
     if alone:
         yield from map(function, items)
         return
@@ -134,7 +134,7 @@ def serial_blas() -> Iterator[None]:
 
 @lru_cache(1)
 def _libraries(modules: int) -> Any:
-    """Finding them takes longer than scoring a sentence, and only an import brings a new one."""
+    """Find the BLAS libraries. That is slow, so it is done again only when the number of `modules` changes."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

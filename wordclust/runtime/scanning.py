@@ -28,17 +28,20 @@ def read_word(text: np.ndarray, position: int, spaces: int) -> tuple[np.uint64, 
     key = SEED
     while True:
         piece = eight_bytes(text, position)
-        # The top bit of the first byte that is no greater than a space, and from it a mask of the bytes before.
+        # Eight bytes are tested at once. Subtracting 0x21 from each sets the top bit of the first that is no greater
+        # than a space, and `~piece` leaves out the bytes of 0x80 or more, which had that bit before.
         low = (piece - _ONES * np.uint64(_SPACE + 1)) & ~piece & _ONES << np.uint64(7)
+        # `low & ~(low - 1)` is the lowest of those bits. The mask has all the bytes before it, which are the word's.
         mask = ((low & ~(low - np.uint64(1))) >> np.uint64(7)) - np.uint64(1)
         key = hash_step(key, piece & mask)
+        # Multiplying by _ONES adds a 1 for each of those bytes into the top byte, which so holds their number.
         position += np.int64((mask & _ONES) * _ONES >> np.uint64(56))  # type: ignore[assignment]
         if low:
             if spaces >> text[np.uint64(position)] & 1:
                 return key, position
-            key = hash_step(key, text[position] + 1)  # a control character
+            key = hash_step(key, text[position] + 1)  # This control character is part of the word.
             position += 1
-        key = hash_step(hash_step(key, 0), 0)  # eight bytes need more stirring than one symbol does
+        key = hash_step(hash_step(key, 0), 0)  # Eight bytes need more mixing than one symbol does.
 
 
 @inlined
@@ -53,6 +56,7 @@ def read_decimal(text: np.ndarray, position: int, stop: int) -> tuple[float, int
         first = position + 1
         mantissa, position, lost = _read_digits(text, first, stop, mantissa)
         digits, power = digits + position - first, power - (position - first - lost)
+    # The value is mantissa · 10^power. An exponent such as e-5 adds to the power.
     if position + 1 < stop and (text[position] == _LOWER_E or text[position] == _UPPER_E):
         sign, exponent = -1 if text[position + 1] == _MINUS else 1, 0
         position += 1 + (text[position + 1] == _MINUS or text[position + 1] == _PLUS)

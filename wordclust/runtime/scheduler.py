@@ -28,9 +28,9 @@ class LocalScheduler:
 
     def __init__(self) -> None:
         self._threads, self._numbers, self._lock = thread_count(), count(), threading.Lock()
-        self._calls: dict[int, tuple[futures.Future[Any], Callable[..., Any], tuple[Any, ...]]] = {}  # not yet begun
-        self._ready: list[int] = []  # a heap
-        self._active = 0  # ready or running
+        self._calls: dict[int, tuple[futures.Future[Any], Callable[..., Any], tuple[Any, ...]]] = {}
+        self._ready: list[int] = []  # This is a heap of the numbers of those `_calls` whose arguments are ready.
+        self._active = 0  # So many tasks are ready or running.
 
     @contextmanager
     def open(self) -> Iterator["LocalScheduler"]:
@@ -55,7 +55,7 @@ class LocalScheduler:
         with self._lock:
             heapq.heappush(self._ready, number)
             self._active += 1
-        with suppress(RuntimeError):  # the pool was closed, by an error or Ctrl-C
+        with suppress(RuntimeError):  # An error or Ctrl-C has closed the pool.
             self._pool.submit(self._run_earliest)
 
     def _run_earliest(self) -> None:
@@ -63,7 +63,7 @@ class LocalScheduler:
             task, function, arguments = self._calls.pop(heapq.heappop(self._ready))
         try:
             result = function(*(item.result() if isinstance(item, futures.Future) else item for item in arguments))
-        except BaseException as error:  # for whoever asks for the result
+        except BaseException as error:  # It is raised again for whoever asks for the result.
             task.set_exception(error)
         else:
             task.set_result(result)
@@ -79,7 +79,7 @@ class LocalScheduler:
 
 
 class DaskScheduler:
-    """The same, on dask.distributed, which runs a lost worker's tasks again elsewhere."""
+    """Does what `LocalScheduler` does on dask.distributed, which runs a lost worker's tasks again elsewhere."""
 
     def __init__(self, client: Any) -> None:
         self._client = client
@@ -173,7 +173,7 @@ class _Watch(threading.Thread):
             raise InputError(f"the scheduler at {self._address} {cause}: start the cluster, and run again") from None
 
     def _workers(self) -> int | None:
-        """None if the scheduler does not answer."""
+        """Count the workers, or return None if the scheduler does not answer."""
         try:
             return len(self._client.sync(self._client.scheduler.ncores, callback_timeout=_CONNECT_SECONDS))
         except Exception:  # a closed client fails in many ways

@@ -11,8 +11,8 @@ from wordclust.runtime.jit import inlined, inner_kernel
 ROW_BITS = 32
 ROW_MASK = (1 << ROW_BITS) - 1
 
-_FEW_ROWS = 24  # up to this many are sorted by insertion
-_WIDEST_DIGIT = 12  # bits; more buckets do not stay in the processor's cache
+_FEW_ROWS = 24  # Up to this many are sorted by insertion.
+_WIDEST_DIGIT = 12  # With more bits in a digit, its buckets would not stay in the processor's cache.
 
 
 def order_pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -37,7 +37,7 @@ def sort_spans(keys: np.ndarray, symbols: np.ndarray, spans: np.ndarray) -> None
 
 
 def _sort_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Both in order, and the order."""
+    """Return the first and the second numbers of the sorted pairs, and where each pair was before."""
     keys = np.arange(len(first), dtype=np.int64)
     rows, symbols = keys.view(np.int32).reshape(-1, 2).T  # the two halves of each key
     sort_spans(keys, first, np.array([[0, len(keys)]], np.int32))
@@ -80,6 +80,7 @@ def _radix_sort(keys: np.ndarray, spare: np.ndarray, buckets: np.ndarray) -> Non
     digits = (bits + widest) // (widest + 1)
     width = (bits + digits - 1) // digits if digits else 0
     source, target, mask = keys, spare[: len(keys)], (1 << width) - 1
+    # Each digit, from the lowest, takes a counting sort: count each bucket, find where it starts, and deal the keys.
     for digit in range(digits):
         shift, start = ROW_BITS + digit * width, 0
         for bucket in range(mask + 1):
@@ -93,5 +94,6 @@ def _radix_sort(keys: np.ndarray, spare: np.ndarray, buckets: np.ndarray) -> Non
             target[buckets[own]] = source[i]
             buckets[own] += 1
         source, target = target, source
-    for i in range(len(keys) if digits % 2 else 0):
-        keys[i] = source[i]
+    if digits % 2:  # The last pass wrote into `spare`.
+        for i in range(len(keys)):
+            keys[i] = source[i]

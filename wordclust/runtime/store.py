@@ -44,7 +44,7 @@ class StoredMatrix(msgspec.Struct):
         return cls(matrix.data, matrix.indices, matrix.indptr, int(matrix.shape[1]))
 
     def view(self) -> "csr_array":
-        """Checked, since scipy trusts its indices."""
+        """Return the matrix. Its indices are checked first, since scipy trusts them."""
         from scipy.sparse import csr_array
 
         matrix = csr_array((self.values, self.columns, self.starts), (len(self.starts) - 1, self.width))
@@ -88,7 +88,7 @@ def load(path: PathLike, kind: str, version: int, schema: type[T]) -> T:
 
 
 def read(stream: IO[bytes], path: PathLike, kind: str, schemas: Mapping[int, type]) -> Any:
-    """`load` from the open file, by the schema of its own version."""
+    """Do what `load` does on an open file, by the schema of the version that it has."""
     damaged = InputError(f"{path} is truncated or damaged: copy it or make it again")
     preamble = stream.read(_PREAMBLE.size)
     if _kind(preamble) != kind:
@@ -133,7 +133,7 @@ def _kind(preamble: bytes) -> str | None:
 
 
 def _copy_to_memory(stream: IO[bytes], size: int) -> tuple[memoryview, int]:
-    """Up to `size` bytes and their checksum. They start on a cache line, as each array does in the file."""
+    """Read up to `size` bytes, and return them with their checksum. They start on a cache line, as the arrays must."""
     buffer = np.empty(size + _ALIGNMENT, np.uint8)
     start = -buffer.ctypes.data % _ALIGNMENT
     length = stream.readinto(buffer.data[start : start + size])  # type: ignore[attr-defined]
@@ -142,7 +142,7 @@ def _copy_to_memory(stream: IO[bytes], size: int) -> tuple[memoryview, int]:
 
 
 def _copy_to_disk(stream: IO[bytes], size: int, path: PathLike) -> tuple[memoryview, int]:
-    """The same, mapped from a temporary file that has no name, so that only the pages in use take memory."""
+    """Do the same into a temporary file that has no name, and map it, so that only the pages in use take memory."""
     checksum = 0
     try:
         with tempfile.TemporaryFile() as copy:
@@ -157,14 +157,14 @@ def _copy_to_disk(stream: IO[bytes], size: int, path: PathLike) -> tuple[memoryv
 
 
 def _read_pieces(stream: IO[bytes], size: int) -> Iterator[bytes]:
-    """Up to `size` bytes. One call of `read` would allocate them all, even for the size in a damaged file."""
+    """Yield up to `size` bytes. One call of `read` would allocate them all, even for the size in a damaged file."""
     while piece := stream.read(min(size, _READ_BYTES)):
         size -= len(piece)
         yield piece
 
 
 def _pieces(arrays: list[np.ndarray]) -> Iterator[memoryview]:
-    """The arrays' bytes. Those that are mapped from a file do not stay in memory."""
+    """Yield the arrays' bytes. Those that are mapped from a file do not stay in memory."""
     touched = 0
     for array in arrays:
         for start in range(0, len(array), _PIECE):

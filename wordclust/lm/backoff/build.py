@@ -31,6 +31,24 @@ class Paths(NamedTuple):
     starts: np.ndarray  # where each shard's rows start, and then where the last one's end
 
 
+class _Stretch(NamedTuple):
+    """What some contexts of one length hold. The last four arrays have room for every path, and are filled in part."""
+
+    backoffs: np.ndarray  # (contexts,)
+    widths: np.ndarray  # (contexts,): how many entries each has
+    children: np.ndarray  # (contexts,): how many longer contexts extend each
+    targets: np.ndarray  # of the entries
+    values: np.ndarray
+    longer_symbols: np.ndarray  # the word that each longer context adds
+    longer_spans: np.ndarray  # (longer contexts, 2): where the keys of the paths through each start and stop
+
+    @classmethod
+    def empty(cls, contexts: int, paths: int) -> "_Stretch":
+        by_context = (np.zeros(contexts, dtype) for dtype in (np.float32, np.uint32, np.uint32))
+        by_path = (np.empty(paths, dtype) for dtype in (np.int32, np.float32, np.int32, (np.int32, 2)))
+        return cls(*by_context, *by_path)
+
+
 class TableBuilder:
     """Collects the entries of a table whose targets have the probabilities `unigrams`."""
 
@@ -42,7 +60,7 @@ class TableBuilder:
 
     @staticmethod
     def bytes_needed(counts: Sequence[int]) -> int:
-        """For so many n-grams of each length: the paths and the table, which are both whole for a moment."""
+        """Return the peak for so many n-grams of each length, when both the paths and the table are whole."""
         entries, contexts = sum(counts), sum(counts[:-1])
         return (entries + contexts) * 4 * (len(counts) + 1) + 8 * entries + 16 * contexts
 
@@ -79,15 +97,11 @@ class TableBuilder:
         spans, symbols, levels = np.array([[0, len(rows)]], np.int32), np.zeros(1, np.int32), []
         for step in range(self._order):
             sort_spans(keys, rows[:, step], spans)
-            children, starts = np.zeros(len(spans), np.uint32), np.zeros(len(spans), np.uint32)
-            backoffs = np.zeros(len(spans), np.float32)
-            targets, values = np.empty(len(rows), np.int32), np.empty(len(rows), np.float32)
-            longer_spans, longer_symbols = np.empty((len(rows), 2), np.int32), np.empty(len(rows), np.int32)
-            entries, longer = _read_spans(
-                keys, numbers, spans, children, backoffs, starts, targets, values, longer_spans, longer_symbols
-            )
-            levels.append(Level(symbols, children, backoffs, starts, targets[:entries].copy(), values[:entries].copy()))
-            spans, symbols = longer_spans[:longer], longer_symbols[:longer].copy()
+            found = _Stretch.empty(len(spans), len(rows))
+            entries, longer = _read_spans(keys, numbers, spans, found)
+            targets, values = found.targets[:entries].copy(), found.values[:entries].copy()
+            levels.append(Level(symbols, found.children, found.backoffs, found.widths, targets, values))
+            spans, symbols = found.longer_spans[:longer], found.longer_symbols[:longer].copy()
         return levels[1:]
 
 
@@ -108,7 +122,7 @@ def _write_paths(
     words: np.ndarray, probabilities: np.ndarray, backoffs: np.ndarray, shards: np.ndarray, rows: np.ndarray,
     numbers: np.ndarray, starts: np.ndarray,
 ) -> None:  # fmt: skip
-    """A counting sort by shard. `numbers` is `rows` seen as floats."""
+    """Write the paths into `rows` in the order of their shards, by a counting sort. `numbers` is `rows` as floats."""
     last, number = words.shape[1] - 1, rows.shape[1] - 1
     for i in range(len(words)):
         if last:
@@ -136,11 +150,9 @@ def _write_paths(
 
 
 @inner_kernel
-def _read_spans(
-    keys: np.ndarray, numbers: np.ndarray, spans: np.ndarray, children: np.ndarray, backoffs: np.ndarray,
-    sizes: np.ndarray, targets: np.ndarray, values: np.ndarray, longer_spans: np.ndarray, longer_symbols: np.ndarray,
-) -> tuple[int, int]:  # fmt: skip
-    """Fill in each context from its sorted span. Returns the numbers of entries and of longer contexts."""
+def _read_spans(keys: np.ndarray, numbers: np.ndarray, spans: np.ndarray, found: _Stretch) -> tuple[int, int]:
+    """Fill in each context from its sorted span. Return the numbers of entries and of longer contexts."""
+    backoffs, widths, children, targets, values, longer_symbols, longer_spans = found
     entries = longer = 0
     for context in range(len(spans)):
         before, first_entry, first_longer = -1, entries, longer
@@ -156,5 +168,5 @@ def _read_spans(
                     longer_symbols[longer], longer_spans[longer, 0] = (step - _LONGER) >> 1, place
                     longer, before = longer + 1, step
                 longer_spans[np.uint64(longer - 1), 1] = place + 1
-        sizes[context], children[context] = entries - first_entry, longer - first_longer
+        widths[context], children[context] = entries - first_entry, longer - first_longer
     return entries, longer

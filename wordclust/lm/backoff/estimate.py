@@ -60,13 +60,14 @@ def estimate(
     source: NgramSource, symbols: np.ndarray, recipe: Recipe, floor: np.ndarray, settings: ModelSettings,
     resources: Resources,
 ) -> Estimate:  # fmt: skip
-    """`symbols` is (outcomes, views), and `floor` the distribution over targets that the unigram backs off to."""
+    """Count and smooth one table. `symbols` is (outcomes, views), and the unigram backs off to `floor`."""
     unigram_counts = np.zeros(len(floor))
     if not recipe.steps:
         for windows in source.blocks():
             unigram_counts += np.bincount(symbols[windows.words[:, 0], recipe.view], windows.weights, len(floor))
         return Estimate(BackoffTable(_unigrams(unigram_counts, floor, True, settings), [], True), np.zeros((0, 5)))
 
+    # The first pass counts the shards. A layer is one shard's contexts of one length, with their counts.
     columns = [*((step.distance, step.view) for step in recipe.steps), (0, recipe.view)]
     continuations, spill = settings.smoothing == "kneser-ney", Spill(resources.budget)
     shards = deal(source, symbols, columns, resources.budget)
@@ -76,6 +77,7 @@ def estimate(
     first_layers: list[Layer] = []  # of the shards that share the first symbol in hand
 
     def close_first_layer() -> None:
+        """A common symbol's rows fill several shards, whose counts for that one context must be added up."""
         layer = _add_up(first_layers)
         n[0] += counts_of_counts(layer.counts)
         np.add.at(unigram_counts, layer.targets, 1.0 if continuations else layer.counts.astype(np.float64))
@@ -92,6 +94,7 @@ def estimate(
     close_first_layer()
     del shards, pieces
 
+    # The second pass smooths each level by the counts of counts of all its shards.
     if recipe.counts_of_counts is not None:
         n = recipe.counts_of_counts
     output = Spill(resources.budget)
@@ -113,7 +116,7 @@ def _count_shard(shard: Shard, recipe: Recipe, continuations: bool) -> _Piece:
 
 
 def _add_up(layers: list[Layer]) -> Layer:
-    """The first layers of shards that share their one first symbol, as one."""
+    """Merge the first layers of shards that have the same symbol as their only context."""
     if len(layers) == 1:
         return layers[0]
     symbols, children, _, targets, counts = map(np.concatenate, zip(*layers, strict=True))

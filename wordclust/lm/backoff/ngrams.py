@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _BLOCK = 1 << 20
-_SMALLEST_BLOCK, _MOST_BLOCKS = 1 << 18, 200  # each shard is read from every block, so many would be slow
+_SMALLEST_BLOCK, _MOST_BLOCKS = 1 << 18, 200  # Each shard is read from every block, so many blocks would be slow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +30,13 @@ class TrainingText:
     budget: Budget
 
     def chunks(self) -> Iterator[np.ndarray]:
-        """Whole sentences as ids."""
+        """Yield the ids of the text, some whole sentences at a time."""
         for corpus, ids in self._encoded:
             yield from corpus.chunks() if ids is None else map(ids.take, corpus.chunks())
 
     @cached_property
     def counts(self) -> np.ndarray:
-        """Of each outcome."""
+        """How often each outcome occurs."""
         counts = np.zeros(len(self.vocabulary.outcomes), np.int64)
         for corpus, ids in self._encoded:
             np.add.at(counts, np.arange(len(corpus.vocabulary.words)) if ids is None else ids, corpus.vocabulary.counts)
@@ -44,7 +44,7 @@ class TrainingText:
 
     @cached_property
     def bigrams(self) -> "csr_array":
-        """(outcomes, outcomes) counts."""
+        """How often each outcome follows each other, as an (outcomes, outcomes) matrix."""
         from wordclust.counts.pairs import count_corpus, regroup
 
         parts = []
@@ -63,6 +63,7 @@ class TrainingText:
 
         def windows() -> Iterator[Windows]:
             for ids in self.chunks():
+                # Cut at the first start of a sentence after each `size` tokens.
                 starts = np.flatnonzero(ids[:-1] == BOUNDARY) + 1 if len(ids) > size else np.zeros(0, np.int64)
                 cuts = starts[np.diff(starts // size, prepend=0) > 0]
                 yield from (windows_of(block, self.order) for block in np.split(ids, cuts))

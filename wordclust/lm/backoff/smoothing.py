@@ -30,10 +30,11 @@ def counts_of_counts(counts: np.ndarray) -> np.ndarray:
 def smooth(
     counts: np.ndarray, widths: np.ndarray, longest: np.ndarray, n: np.ndarray, outcomes: int, settings: ModelSettings
 ) -> Smoothed:
-    """For some contexts of one length, each with `widths` of the `counts`.
+    """Smooth some contexts of one length. Each has the next `widths` of the `counts`.
 
     `longest` marks those that nothing extends, and `n` holds the counts of counts of all contexts of that length.
     """
+    # A context's total gets `per_context` added, and `per_entry` for each of its entries. That mass is backed off.
     discounts, per_entry, per_context, used = np.zeros(4), 0.0, 0.0, np.ones(len(widths), bool)
     if settings.smoothing == "add-k":
         per_context, used = settings.add * outcomes, longest
@@ -53,6 +54,7 @@ def estimate_discounts(n: np.ndarray, modified: bool) -> np.ndarray:
     """
     if not (n[1] and n[2] and (n[3] or not modified)):
         return np.array(FALLBACK_DISCOUNTS if modified else (0, 0.5, 0.5, 0.5))
+    # With Y = n1 / (n1 + 2 n2), Ney's discount is Y, and the modified one for count c is c - (c + 1) Y n[c + 1] / n[c].
     single = n[1] / (n[1] + 2 * n[2])
     discounts = np.array([c - (c + 1) * single * n[c + 1] / n[c] if modified else single for c in (1, 2, 3)])
     return np.array((0, *discounts) if (discounts > 0).all() else FALLBACK_DISCOUNTS)

@@ -58,7 +58,7 @@ def _read_stored(stream: IO[bytes], path: PathLike) -> ModelRecord:
 
 
 def _migrate(stored: "_Model1 | _Model2") -> schema.ModelRecord:
-    """Raises ValueError or IndexError if the file is damaged."""
+    """Return an older model in today's layout. This raises ValueError or IndexError if the file is damaged."""
     record = _from_version_1(stored) if isinstance(stored, _Model1) else schema.ModelRecord(**asdict(stored))
     _mark_novel_tables(record.mixture)
     return record
@@ -69,7 +69,7 @@ class _Model2(schema.ModelRecord):
 
 
 def _mark_novel_tables(mixture: schema.MixtureRecord) -> None:
-    """Before version 3, only a table's name told."""
+    """Set each table's `novel`, which before version 3 could be told only from its name."""
     for component in mixture.parts:
         if isinstance(component, schema.BackgroundRecord):
             _mark_novel_tables(component.mixture)
