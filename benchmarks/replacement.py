@@ -64,7 +64,7 @@ def _perplexities(bench: Bench, text: str) -> Iterator[str]:
 
 
 def _by_kind(bench: Bench) -> Iterator[list[str]]:
-    for kind, train, test in kinds(*(_read(bench.scratch / f"brown.{part}") for part in ("train", "test"))):
+    for kind, train, test in kinds(*(read_lines(bench.scratch / f"brown.{part}") for part in ("train", "test"))):
         write_start(bench.scratch / "test", test, _TEST_TOKENS)
         for tokens in TOKENS:
             write_start(bench.scratch / "train", train, tokens)
@@ -98,7 +98,7 @@ def write_start(path: Path, lines: Lines, tokens: int) -> None:
     path.write_text("".join(" ".join(line) + "\n" for line in fitting), "utf-8")
 
 
-def _read(path: Path) -> Lines:
+def read_lines(path: Path) -> Lines:
     return [line.split() for line in path.read_text("utf-8").splitlines()]
 
 

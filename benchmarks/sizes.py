@@ -10,10 +10,12 @@ from matplotlib.axes import Axes
 
 from benchmarks import kenlm_tools
 from benchmarks.measure import WORDCLUST, Bench, table
+from benchmarks.replacement import read_lines, write_start
 from wordclust.report.plots.canvas import COLOURS, new_axes, render, styled
 
 SIZES = (200_000, 860_000, 2_300_000)
 _LMPLZ = ((3, "0 1 1"), (3, "0 0 1"), (5, "0 0 1"), (3, "0"), (5, "0"))  # order, and the counts that are pruned
+_PRUNED_TEXTS, _PRUNED_TOKENS = ("brown", "french", "talk", "ptb", "sotu"), 200_000
 _VARIKN_SCALES = (0.02, 0.002)  # the cost of an entry, which sets the size
 _VARIKN = """
 import sys, varikn
@@ -42,6 +44,20 @@ def run(bench: Bench) -> None:
     table(["ptb", "entries", "perplexity", "seconds", "MB"], rows())
     bench.figures.mkdir(parents=True, exist_ok=True)
     (bench.figures / "sizes.png").write_bytes(render(styled(lambda: plot(curves)), "png"))
+    table(["pruned 4-gram", "entries", "lmplz", "wordclust"], _pruned(bench))
+
+
+def _pruned(bench: Bench) -> Iterator[list[str]]:
+    """A plain 4-gram of the start of each text, cut down to the entries that lmplz's pruning leaves."""
+    for name in _PRUNED_TEXTS:
+        if not kenlm_tools.link_corpus(bench, name):
+            continue
+        write_start(bench.scratch / "start", read_lines(bench.scratch / f"{name}.train"), _PRUNED_TOKENS)
+        bench.once(kenlm_tools.lmplz("start", 4, "theirs.arpa", "-S 1G --prune 0 0 1"))
+        size = kenlm_tools.entries(bench.scratch / "theirs.arpa")
+        bench.once(f"{WORDCLUST} train start --tokenize whitespace --order 4 --ngrams {size} -o ours.arpa")
+        outputs = (bench.once(kenlm_tools.query(arpa, f"{name}.test")).output for arpa in ("theirs.arpa", "ours.arpa"))
+        yield [name, f"{size:,}", *(f"{kenlm_tools.perplexities(output)[0]:.1f}" for output in outputs)]
 
 
 def _commands(bench: Bench) -> Iterator[tuple[str, str]]:
