@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.cluster.hierarchy import linkage
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
@@ -62,3 +63,34 @@ def test_em_is_unsure_of_a_point_between_two_classes():
     points = np.vstack([random.normal(centre, 1, (500, 100)) for centre in (-0.5, 0.5)] + [np.full(100, 0.1)])
     tops = em.fit(points, np.ones(1001), 2, ClusterSettings()).memberships.max(axis=1).toarray()
     assert tops[-1] < 0.9 < np.median(tops)  # untempered, the last point's odds are e^10
+
+
+@pytest.fixture
+def some_vectors(text):
+    """Those of every fourth word."""
+    vectors = wordclust.word_vectors(text, dims=5)
+    return vectors.subset(vectors.words[::4])
+
+
+@pytest.mark.parametrize("refine", [False, True])
+def test_the_default_k_follows_the_words_that_have_vectors(text, some_vectors, refine, caplog):
+    classes = wordclust.cluster(text, vectors=some_vectors, refine=refine)
+    assert classes.k == classes.found_with["k"] == round(1.2 * len(some_vectors) ** 0.5)
+    assert "distinct classes" not in caplog.text
+
+
+def test_textbook_em_on_vectors_that_lack_words_can_be_read_back(text, some_vectors, tmp_path):
+    classes = wordclust.cluster(text, 3, vectors=some_vectors, method="em", textbook=True)
+    classes.save(tmp_path / "em.json")
+    assert dict(wordclust.read_classes(tmp_path / "em.json")) == dict(classes)
+    assert classes.membership_matrix.shape == (len(classes), classes.k)
+
+
+def test_a_functions_tree_that_pins_undo_is_said_to_be_rebuilt(text):
+    def by_ward(vectors, k):
+        return linkage(vectors, "ward")
+
+    free = wordclust.cluster(text, 4, method=by_ward)
+    first, second = max(free.members, key=len)[:2]
+    pinned = wordclust.cluster(text, 4, method=by_ward, pin={first: "A", second: "B"})
+    assert (free.tree.origin, pinned.tree.origin) == ("own", "text")

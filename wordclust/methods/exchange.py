@@ -5,7 +5,7 @@ missing. So the search starts with a surplus of classes and merges down to k; at
 again and again, and keeps the best classes seen.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -39,6 +39,7 @@ _MOST_SWEEPS = 200
 _LONG_TEXT = 5_000_000  # tokens
 _COMMON_WORDS = 10_000  # These shape the classes, and so are worth more sweeps.
 _SEARCHED_WORDS = 50_000  # In a large vocabulary, searching the words after these would not repay its time.
+_NO_WORDS = np.arange(0)
 
 
 def fit(bigrams: csr_array, k: int, settings: ClusterSettings) -> Partition:
@@ -95,7 +96,7 @@ def with_pooled_tail(
     labels = resettle(bigrams, found.labels[pooled[1:] - 1], lost=tail)
     # The pool may have had a class nearly to itself. Emptied, that suits every rare word, until they are all in it.
     crowd = tail[labels[tail] == found.labels[-1]]
-    return replace(found, labels=resettle(bigrams, labels, tail[:0], crowd, crowd))
+    return replace(found, labels=resettle(bigrams, labels, sweeps=[crowd, crowd]))
 
 
 def coarsen(bigrams: csr_array, labels: np.ndarray, k: int, rounds: int = 1) -> np.ndarray:
@@ -108,10 +109,12 @@ def coarsen(bigrams: csr_array, labels: np.ndarray, k: int, rounds: int = 1) -> 
         tree = link(np.sqrt(np.hstack([table[1:], table.T[1:]]) / sizes[:, None]), sizes, "ward", "euclidean")
     words = np.arange(len(labels))
     common = words[:_COMMON_WORDS]
-    return resettle(bigrams, tree.cut(k)[labels], words[:0], *[words[:_SEARCHED_WORDS], common, common] * rounds)
+    return resettle(bigrams, tree.cut(k)[labels], sweeps=[words[:_SEARCHED_WORDS], common, common] * rounds)
 
 
-def resettle(bigrams: csr_array, labels: np.ndarray, lost: np.ndarray, *sweeps: np.ndarray) -> np.ndarray:
+def resettle(
+    bigrams: csr_array, labels: np.ndarray, lost: np.ndarray = _NO_WORDS, sweeps: Sequence[np.ndarray] = ()
+) -> np.ndarray:
     """New labels, with the words `lost` placed afresh, and then the words of each sweep exchanged. The others stay."""
     neighbours = moves.Neighbours.of(bigrams)
     with thread_pool() as pool:
@@ -125,7 +128,7 @@ def in_best_class(bigrams: csr_array, labels: np.ndarray, words: np.ndarray) -> 
     """Those of `words` that no move would put in a better class."""
     neighbours = moves.Neighbours.of(bigrams)
     with thread_pool() as pool:
-        gains = moves.propose(neighbours, _start(neighbours, labels, pool, words[:0]), words + 1, pool)[1]
+        gains = moves.propose(neighbours, _start(neighbours, labels, pool, _NO_WORDS), words + 1, pool)[1]
     return np.asarray(words[gains <= 0])
 
 

@@ -23,11 +23,12 @@ def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) 
         16 * k * points.shape[1], f"k-means with {k:,} centres", "choose a smaller ", Flag("k"), " or ", Flag("dims")
     )
     random = np.random.default_rng(settings.seed)
-    seed = random_centres if settings.seeding == "random" else partial(plus_plus_centres, sampled=not settings.textbook)
+    plus_plus = partial(plus_plus_centres, sampled=not settings.textbook)
+    seeding = random_centres if settings.seeding == "random" else plus_plus
     tolerance = 0.0 if settings.textbook else _TOLERANCE
     rows, masses = thin_out(weights, k, settings, random)
     sample = points[rows]
-    runs = (lloyd(sample, masses, seed(sample, masses, k, random), tolerance) for _ in range(settings.restarts))
+    runs = (lloyd(sample, masses, seeding(sample, masses, k, random), tolerance) for _ in range(settings.restarts))
     best = min(runs, key=lambda run: run.history[-1])
     if len(masses) == len(weights):
         return best

@@ -4,7 +4,6 @@ A method first finds classes as it would without them. Each name then takes the 
 tokens, and its other words join them there. Every later step leaves those words alone.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -15,15 +14,13 @@ from wordclust.classes.assignment import Assignment, number_the_rest
 from wordclust.classes.clustering import Clustering
 from wordclust.classes.metrics import best_matches, contingency
 from wordclust.counts.pairs import Counts
-from wordclust.methods.limits import check_cut, check_size
+from wordclust.methods.limits import check_size
 from wordclust.methods.partition import Partition
-from wordclust.methods.settings import ClusterSettings, default_k
+from wordclust.methods.settings import METHODS, ClusterSettings, default_k
 from wordclust.methods.steps import refined
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.text.settings import TextSettings
 from wordclust.vectors.geometry import Points, class_means, nearest
-
-_LEADING_WORDS = 3  # the commonest of a class, by which messages and `score` call it
 
 
 def as_spelled(pins: Assignment, words: list[str], settings: TextSettings) -> Assignment:
@@ -59,20 +56,20 @@ def make_room(words: list[str], settings: ClusterSettings, pins: Assignment) -> 
     return check_size(len(words), replace(settings, k=k - idle, cut=None))
 
 
-def impose_in_text(partition: Partition, pins: Assignment, counts: Counts, settings: ClusterSettings) -> Partition:
-    """The `settings.k` classes with the pinned words in theirs. Words that this unsettles go where they fit best."""
+def impose_in_text(
+    partition: Partition, pins: Assignment, counts: Counts, k: int, settings: ClusterSettings
+) -> Partition:
+    """The k classes with the pinned words in theirs. Words that this unsettles go where they fit best."""
     from wordclust.methods.exchange import resettle
 
-    assert settings.k
-    wanted = pin_labels(pins, counts.vocabulary.words[1:])
+    method, wanted = METHODS[settings.method], pin_labels(pins, counts.vocabulary.words[1:])
     if (wanted < 0).all():
         return partition
-    labels, lost, loose = _impose(partition.labels, wanted, counts.vocabulary.counts[1:], settings.k)
-    if settings.method != "random":
-        labels = resettle(counts.bigrams, labels, lost, loose, loose)
+    labels, lost, loose = _impose(partition.labels, wanted, counts.vocabulary.counts[1:], k)
+    if not method.is_control:
+        labels = resettle(counts.bigrams, labels, lost, sweeps=[loose, loose])
     partition = replace(partition.relabelled(labels, same_classes=not len(lost)), pinned=wanted >= 0)
-    # Exchange's own search goes on around the pins.
-    return refined(partition, counts, settings) if settings.method == "exchange" else partition
+    return refined(partition, counts, replace(settings, k=k)) if method.resumes else partition
 
 
 def impose_in_space(partition: Partition, pins: Assignment, words: list[str], points: Points, k: int) -> Partition:
@@ -106,62 +103,19 @@ def _impose(labels: np.ndarray, pins: np.ndarray, weights: np.ndarray, k: int) -
     return new, np.flatnonzero(~held & np.isin(new, taken_over)), np.flatnonzero(~held & np.isin(new, changed))
 
 
-def corrected(start: Assignment, pins: Assignment, counts: Counts) -> Assignment:
-    """Existing classes with the pinned words moved or added. A class that this leaves empty keeps its label.
-
-    A name or number that `start` has means that class, in any letter case. A new name is a new class, unless
-    `_claims` gives it an old one.
-    """
-    words = [*start.words, *compress(pins.words, start.positions(pins.words) < 0)]
-    names, wanted = list(start.names), pin_labels(pins, words)
-    # Of several classes that fit a name, the first one with exactly that name wins.
-    in_any_case = {name.casefold(): label for label, name in enumerate(names) if name not in pins.names}
-    exactly = {name: label for label, name in reversed(list(enumerate(names)))}
-    homes = np.array([exactly.get(name, in_any_case.pop(name.casefold(), -1)) for name in pins.names])
-
-    claims = _claims(start, wanted[: len(start)], pins.k, counts)
-    claims[homes >= 0], claims[:, homes[homes >= 0]] = 0, 0
-    for pin, label in enumerate(best_matches(claims).tolist()):
-        if label >= 0:
-            notices.info("class %s is now called %s", names[label], pins.names[pin])
-            homes[pin], names[label] = label, pins.names[pin]
-        elif homes[pin] < 0:
-            notices.info("%s is a new class", pins.names[pin])
-            homes[pin] = len(names)
-            names.append(pins.names[pin])
-    labels = np.where(wanted >= 0, homes[wanted], np.resize(start.labels, len(words)))
-    return Assignment(words, labels, start.title, given_names=names)
-
-
-def _claims(start: Assignment, wanted: np.ndarray, names: int, counts: Counts) -> np.ndarray:
-    """(names, classes): the tokens of each class that are pinned to each name, or 0 if the name may not go to it.
-
-    It may if it has most of the class's tokens or, where the class has no name yet, one of its commonest words.
-    """
-    tokens = np.append(counts.vocabulary.counts, 0)[[counts.vocabulary.ids.get(word, -1) for word in start.words]] + 1
-    table, held = np.zeros((names, start.k)), wanted >= 0
-    np.add.at(table, (wanted[held], start.labels[held]), tokens[held])
-    allowed = 2 * table > np.bincount(start.labels, tokens, start.k)
-    for label, members in enumerate(replace(start, counts=tokens).members):
-        if start.chosen_names[label] is None:
-            leading = wanted[start.positions(members[:_LEADING_WORDS])]
-            allowed[leading[leading >= 0], label] = True
-    return np.where(allowed, table, 0)
-
-
 def with_names(classes: Clustering, pins: Assignment) -> Clustering:
     """The classes under the names of their pinned words. A name whose words the text all lacks adds a class."""
-    wanted = pin_labels(pins, classes.words)
-    homes = np.full(pins.k, -1)
-    homes[wanted[wanted >= 0]] = classes.labels[wanted >= 0]
+    places = classes.positions(pins.words)
+    absent = places < 0
+    homes = np.full(pins.k, -1)  # the class of each name
+    homes[pins.labels[~absent]] = classes.labels[places[~absent]]
     idle = np.count_nonzero(homes < 0)
     homes[homes < 0] = classes.k + np.arange(idle)
     chosen = dict(zip(homes.tolist(), pins.names, strict=True))
     names = number_the_rest([chosen.get(label) for label in range(classes.k + idle)])
     if idle and classes.given_tree:
         classes = replace(classes, given_tree=None, tree_is_lost=True)
-    absent = list(compress(pins.words, classes.positions(pins.words) < 0))
-    classes = with_absent_words(classes, absent, homes[pin_labels(pins, absent)])
+    classes = with_absent_words(classes, list(compress(pins.words, absent)), homes[pins.labels[absent]])
     return replace(classes, given_names=names, pinned=tuple(pins.words))
 
 
@@ -179,20 +133,3 @@ def with_absent_words(classes: Clustering, words: list[str], labels: np.ndarray)
         class_bigrams=None,
         memberships=None,
     )
-
-
-def as_cut(classes: Clustering, settings: ClusterSettings, apart: Sequence[str] = ()) -> Clustering:
-    """The cut that the settings ask for, if any. The classes of the words `apart` never join one another in it."""
-    if settings.cut is None:
-        return classes
-    check_cut(classes.k, settings)
-    if not apart:
-        return classes.cut(settings.cut)
-    from wordclust.classes.linkage import profile_tree
-
-    labels = np.unique(classes.classify(apart))
-    if settings.cut < len(labels):
-        raise InputError(f"the pins name {len(labels):,} classes: choose a ", Flag("cut"), " of at least as many")
-    assert classes.class_bigrams is not None
-    cut = replace(classes, given_tree=profile_tree(classes, classes.class_bigrams, labels)).cut(settings.cut)
-    return replace(cut, given_tree=None)  # The merges that were held back have no true heights.

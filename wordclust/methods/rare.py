@@ -60,7 +60,7 @@ def place_by_spelling(
         followers = in_best_class(bigrams, dense_labels, followers)
     for done in progress(range(rounds), "spelling"):
         if len(followers) and done in (2, 4):
-            regression.labels[:] = resettle(bigrams, regression.labels, followers[:0], followers, followers)
+            regression.labels[:] = resettle(bigrams, regression.labels, sweeps=[followers, followers])
         # Each class keeps its commonest word, so that none is emptied.
         movable = free & (counts <= _RARE)
         movable[by_count[np.unique(regression.labels[by_count], return_index=True)[1]]] = False

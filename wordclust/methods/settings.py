@@ -17,12 +17,13 @@ class Method(NamedTuple):
     module: str  # in this package, with a function `fit`
     on_vectors: bool  # fit(points, weights, k, settings) if so, else fit(bigrams, k, settings)
     settings: tuple[str, ...]  # those that it reads, besides the vectors' and the steps'
-    makes_tree: bool = False  # from the vectors alone
+    resumes: bool = False  # whether it is exchange, whose search can go on from given classes and around pins
+    is_control: bool = False  # whether its classes must owe nothing to the words' contexts
 
 
-_LINKAGE = Method("linkage", True, ("distance", "exact"), makes_tree=True)
+_LINKAGE = Method("linkage", True, ("distance", "exact"))
 METHODS = {
-    "exchange": Method("exchange", False, ("effort", "seed")),
+    "exchange": Method("exchange", False, ("effort", "seed"), resumes=True),
     "brown": Method("brown", False, ()),
     "kmeans": Method("kmeans", True, ("distance", "seeding", "restarts", "seed")),
     "em": Method("em", True, ("distance", "covariance", "seeding", "restarts", "seed")),
@@ -30,8 +31,8 @@ METHODS = {
     "average": _LINKAGE,
     "complete": _LINKAGE,
     "single": _LINKAGE,
-    "divisive": Method("divisive", True, ("distance", "seeding", "restarts", "seed"), makes_tree=True),
-    "random": Method("random", False, ("seed",)),
+    "divisive": Method("divisive", True, ("distance", "seeding", "restarts", "seed")),
+    "random": Method("random", False, ("seed",), is_control=True),
 }
 _FIXED_BY_TEXTBOOK = {"weighted": False, "exact": True, "spelling": False, "effort": "normal"}
 

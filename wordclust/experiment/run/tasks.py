@@ -18,9 +18,10 @@ from wordclust.lm.scoring import Scored
 from wordclust.lm.settings import TrainSettings
 from wordclust.lm.train.pipeline import Training, fit_model
 from wordclust.methods.custom import CustomMethod
-from wordclust.methods.driver import adopt, find_both, with_memberships
+from wordclust.methods.driver import adopt, find_both
 from wordclust.methods.fitting import as_points
 from wordclust.methods.settings import ClusterSettings
+from wordclust.methods.steps import with_memberships
 from wordclust.methods.support import with_support
 from wordclust.runtime.jit import clock
 from wordclust.runtime.store import StoredMatrix
@@ -56,11 +57,11 @@ class FoundClasses(msgspec.Struct):
 
     @classmethod
     def of(
-        cls, classes: Clustering, alone: Clustering, ids: np.ndarray | None = None, seconds: float | None = None
+        cls, classes: Clustering, alone: np.ndarray, ids: np.ndarray | None = None, seconds: float | None = None
     ) -> "FoundClasses":
         assert classes.class_bigrams is not None
         return cls(
-            alone.labels,
+            alone,
             ids,
             classes.labels,
             StoredMatrix.of(classes.class_bigrams),

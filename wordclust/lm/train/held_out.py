@@ -156,7 +156,7 @@ def _resettled(classes: ClassMap, kept: TrainingText, held: TrainingText, spelli
         return classes
     bigrams, counts = kept.bigrams[seen][:, seen], kept.counts[words]
     rare = np.flatnonzero(counts < _RARE)
-    after = resettle(bigrams, before, rare[held.counts[words[rare]] > 0], *([rare] if spelling else [rare, rare]))
+    after = resettle(bigrams, before, rare[held.counts[words[rare]] > 0], [rare] if spelling else [rare, rare])
     if spelling:
         spelled = [kept.vocabulary.outcomes[index] for index in words.tolist()]
         after = place_by_spelling(bigrams, spelled, counts, after, fewer_rounds=True)
