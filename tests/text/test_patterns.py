@@ -11,6 +11,7 @@ import wordclust
 from wordclust import InputError
 from wordclust.text.formats import patterns
 from wordclust.text.formats.markup import Elements
+from wordclust.text.sources import documents
 
 PATTERN = r"^\\tx {1,3}(.*)"  # whose comma must not start a sweep
 
@@ -46,6 +47,19 @@ def test_a_pattern_that_cannot_serve_is_a_clear_error(cli, monkeypatch, pattern,
     monkeypatch.setattr(patterns, "_SECONDS", 0.1)
     Path("a.txt").write_text("we met\n" + ("a" * 60 + " b\n") * 200)
     assert f"--text-pattern {cause}" in cli.error("count", "a.txt", "--text-pattern", pattern, "-o", "out")
+
+
+def test_lines_that_are_each_a_little_slow_use_up_the_time(monkeypatch):
+    monkeypatch.setattr(patterns, "_SECONDS", 0.2)
+    with pytest.raises(InputError, match="takes too long"):
+        read(("a" * 20 + " b\n") * 2000, text_pattern="^((?:a|aa)+)$")
+
+
+def test_lines_skipped_after_the_last_match_count(monkeypatch):
+    monkeypatch.setattr(documents, "CHUNK_CHARACTERS", 10)
+    monkeypatch.setattr(documents, "SAMPLE_CHARACTERS", 10)
+    with pytest.raises(InputError, match="finds text in 1 of the 201 lines"):
+        read("we met\n" + "no\n" * 200, text_pattern="^(we.*)")
 
 
 def test_few_matches_may_be_meant():

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,6 +16,7 @@ from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.parallel import parallel_map
 from wordclust.runtime.terminal import progress
 from wordclust.text.batch import BOUNDARY, END, Batch
+from wordclust.text.formats.patterns import count_filled
 from wordclust.text.formats.recognition import SAMPLE_CHARACTERS, recipe_by_name
 from wordclust.text.settings import TextSettings, Tokenizer
 from wordclust.text.sources.arguments import Files, Sentences, Settled, Source, as_source
@@ -96,7 +97,7 @@ class Text(Settled):
         return self._on_threads(_locate, unwrapped=True)
 
     def has_records(self) -> bool:
-        return any(chunk.kind == "records" for document in self.documents for chunk in document.sample(self.settings))
+        return any(chunk.kind == "records" for chunk in self._first_chunks(self.documents))
 
     def resolved(self) -> "Text":
         """This text, checked, with `auto` replaced by the way of tokenizing that suits it, which is announced."""
@@ -127,7 +128,10 @@ class Text(Settled):
     @cached_property
     def _starts(self) -> list[Chunk]:
         step = max(math.ceil(len(self.documents) / _SAMPLED_DOCUMENTS), 1)
-        return [chunk for document in self.documents[::step] for chunk in document.sample(self.settings)]
+        return list(self._first_chunks(self.documents[::step]))
+
+    def _first_chunks(self, documents: list[Document]) -> Iterator[Chunk]:
+        return (chunk for document in documents for chunk in islice(document.sample(self.settings), 1))
 
     def _first_sentence(self, settings: TextSettings) -> str:
         for lines in _chunk_lines(self._starts[:1], 0, settings, unwrapped=True):
@@ -150,11 +154,10 @@ class Text(Settled):
         """Refuse a pattern that matches next to nothing. Reading stops as soon as it has matched enough."""
         kept = skipped = 0
         for document in documents:
-            is_pipe = isinstance(document, File) and document.is_pipe
-            for chunk in document.sample(self.settings) if is_pipe else document.chunks(self.settings):
-                if chunk.skipped is None:
+            for chunk in document.sample(self.settings):
+                if chunk.skipped is None:  # No pattern applies to this document.
                     break
-                kept += sum(bool(line.strip()) for text in chunk.texts for line in text.split("\n"))
+                kept += count_filled("\n".join(chunk.texts).split("\n"))
                 skipped += chunk.skipped
                 if kept >= _ENOUGH_MATCHES:
                     return

@@ -167,5 +167,5 @@ class _Filled:
     def chunks(self, settings: TokenSettings) -> Iterator[Chunk]:
         return map(self.filler.fill, self.document.chunks(settings))
 
-    def sample(self, settings: TokenSettings) -> list[Chunk]:
+    def sample(self, settings: TokenSettings) -> Iterator[Chunk]:
         return self.document.sample(settings)

@@ -16,7 +16,7 @@ from wordclust.runtime.files import COMPRESSED, is_http, url_parts
 from wordclust.text.formats import delimited, tagged
 from wordclust.text.formats.annotation import MARKUP, MOST, Finding, find_annotation, find_other_kind
 from wordclust.text.formats.markup import Elements
-from wordclust.text.formats.patterns import Pattern, filled_lines
+from wordclust.text.formats.patterns import Pattern, count_filled
 from wordclust.text.formats.recipes import RECIPES, Recipe
 from wordclust.text.settings import TokenSettings
 
@@ -140,7 +140,7 @@ def _trials(head: str, markup: str, finding: Finding) -> Iterator[tuple[Flag, li
                     yield Flag(recipe.option, value), Elements(value, "").feed(markup)
                     continue
                 texts, skipped = next(Pattern(value, "").read([head]))
-                if skipped < (0.99 if recipe.skips_lines else 1 - MOST) * filled_lines(head):
+                if skipped < (0.99 if recipe.skips_lines else 1 - MOST) * count_filled(head.split("\n")):
                     yield Flag(recipe.option, value), texts
     option = finding.option
     with suppress(InputError):

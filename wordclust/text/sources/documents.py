@@ -74,14 +74,14 @@ class File:
     def chunks(self, settings: TokenSettings) -> Iterator[Chunk]:
         return self._begun.pop() if self._begun else self._matched(settings, CHUNK_CHARACTERS)
 
-    def sample(self, settings: TokenSettings) -> list[Chunk]:
-        """The first chunk, if there is one. A pipe cannot be read twice, so `chunks` will go on from there."""
+    def sample(self, settings: TokenSettings) -> Iterator[Chunk]:
+        """Small chunks, for a caller that needs only the start. A pipe gives one, which `chunks` will give again."""
         if not self.is_pipe:
-            return list(islice(self._matched(settings, SAMPLE_CHARACTERS), 1))
+            return self._matched(settings, SAMPLE_CHARACTERS)
         chunks = self.chunks(settings)
         first = list(islice(chunks, 1))
         self._begun.append(chain(first, chunks))
-        return first
+        return iter(first)
 
     def _matched(self, settings: TokenSettings, size: int) -> Iterator[Chunk]:
         if recipe := recipe_by_name(self.path, settings):
@@ -129,8 +129,7 @@ class Passage:
         pattern = settings.text_pattern if self.kind == "lines" else None  # The others are words, or a named corpus.
         return _matched(iter([Chunk([self.text], self.kind)]), pattern, "the text")
 
-    def sample(self, settings: TokenSettings) -> list[Chunk]:
-        return list(self.chunks(settings))
+    sample = chunks
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,8 +142,7 @@ class Table:
         read = records.record_texts if isinstance(self.rows, list) else records.frame_texts
         return _matched(_records(read(self.rows, settings.text_field, "the table")), settings.text_pattern, "the table")
 
-    def sample(self, settings: TokenSettings) -> list[Chunk]:
-        return list(islice(self.chunks(settings), 1))
+    sample = chunks
 
 
 Document = File | Passage | Table
@@ -263,7 +261,7 @@ def refuse_nul(text: str) -> None:
 
 
 def _matched(chunks: Iterator[Chunk], pattern: str | None, name: str) -> Iterator[Chunk]:
-    """What `pattern` picks out of lines or of each record. If it finds nothing in them, one chunk has no texts."""
+    """What `pattern` picks out of lines or of each record. A last chunk may have only skipped lines."""
     if pattern is None:
         yield from chunks
         return
@@ -274,13 +272,13 @@ def _matched(chunks: Iterator[Chunk], pattern: str | None, name: str) -> Iterato
                 found = [next(read([record or "\n"])) for record in chunk.texts]
                 yield Chunk(["\n\n".join(texts) for texts, _ in found], kind, sum(skipped for _, skipped in found))
             continue
-        skipped, is_found = 0, False
+        skipped = 0
         for matches in read(chunk.texts[0] for chunk in group):
             skipped += matches.skipped
             if matches.texts:
                 yield Chunk([as_lines(matches.texts)], "lines", skipped)
-                skipped, is_found = 0, True
-        if not is_found:
+                skipped = 0
+        if skipped:
             yield Chunk([], "lines", skipped)
 
 
