@@ -91,30 +91,25 @@ def count_text(text: Text, window: int) -> Counts:
 
 def count_corpus(corpus: Corpus, window: int) -> Counts:
     """Count over the corpus's vocabulary, its cut-offs applied."""
-    size = len(corpus.vocabulary.words)
-    totals = [_Sum() for _ in range(window)]
-    for pairs in parallel_map(partial(_pairs, size=size, window=window), corpus.chunks()):
-        for total, part in zip(totals, pairs, strict=True):
-            total.add(part)
-    return Counts(corpus.name, corpus.settings, corpus.vocabulary, [total.result(size) for total in totals])
+    pieces = parallel_map(partial(_pairs, size=len(corpus.vocabulary.words), window=window), corpus.chunks())
+    return Counts(corpus.name, corpus.settings, corpus.vocabulary, _add_up(pieces, window))
 
 
 def add_shards(name: str, settings: TextSettings, shards: Iterable[PairShard], window: int) -> Counts:
     """The counts of several texts together, with no cut-offs."""
     lexicon = Lexicon()
-    totals = [_Sum() for _ in range(window)]
 
     def renumber(job: tuple[PairShard, np.ndarray, int]) -> list[csr_array]:
         shard, ids, size = job
         return [regroup(part, ids, size) for part in shard.pairs]
 
-    for pairs in parallel_map(renumber, ((shard, lexicon.add(shard.words), len(lexicon)) for shard in shards)):
-        for total, part in zip(totals, pairs, strict=True):
-            total.add(part)
-    pairs = [total.result(len(lexicon)) for total in totals]
+    jobs = ((shard, lexicon.add(shard.words), len(lexicon)) for shard in shards)
+    pairs = _add_up(parallel_map(renumber, jobs), window)
     vocabulary, new_ids = build_vocabulary(lexicon.words, pairs[0].sum(axis=1), TextSettings())
     new_ids[new_ids == len(vocabulary.words)] = BOUNDARY  # dropped markers, which have no counts
-    return Counts(name, settings, vocabulary, [regroup(pairs.pop(0), new_ids, len(vocabulary.words)) for _ in totals])
+    # Each matrix is let go as soon as it has been renumbered.
+    ranked = [regroup(pairs.pop(0), new_ids, len(vocabulary.words)) for _ in range(window)]
+    return Counts(name, settings, vocabulary, ranked)
 
 
 def regroup(pairs: csr_array, groups: np.ndarray, size: int) -> csr_array:
@@ -146,26 +141,26 @@ def _pairs(ids: np.ndarray, size: int, window: int) -> list[csr_array]:
     return matrices
 
 
-class _Sum:
-    """A sum of many sparse matrices. Parts of like size are added first, so each entry is copied few times."""
+def _add_up(pieces: Iterable[list[csr_array]], window: int) -> list[csr_array]:
+    """For each distance, the sum of the pieces' matrices. A piece may have more words than those before it.
 
-    def __init__(self) -> None:
-        self._parts: list[csr_array] = []
+    Partial sums wait on a stack, and those of like size are added first, so each entry is copied few times.
+    """
+    stacks = [[csr_array((1, 1), dtype=np.int64)] for _ in range(window)]
+    for pairs in pieces:
+        for stack, part in zip(stacks, pairs, strict=True):
+            stack.append(part)
+            while len(stack) > 1 and stack[-2].nnz + stack[-2].shape[0] <= 4 * (stack[-1].nnz + stack[-1].shape[0]):
+                _add_top_two(stack)
+    for stack in stacks:
+        while len(stack) > 1:
+            _add_top_two(stack)
+    return [stack[0] for stack in stacks]
 
-    def add(self, part: csr_array) -> None:
-        while self._parts and self._parts[-1].nnz + self._parts[-1].shape[0] <= 4 * (part.nnz + part.shape[0]):
-            part = self._add_last(part)
-        self._parts.append(part)
 
-    def result(self, size: int) -> csr_array:
-        total = csr_array((size, size), dtype=np.int64)
-        while self._parts:
-            total = self._add_last(total)
-        return total
-
-    def _add_last(self, part: csr_array) -> csr_array:
-        last = self._parts.pop()
-        pairs = last.nnz + part.nnz
-        require_memory(24 * pairs, f"counting {pairs:,} distinct word pairs", "use less text or lower ", Flag("window"))
-        last.resize(part.shape)
-        return last + part
+def _add_top_two(stack: list[csr_array]) -> None:
+    later, earlier = stack.pop(), stack.pop()
+    pairs = earlier.nnz + later.nnz
+    require_memory(24 * pairs, f"counting {pairs:,} distinct word pairs", "use less text or lower ", Flag("window"))
+    earlier.resize(later.shape)
+    stack.append(earlier + later)

@@ -83,7 +83,7 @@ def without_copies(corpus: Corpus) -> Corpus:
     lines = _lines(corpus)
     if lines.share(_repeats(corpus)) <= NATURAL_SHARE:
         return corpus
-    runs = _passages(corpus, *_run_plan(corpus))
+    runs = _runs(corpus, like=corpus)
     recurs = _came_before(runs.keys)
     # Runs that recur one after another are one copy, if any of them is varied. So a sorted log goes whole.
     groups = np.cumsum(~recurs)
@@ -93,8 +93,7 @@ def without_copies(corpus: Corpus) -> Corpus:
 
 def repeats_copies(corpus: Corpus, held_out: Corpus) -> bool:
     """Whether most of `held_out` is passages that `corpus` has more than once."""
-    plan, lines = _passage_plan(corpus), _lines(held_out)
-    passages, held = _passages(corpus, *plan), _passages(held_out, *plan)
+    lines, passages, held = _lines(held_out), _passages(corpus, like=corpus), _passages(held_out, like=corpus)
     return lines.share(held.cover(_counts(held.keys, passages.keys) > 1, lines)) > 1 / 2
 
 
@@ -131,7 +130,7 @@ def scattered(corpus: Corpus) -> Corpus:
 
 def without_lines_of(corpus: Corpus, other: Corpus) -> Corpus:
     """`corpus` less every occurrence of each line that `other` has."""
-    return _without(corpus, _shared(corpus, other, _passage_plan(corpus)))
+    return _without(corpus, _shared(corpus, other, like=corpus))
 
 
 def subtract(corpus: Corpus, other: Corpus) -> Corpus:
@@ -142,7 +141,7 @@ def subtract(corpus: Corpus, other: Corpus) -> Corpus:
 
 def recurring_share(training: Corpus, held_out: Corpus) -> float:
     """Of the tokens of `held_out`, those in lines that `training` has too."""
-    return _lines(held_out).share(_shared(held_out, training, _passage_plan(training)))
+    return _lines(held_out).share(_shared(held_out, training, like=training))
 
 
 def without_leak(training: Corpus, held_out: Corpus) -> Corpus:
@@ -150,24 +149,23 @@ def without_leak(training: Corpus, held_out: Corpus) -> Corpus:
     if recurring_share(training, held_out) <= NATURAL_SHARE:
         return training
     # A very long run that both texts have, and the training text only once, is certainly a leak.
-    plan = _run_plan(training)
-    runs, held_runs, lines = _passages(training, *plan), _passages(held_out, *plan), _lines(training)
-    is_shared = (_counts(runs.keys, held_runs.keys) > 0) & (_counts(runs.keys, runs.keys) == 1)
-    plan, held_lines = _passage_plan(training), _lines(held_out)
-    training = _without(training, runs.cover(is_shared & _is_varied(runs, lines), lines))
+    lines, runs = _lines(training), _runs(training, like=training)
+    is_shared = _is_among(runs.keys, _runs(held_out, like=training).keys) & (_counts(runs.keys, runs.keys) == 1)
+    kept = _without(training, runs.cover(is_shared & _is_varied(runs, lines), lines))
 
-    held_passages = _passages(held_out, *plan)
-    while _shares_too_much(training, held_out):
-        lines, passages = _lines(training), _passages(training, *plan)
+    # Each round takes out one more copy of the held-out lines.
+    held_lines, held_passages = _lines(held_out), _passages(held_out, like=training)
+    while _shares_too_much(kept, held_out):
+        lines, passages = _lines(kept), _passages(kept, like=training)
         leaked = _ranks(lines.keys) < _counts(lines.keys, held_lines.keys)
         # What is held out may have leaked with other line ends. Then its passages find it.
-        is_recut = _counts(held_lines.keys, lines.keys) == 0
+        is_recut = ~_is_among(held_lines.keys, lines.keys)
         recut = held_passages.keys[is_recut[held_lines.edges.searchsorted(held_passages.starts, "right") - 1]]
-        leaked |= passages.cover((_counts(passages.keys, recut) > 0) & ~_came_before(passages.keys), lines)
+        leaked |= passages.cover(_is_among(passages.keys, recut) & ~_came_before(passages.keys), lines)
         if not leaked.any():
             break
-        training = _without(training, leaked)
-    return training
+        kept = _without(kept, leaked)
+    return kept
 
 
 def _shares_too_much(training: Corpus, held_out: Corpus) -> bool:
@@ -183,6 +181,7 @@ def _shares_too_much(training: Corpus, held_out: Corpus) -> bool:
 
 
 def _share_seen_twice(corpus: Corpus) -> float:
+    """Of its tokens, those in lines that it has more than once. A line's first occurrence counts too."""
     lines = _lines(corpus)
     return lines.share(_repeats(corpus) | (_counts(lines.keys, lines.keys) > 1))
 
@@ -194,6 +193,7 @@ def _is_varied(runs: _Passages, lines: _Lines) -> np.ndarray:
     is_different = np.ones(len(order), bool)
     is_far = np.diff(lines.edges[order]) > lengths.min(initial=lines.edges[-1])
     is_different[order[1:]] = (np.diff(lines.keys[order]) != 0) | is_far
+    # Running sums give the tokens of such lines within each run.
     different = np.append(0, np.cumsum(np.diff(lines.edges) * is_different))
     before, through = (different[lines.edges.searchsorted(places)] for places in (runs.starts, runs.stops))
     return np.asarray(4 * (through - before) >= lengths)
@@ -206,15 +206,15 @@ def _repeats(corpus: Corpus) -> np.ndarray:
 
 
 def _in_repeated_passage(corpus: Corpus) -> np.ndarray:
-    passages = _passages(corpus, *_passage_plan(corpus))
+    passages = _passages(corpus, like=corpus)
     return passages.cover(_came_before(passages.keys), _lines(corpus))
 
 
-def _shared(corpus: Corpus, other: Corpus, plan: tuple[int, int]) -> np.ndarray:
+def _shared(corpus: Corpus, other: Corpus, like: Corpus) -> np.ndarray:
     """Whether `other` has each line of `corpus`, as a line or within a passage."""
-    lines, passages = _lines(corpus), _passages(corpus, *plan)
-    in_passages = passages.cover(_counts(passages.keys, _passages(other, *plan).keys) > 0, lines)
-    return np.asarray(in_passages | (_counts(lines.keys, _lines(other).keys) > 0))
+    lines, passages = _lines(corpus), _passages(corpus, like)
+    in_passages = passages.cover(_is_among(passages.keys, _passages(other, like).keys), lines)
+    return np.asarray(in_passages | _is_among(lines.keys, _lines(other).keys))
 
 
 def _without(corpus: Corpus, dropped: np.ndarray) -> Corpus:
@@ -224,11 +224,15 @@ def _without(corpus: Corpus, dropped: np.ndarray) -> Corpus:
     lines = _lines(corpus)
     breaks = lines.edges[1:-1][~dropped[:-1] & dropped[1:] & ~lines.is_ended[:-1]]
     edges = lines.edges + breaks.searchsorted(lines.edges, "right")  # each new sentence end shifts what follows it
-    return stretches.select(stretches.break_lines(corpus, breaks), stretches.between(edges, ~dropped))
+    return stretches.select(stretches.break_lines(corpus, breaks), edges, ~dropped)
 
 
 def _came_before(keys: np.ndarray) -> np.ndarray:
     return np.asarray(_places(keys, keys) < np.arange(len(keys)))
+
+
+def _is_among(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.asarray(_places(keys, others) != ABSENT)
 
 
 def _counts(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -271,14 +275,14 @@ def _lines(corpus: Corpus) -> _Lines:
     return _Lines(keys, np.cumsum(sizes), is_ended)
 
 
-def _passage_plan(corpus: Corpus) -> tuple[int, int]:
-    """How many words a passage of this text has, and one in how many passages is looked at."""
-    return _words_in(corpus, _PASSAGE_LETTERS), max(_PASSAGE_SPACING, corpus.tokens // _MOST_PASSAGES)
+def _passages(corpus: Corpus, like: Corpus) -> _Passages:
+    """A sample of passages. The text `like` sets their length and spacing, which must agree if two are compared."""
+    return _sequences(corpus, _words_in(like, _PASSAGE_LETTERS), max(_PASSAGE_SPACING, like.tokens // _MOST_PASSAGES))
 
 
-def _run_plan(corpus: Corpus) -> tuple[int, int]:
-    """The same for its very long runs. All are looked at if they can be, so that a copy leaves no scraps."""
-    return _words_in(corpus, _RUN_LETTERS), 1 + corpus.tokens // _MOST_PASSAGES
+def _runs(corpus: Corpus, like: Corpus) -> _Passages:
+    """The same for very long runs. All are looked at if they can be, so that a copy leaves no scraps."""
+    return _sequences(corpus, _words_in(like, _RUN_LETTERS), 1 + like.tokens // _MOST_PASSAGES)
 
 
 @_remembered
@@ -290,7 +294,7 @@ def _words_in(corpus: Corpus, letters: int) -> int:
 
 
 @_remembered
-def _passages(corpus: Corpus, length: int, one_in: int) -> _Passages:
+def _sequences(corpus: Corpus, length: int, one_in: int) -> _Passages:
     """One in so many sequences of `length` words. They are chosen by their words, so a copy gives the same ones."""
     codes, highest = _codes(corpus), np.uint64((2**64 - 1) // one_in)
     words, positions, offset = np.zeros(0, np.int32), np.zeros(0, np.int64), 0

@@ -26,9 +26,8 @@ _CHUNK_TOKENS = 1 << 20
 class Spool:
     """The ids of a text's tokens. Those of a large one wait in a temporary file, so memory does not grow with them."""
 
-    words: list[str]  # by id
-
-    def __init__(self, chunks: Iterable[np.ndarray]) -> None:
+    def __init__(self, words: list[str], chunks: Iterable[np.ndarray]) -> None:
+        self.words = words  # by id
         self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         for ids in chunks:
@@ -43,17 +42,6 @@ class Spool:
             self._file.seek(0)
             self._ids = np.frombuffer(self._file.read(), np.int32)
             self._file.close()
-
-    @classmethod
-    def of(cls, words: list[str], chunks: Iterable[np.ndarray]) -> "Spool":
-        spool = cls(chunks)
-        spool.words = words
-        return spool
-
-    @property
-    def spans(self) -> np.ndarray:
-        """Of a `Corpus` that is all of this spool, as one document."""
-        return np.array([[0, self.size, 0]], np.int64)
 
     @cached_property
     def codes(self) -> np.ndarray:
@@ -74,7 +62,7 @@ class Spool:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A file cannot be pickled, so its ids are."""
-        return Spool.of, (self.words, [self.read(0, self.size)])
+        return Spool, (self.words, [self.read(0, self.size)])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -229,8 +217,8 @@ def _read(text: Text) -> Corpus:
             size, last_file, last_is_long = size + len(piece.batch.ids), files[-1], is_long[-1]
             yield lexicon.add(piece.batch.words)[piece.batch.ids]
 
-    spool = Spool(chunks())
-    spool.words = lexicon.words
+    spool = Spool([], chunks())
+    spool.words = lexicon.words  # They are known only once all chunks have been read.
     edges = np.concatenate([*starts, [spool.size]])
     spans = np.column_stack([edges[:-1], edges[1:], np.arange(len(edges) - 1)])
     return Corpus(text.name, text.settings, spool, spans)

@@ -72,6 +72,7 @@ def hold_out_both_kinds(corpus: Corpus, seed: int, least: float) -> tuple[Corpus
 
 
 def _split(corpus: Corpus, parts: int, seed: int, wanted: float) -> list[Corpus]:
+    """The training text, then `parts` held-out texts of about `wanted` tokens each."""
     text = _with_short_lines(corpus, wanted)
     edges = _block_edges(text, _SLACK * wanted)
     sizes = np.diff(edges)
@@ -87,7 +88,7 @@ def _split(corpus: Corpus, parts: int, seed: int, wanted: float) -> list[Corpus]
         taken = min(np.searchsorted(np.cumsum(sizes[waiting]), wanted) + 1, len(waiting) - 1 - parts + part)
         owner[waiting[:taken]] = part
         waiting = waiting[taken:]
-    return [stretches.select(text, stretches.between(edges, owner == part)) for part in range(parts + 1)]
+    return [stretches.select(text, edges, owner == part) for part in range(parts + 1)]
 
 
 def sample(corpus: Corpus, share: float, seed: int) -> Corpus:
@@ -98,7 +99,7 @@ def sample(corpus: Corpus, share: float, seed: int) -> Corpus:
     edges = _block_edges(text, _block_size(text))
     order = np.random.default_rng(seed).permutation(len(edges) - 1)
     taken = np.searchsorted(np.cumsum(np.diff(edges)[order]), share * text.tokens) + 1
-    return stretches.select(text, stretches.between(edges, np.sort(order[:taken])))
+    return stretches.select(text, edges, order[:taken])
 
 
 def _may_have_fields(source: Source) -> bool:

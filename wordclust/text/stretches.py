@@ -4,7 +4,7 @@ Stretches are an (n, 2) array of starts and stops, in order and apart. A positio
 sentence ends included, so it does not depend on the files or records that held them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -27,11 +27,6 @@ def merged(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     return np.column_stack([starts[np.append(True, apart)], reach[np.append(apart, True)]])
 
 
-def between(edges: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """The stretches of the `chosen` among the pieces that lie between `edges`."""
-    return merged(edges[:-1][chosen], edges[1:][chosen])
-
-
 def coverage(stretches: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """How many tokens of each piece between `edges` lie in `stretches`."""
     # Before an edge lies all of each stretch that has begun by then, less what the last of those has left.
@@ -41,6 +36,7 @@ def coverage(stretches: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 def span_edges(corpus: Corpus) -> np.ndarray:
+    """Span i lies from edge i to edge i + 1."""
     return np.append(0, np.cumsum(corpus.spans[:, 1] - corpus.spans[:, 0]))
 
 
@@ -53,16 +49,16 @@ def sentence_edges(corpus: Corpus) -> np.ndarray:
     return np.concatenate(edges)
 
 
-def select(corpus: Corpus, stretches: np.ndarray) -> Corpus:
-    """Only `stretches`, each of which must stop at a sentence end."""
-    edges = span_edges(corpus)
+def select(corpus: Corpus, edges: np.ndarray, chosen: np.ndarray) -> Corpus:
+    """Only the `chosen` among the pieces that lie between `edges`. Each run of them must stop at a sentence end."""
+    stretches, span_starts = merged(edges[:-1][chosen], edges[1:][chosen]), span_edges(corpus)
     # Cut at the ends of both spans and stretches, so that each piece lies in one span and is kept or dropped whole.
-    cuts = np.union1d(edges, stretches)
+    cuts = np.union1d(span_starts, stretches)
     inside = coverage(stretches, cuts) > 0
     starts, stops = cuts[:-1][inside], cuts[1:][inside]
     # Turn positions in the corpus into places in the spool.
-    spans = np.searchsorted(edges, starts, "right") - 1
-    shifts = corpus.spans[spans, 0] - edges[spans]
+    spans = np.searchsorted(span_starts, starts, "right") - 1
+    shifts = corpus.spans[spans, 0] - span_starts[spans]
     return replace(corpus, spans=np.column_stack([starts + shifts, stops + shifts, corpus.spans[spans, 2]]))
 
 
@@ -75,14 +71,12 @@ def reordered(corpus: Corpus, edges: np.ndarray, order: np.ndarray) -> Corpus:
         shifts = np.repeat(edges[lines + 1] - np.cumsum(lengths), lengths)  # from a token's new position to its old
         return np.asarray(ids[np.arange(len(shifts)) + shifts])
 
-    spool = Spool.of(corpus.spool.words, (gather(order[block]) for block in blocks(len(order), _LINES_AT_A_TIME)))
-    return replace(corpus, spool=spool, spans=spool.spans)
+    return _one_document(corpus, (gather(order[block]) for block in blocks(len(order), _LINES_AT_A_TIME)))
 
 
 def joined(*parts: Corpus) -> Corpus:
     """Parts of one corpus, one after another, as one document."""
-    spool = Spool.of(parts[0].spool.words, (ids for part in parts for ids in part.raw_chunks()))
-    return replace(parts[0], spool=spool, spans=spool.spans)
+    return _one_document(parts[0], (ids for part in parts for ids in part.raw_chunks()))
 
 
 def break_lines(corpus: Corpus, places: np.ndarray) -> Corpus:
@@ -100,4 +94,10 @@ def break_lines(corpus: Corpus, places: np.ndarray) -> Corpus:
     edges = span_edges(corpus)
     edges += np.searchsorted(places, edges)
     spans = np.column_stack([edges[:-1], edges[1:], corpus.spans[:, 2]])
-    return replace(corpus, spool=Spool.of(corpus.spool.words, chunks()), spans=spans)
+    return replace(corpus, spool=Spool(corpus.spool.words, chunks()), spans=spans)
+
+
+def _one_document(corpus: Corpus, chunks: Iterable[np.ndarray]) -> Corpus:
+    """`corpus` with other tokens in place of its own."""
+    spool = Spool(corpus.spool.words, chunks)
+    return replace(corpus, spool=spool, spans=np.array([[0, spool.size, 0]], np.int64))

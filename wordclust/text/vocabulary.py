@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from bisect import bisect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -84,10 +85,8 @@ def build_vocabulary(words: list[str], counts: np.ndarray, settings: TextSetting
     kept_counts = np.concatenate([counts[:1], counts[kept]]).astype(np.int64)
     # <unk> takes the rank that its count and spelling give it.
     unknown_count = int(counts.sum() - kept_counts.sum())
-    place = len(kept_words)
+    place = 1 + bisect(kept, (-unknown_count, UNKNOWN), key=lambda word: (-counts[word], words[word]))
     if unknown_count:
-        ties = np.flatnonzero(kept_counts[1:] == unknown_count) + 1
-        place = 1 + int((kept_counts[1:] > unknown_count).sum()) + sum(kept_words[tie] < UNKNOWN for tie in ties)
         kept_words.insert(place, UNKNOWN)
         kept_counts = np.insert(kept_counts, place, unknown_count)
 

@@ -25,6 +25,7 @@ class Finding(NamedTuple):
     option: Flag | None = None  # one that may read it, and has yet to be tried
 
 
+_ENDS_IN_COUNTS = Finding("has a count at the end of each line", _GIVE_TEXT)
 _INLINE = r"(?: (?: [ibus] | em | strong | su[bp] | unk ) > | (?: a | font | span ) \  )"  # tags that prose may have
 MARKUP = re.compile(
     rf"""(?ix) \s* (?: <!-- [^>]* > \s* )* < (?! {_INLINE} )
@@ -65,14 +66,14 @@ _CODES = (
 _CODED_LINE = re.compile("|".join(_CODES), re.VERBOSE)
 _TAGGED_WORD = re.compile(r"(?<!\S)(\S+)[/_]([^\s/_]{1,20})(?!\S)")
 # Words with digits that people start a line with: 7, (7), 1/2, 3:7, 3.1.6, 200g, 21st; A.1, Q7., 1.2(a), $1.50, @ann7.
-_WRITTEN = re.compile(
+_WRITTEN_NUMBER = re.compile(
     r"\W?\d{1,5}(?:[/:]\d|(?:\.\d\d?){2,})?(?:\W|[a-z]{1,4})?"
     r"|[A-Z]\.\d\d?\.?|[A-Z]\d\d?[.)]|[\d.]+\(\w+\)|[$£€][\d.,]+|@\w+:?"
 )
 _CLAUSE = re.compile(r"\s*\W?([1-9]\d{0,2}(?:[.:](?!0\d)\d{1,3})+)[^\w\s]?\s+")  # as in 1.2, or chapter and verse
 # A list's mark has a tab after it if a word processor wrote it, and a space within it if a tokenizer did.
 _LIST_MARK = re.compile(r"\s*(?:[^\w\s]|o|\(?\w{1,4}[.)]|\[\d+\]|\d+(?:\.\d+){2,}\.?)\t(?!.*\t)|\d{1,3} [.:)] ")
-_NO_WORD = re.compile(r"[ \d]|\w[-,=]\w")
+_NO_WORD = re.compile(r"[ \d]|\w[-,=]\w")  # in a cell: several words, a number, or a code such as B-PER
 _ID = re.compile(r"(?!.*[]|,;:})>][^\W\d]).*\d.*")  # but not 1|the, whose word would go with it
 
 
@@ -104,11 +105,11 @@ def find_annotation(head: str) -> Finding | None:
         return finding
     if len(coded) > _MOST_CODED * len(lines):
         return Finding(f"has a code or a time on most lines, as in {coded[-1].strip()[:40]!r}")
-    return _find_tags(lines) or _find_ids(lines)
+    return _find_attached_tags(lines) or _find_tag_column(lines) or _find_ids(lines)
 
 
 def _first_lines(head: str) -> list[str]:
-    """Less blank ones, and less a last one that may have been cut short."""
+    """The first 200 lines, less blank ones, and less a last one that may have been cut short."""
     lines = head.split("\n", 400)
     if len(head) > 30_000 or len(lines) > 400:
         lines.pop()
@@ -118,6 +119,7 @@ def _first_lines(head: str) -> list[str]:
 def _without_list_marks(lines: list[str]) -> list[str]:
     """Lines less their bullets, and the numbers of their clauses. Unlike times, those go up by one or start again."""
     numbers = [list(map(int, re.findall(r"\d+", found[1]))) for found in map(_CLAUSE.match, lines) if found]
+    # Either the last part starts again, as in 1.7 then 2.1, or it is one more than it was, as in 1.2.5 then 1.3.
     steps = [new[-1] <= 1 or [new[-1] - 1] == old[len(new) - 1 : len(new)] for old, new in pairwise(numbers)]
     are_clauses = sum(steps) > 0.6 * len(steps) and any(number[-1] for number in numbers)
     marks = (_LIST_MARK.match(line) or (are_clauses and _CLAUSE.match(line)) for line in lines)
@@ -128,13 +130,13 @@ def _find_columns(lines: list[str], delimiter: str, title: str) -> Finding | Non
     rows = [line.strip().split(delimiter) for line in lines if delimiter in line.strip()]
     if len(rows) <= MOST * len(lines):
         return None
-    width = sorted(map(len, rows))[len(rows) // 5]
+    width = sorted(map(len, rows))[len(rows) // 5]  # Four rows in five have at least so many cells.
     columns = list(zip(*(row for row in rows if len(row) >= width), strict=False))
     spaces = ["".join(cells).count(" ") for cells in columns]
-    place = spaces.index(max(spaces))
+    place = spaces.index(max(spaces))  # The text is the column with the most words.
     are_ngrams = place == 0 and spaces[0] and all(cell.count(" ") < 4 for cell in columns[0])
     if are_ngrams and len(set(_numbers(columns[-1]))) > 5:  # which is more than a label or a rating has
-        return Finding("has a count at the end of each line", _GIVE_TEXT)
+        return _ENDS_IN_COUNTS
     if delimiter == "|":  # which is a stop in some texts, so the first column must hold ids or names
         is_table = spaces[0] == 0 and place > 0
     else:  # Tabs that part only words, as spaces would, make no columns.
@@ -142,8 +144,8 @@ def _find_columns(lines: list[str], delimiter: str, title: str) -> Finding | Non
     return Finding(f"has columns parted by {title}", option=Flag("text_field", str(place + 1))) if is_table else None
 
 
-def _find_tags(lines: list[str]) -> Finding | None:
-    """Tags, of which there are fewer kinds than of words: attached to most words, or in a column of their own."""
+def _find_attached_tags(lines: list[str]) -> Finding | None:
+    """Tags after most words, of which there are fewer kinds than of words."""
     text = " ".join(lines)[:5000]
     if text.count("/") + text.count("_") > text.count(" ") / 10:
         words = [token for token in text.split() if any(map(str.isalpha, token))]
@@ -151,9 +153,14 @@ def _find_tags(lines: list[str]) -> Finding | None:
         stems, tags = {stem for stem, _ in pairs}, {tag for _, tag in pairs}
         if len(pairs) > MOST * len(words) and 1 < len(tags) < len(stems) and not all(map(str.isupper, stems)):
             return Finding(f"has word/TAG pairs, such as {words[len(words) // 2][:40]!r}")
-    width = len(lines[0].split())
-    if all(len(line.split()) == width for line in lines):
-        columns = list(zip(*map(str.split, lines), strict=True))
+    return None
+
+
+def _find_tag_column(lines: list[str]) -> Finding | None:
+    """A column in capitals whose cells go with the words of another, though no blank lines set sentences apart."""
+    rows = list(map(str.split, lines))
+    if len(set(map(len, rows))) == 1:
+        columns = list(zip(*rows, strict=True))
         capitals = [cells for cells in columns if sum(map(str.isupper, cells)) > MOST * len(lines)]
         recurring = [cells for cells in columns if any(map(str.islower, cells)) and len(set(cells)) < MOST * len(lines)]
         if any(len(set(cells)) > 2 and tagged.are_tags_of(other, cells) for cells in capitals for other in recurring):
@@ -162,12 +169,13 @@ def _find_tags(lines: list[str]) -> Finding | None:
 
 
 def _find_ids(lines: list[str]) -> Finding | None:
+    """An id or a count as the first or the last word of most lines."""
     most, rows = MOST * len(lines), [row for line in lines if len(row := line.split(None, 1)) > 1]
     firsts, lasts = [first for first, _ in rows], [rest.rsplit(None, 1)[-1] for _, rest in rows]
     if _are_ids([word for word in lasts if word.startswith("(")], most):  # as in NIST's and Sphinx's transcripts
         finding = Finding(f"has an id at the end of each line, such as {lasts[-1][:40]!r}")
     elif _are_counts(lasts, most):
-        finding = Finding("has a count at the end of each line", _GIVE_TEXT)
+        finding = _ENDS_IN_COUNTS
     elif _are_ids(firsts, most) or _are_counts(firsts, most):
         cause = f"has an id, a time or a count at the start of each line, such as {firsts[-1][:40]!r}"
         finding = Finding(cause, option=Flag("text_format", "kaldi") if all(map(_ID.fullmatch, firsts)) else None)
@@ -184,7 +192,7 @@ def _are_ids(tokens: list[str], fewest: float) -> bool:
     numbers = _numbers(tokens)
     if len(numbers) > fewest and numbers == sorted(set(numbers)):
         return True
-    codes = [token for token in filter(re.compile(r"\d").search, tokens) if not _WRITTEN.fullmatch(token)]
+    codes = [token for token in filter(re.compile(r"\d").search, tokens) if not _WRITTEN_NUMBER.fullmatch(token)]
     return len(codes) > fewest and 2 * len(set(codes)) > len(codes)
 
 

@@ -168,7 +168,7 @@ def _first_rows(chunk: str, delimiter: str) -> list[Row]:
 
 
 def _rows(chunks: Iterator[str], delimiter: str, name: str) -> Iterator[tuple[int, Row]]:
-    """Each row, with the line on which it starts."""
+    """Each row, with the line on which it starts. A trial has no `name`, and gives no warnings."""
     first = next(chunks)
     lines = split_lines(chain([first], chunks))
     if delimiter not in ",;":

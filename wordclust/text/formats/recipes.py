@@ -15,6 +15,7 @@ class Recipe(NamedTuple):
     skips_lines: bool = False  # Otherwise it is advised only if it takes in nearly all of a file's lines.
 
 
+# The first four match the start of an utterance and then repeat a choice, of which only the words are in the group.
 _SUBTITLES = r"^\d+:[\d:.,]+(?: --> |,)\d+:.*+(?:<.*?>|\{\\.*?\}|([^\s<{]+|\S)|.|\n(?! *$))+"
 _CHAT = r"^\*\w+:(?:\[(?:[^]\n]|\n\t)*\]|\x15.*?\x15|[&+@0][^\s>]*|\([\d:.]+\)|([^\s<>()@]+)|.|\n\t)+"
 _USFM = (

@@ -113,7 +113,8 @@ def _remedy(path: str, start: str, rest: Iterator[str], finding: Finding) -> tup
     with suppress(InputError):
         while MARKUP.match(head) and len(start) < _TRIED_CHARACTERS and (more := next(rest, "")):
             start += more
-    for option, texts in _trials(head, start[:_TRIED_CHARACTERS], finding):
+    markup = start[:_TRIED_CHARACTERS]
+    for option, texts in chain(_try_recipes(head, markup), _try_option(head, markup, finding.option)):
         lines = list(filter(None, map(str.strip, texts[:2000])))
         if _are_sentences(lines):
             return f"to read text such as {lines[0][:40]!r}, give ", option
@@ -126,12 +127,12 @@ def _are_sentences(lines: list[str]) -> bool:
     tokens = list(chain.from_iterable(rows))
     has_words = 2 * sum(token[0].isalpha() for token in tokens) > len(tokens) > 1.25 * len(rows)
     left_over = Counter(place for row in rows for place, token in enumerate(row[:5]) if _LEFT_OVER.search(token))
-    is_clean = all(count <= MOST * len(rows) for count in left_over.values())
+    is_clean = all(count <= MOST * len(rows) for count in left_over.values())  # No place has a code on most lines.
     return has_words and is_clean and not find_annotation("\n".join(lines)[:SAMPLE_CHARACTERS])
 
 
-def _trials(head: str, markup: str, finding: Finding) -> Iterator[tuple[Flag, list[str]]]:
-    """Each option that can read the `head` of a file, or more of it as `markup`, with the texts that it gives."""
+def _try_recipes(head: str, markup: str) -> Iterator[tuple[Flag, list[str]]]:
+    """Each recipe that can read the `head` of a file, or more of it as `markup`, with the texts that it gives."""
     for recipe in RECIPES:
         names = list(dict.fromkeys(re.findall(recipe.names, markup))) if recipe.names else [""]
         for value in (recipe.value.replace("NAME", name) for name in names[:_TRIED_NAMES]):
@@ -142,10 +143,14 @@ def _trials(head: str, markup: str, finding: Finding) -> Iterator[tuple[Flag, li
                 texts, skipped = next(Pattern(value, "").read([head]))
                 if skipped < (0.99 if recipe.skips_lines else 1 - MOST) * count_filled(head.split("\n")):
                     yield Flag(recipe.option, value), texts
-    option = finding.option
+
+
+def _try_option(head: str, markup: str, option: Flag | None) -> Iterator[tuple[Flag, list[str]]]:
+    """The same for the option that a finding suggests."""
     with suppress(InputError):
         if option is None:  # In any other XML, the text is in the element that holds the most.
-            (parser := Elements("_", "")).feed(markup)
+            parser = Elements("_", "")  # No element has this name, so all of them are measured.
+            parser.feed(markup)
             for element, size in parser.sizes.most_common(1):
                 if size > max(parser.sizes.total() / 2, len(markup) / 100):
                     yield Flag("text_field", element), Elements(element, "").feed(markup)

@@ -72,23 +72,24 @@ class File:
         return self.path == "-" or not (is_url(self.path) or os.path.isfile(self.path))  # noqa: PTH113
 
     def chunks(self, settings: TokenSettings) -> Iterator[Chunk]:
-        return self._begun.pop() if self._begun else self._matched(settings, CHUNK_CHARACTERS)
+        return self._begun.pop() if self._begun else self._chunks(settings, CHUNK_CHARACTERS)
 
     def sample(self, settings: TokenSettings) -> Iterator[Chunk]:
         """Small chunks, for a caller that needs only the start. A pipe gives one, which `chunks` will give again."""
         if not self.is_pipe:
-            return self._matched(settings, SAMPLE_CHARACTERS)
+            return self._chunks(settings, SAMPLE_CHARACTERS)
         chunks = self.chunks(settings)
         first = list(islice(chunks, 1))
         self._begun.append(chain(first, chunks))
         return iter(first)
 
-    def _matched(self, settings: TokenSettings, size: int) -> Iterator[Chunk]:
+    def _chunks(self, settings: TokenSettings, size: int) -> Iterator[Chunk]:
         if recipe := recipe_by_name(self.path, settings):
             settings = TokenSettings(encoding=settings.encoding, text_pattern=recipe.value)
         return _matched(self._read(settings, size), settings.text_pattern, self.path)
 
     def _read(self, settings: TokenSettings, size: int) -> Iterator[Chunk]:
+        """The text in the file's format, before any pattern. Parquet and XML are told and read as bytes."""
         with open_bytes(self.path) as stream:
             start = stream.peek(5)  # type: ignore[attr-defined]
             if not settings.text_format and (start.startswith(b"PAR1\x15") or format_by_name(self.path) == "parquet"):
