@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wordclust.classes.leakage import lists_held_out_words
+from wordclust.classes.metrics import TaggedWords
 from wordclust.counts.pairs import Counts, count_corpus
 from wordclust.counts.sources import count_tags
 from wordclust.experiment.config import PARTS, CorpusConfig
-from wordclust.experiment.results import Tags, TextFacts
+from wordclust.experiment.results import TagMeasures, TextFacts
 from wordclust.experiment.runs import GivenClasses, Run, Search, TextVersion
 from wordclust.lm.model import Model
 from wordclust.lm.train.backgrounds import read_background
@@ -29,7 +30,7 @@ from wordclust.text.corpus import Corpus, as_corpus, as_held_out
 from wordclust.text.held_out import hold_out, sample, without_held_out
 from wordclust.text.settings import CUTOFFS, OF_FILES, TextSettings
 from wordclust.text.sources.arguments import Source, file_names
-from wordclust.text.vocabulary import require_words
+from wordclust.text.vocabulary import Vocabulary, require_words
 
 _LEAST_LEFT = 0.1  # of a training text, without its copies of held-out text. Less means one text was given twice.
 
@@ -45,6 +46,33 @@ class Background(NamedTuple):
 
     source: Corpus | Model
     facts: TextFacts
+
+
+@dataclass(frozen=True, eq=False)
+class Tags:
+    """A corpus's tagged text, over its training vocabulary."""
+
+    tagged: TaggedWords
+    spellings: list[str]  # of each tagged word in that vocabulary, which may have pooled it into <unk>
+
+    @classmethod
+    def of(cls, counts: Counter[tuple[str, str]], vocabulary: Vocabulary, name: str) -> "Tags":
+        tagged = TaggedWords.of(counts)
+        ids, tokens = vocabulary.encode(tagged.words), tagged.counts.sum(axis=1)
+        unknown = tokens[ids == vocabulary.unknown].sum() / tokens.sum()
+        if unknown == 1:
+            cause = f"the tagged text has no word in common with {name}"
+            raise InputError(f"{cause}: check its language and ", Flag("lowercase", True))
+        if unknown:
+            notice = "%.1f%% of the tagged tokens are not in the training text of %s, and share one class"
+            notices.info(notice, 100 * unknown, name)
+        return cls(tagged, [vocabulary.outcomes[index] for index in ids.tolist()])
+
+    def measures(self, words: list[str], labels: np.ndarray, only_listed: bool) -> TagMeasures:
+        """Of the classes `labels` of some `words`. Other tagged words are left out, or share one more class."""
+        found, other = dict(zip(words, labels.tolist(), strict=True)), -1 if only_listed else labels.max() + 1
+        labels = np.array([found.get(word, other) for word in self.spellings])
+        return TagMeasures(**self.tagged.scores(labels)) if labels.max() >= 0 else TagMeasures()
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,19 +116,13 @@ class Dataset:
         return self._counts[max(self._counts)]
 
     @cached_property
-    def _checksummed(self) -> dict[str, TextFacts]:
-        """The facts that the stages' keys need."""
-        held = {part: _facts(getattr(self.split, part), overlap=self.split.overlaps.get(part, 0)) for part in PARTS[1:]}
-        backgrounds = {f"background {number}": each.facts for number, each in enumerate(self.backgrounds, 1)}
-        return {"train": _facts(self.train, removed=self.split.removed), **held, **backgrounds}
-
-    @cached_property
     def facts(self) -> dict[str, TextFacts]:
-        """By part. These take two more passes over the training text, which no stage needs to wait for."""
-        facts = dict(self._checksummed)
-        for part in PARTS[1:]:
-            facts[part] = replace(facts[part], recurring=copies.recurring_share(self.train, getattr(self.split, part)))
-        return facts
+        """By part, and then by background."""
+        facts = {"train": _facts(self.train, removed=self.split.removed)}
+        for part, text in (("valid", self.split.valid), ("test", self.split.test)):
+            recurring = copies.recurring_share(self.train, text)
+            facts[part] = _facts(text, overlap=self.split.overlaps.get(part, 0), recurring=recurring)
+        return facts | {f"background {number}": each.facts for number, each in enumerate(self.backgrounds, 1)}
 
     @property
     def background_names(self) -> str | None:
@@ -115,7 +137,7 @@ class Dataset:
     def digests(self) -> dict[str, str]:
         """By part. They depend on the tokens and the settings, not on the files that held them."""
         settings = {name: value for name, value in vars(self.train.settings).items() if name not in OF_FILES}
-        return {part: f"{facts.sha256} {settings}" for part, facts in self._checksummed.items()}
+        return {part: f"{facts.sha256} {settings}" for part, facts in self.facts.items()}
 
 
 class DatasetReader:

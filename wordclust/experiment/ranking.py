@@ -29,6 +29,11 @@ class Setting:
     rows: list[Row]
     spread: Spread
 
+    @property
+    def best_row_alone(self) -> Row:
+        """The row whose method did best before any step."""
+        return min(self.rows, key=lambda row: row.valid_perplexity_alone or 0)
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -50,13 +55,14 @@ class Ranking:
     @property
     def lead(self) -> Difference | None:
         """Of the best setting over the runner-up."""
-        top = [self.estimates[setting.spread.label] for setting in self.leaders[:2]]
-        return difference(*top) if len(top) == 2 else None
+        return self._lead([setting.spread.label for setting in self.leaders])
 
     @property
     def lead_alone(self) -> Difference | None:
-        top = [self.estimates[alone(setting.spread.label)] for setting in self.leaders_alone[:2]]
-        return difference(*top) if len(top) == 2 else None
+        return self._lead([alone(setting.spread.label) for setting in self.leaders_alone])
+
+    def _lead(self, labels: list[str]) -> Difference | None:
+        return difference(self.estimates[labels[0]], self.estimates[labels[1]]) if len(labels) > 1 else None
 
 
 def rank(rows: Sequence[Row], losses: Mapping[str, np.ndarray], classes: Mapping[str, Clustering]) -> Ranking:
@@ -73,7 +79,11 @@ def rank(rows: Sequence[Row], losses: Mapping[str, np.ndarray], classes: Mapping
 
     unranked = [Setting(same, _spread(label, same, classes)) for label, same in by_setting.items()]
     unranked.sort(key=lambda setting: (setting.spread.cache, setting.spread.valid_perplexity))
-    settings = [_compared(setting, group, estimates) for group in _by_group(unranked) for setting in group]
+    settings = []
+    for group in _by_group(unranked):
+        contenders = _contenders(group)
+        best, best_alone = contenders[0], (_ranked_alone(contenders) or contenders)[0]
+        settings += [_compared(setting, best, best_alone, estimates) for setting in group]
     ranked = {row.label: row for setting in settings for row in setting.rows}
     return Ranking([ranked[row.label] for row in finished] + [row for row in rows if row.error], settings, estimates)
 
@@ -107,29 +117,30 @@ def _estimates(label: str, rows: Sequence[Row], losses: Mapping[str, np.ndarray]
     return {estimate.label: estimate for estimate in found}
 
 
-def _compared(setting: Setting, group: Sequence[Setting], estimates: Mapping[str, Estimate]) -> Setting:
-    """With the fields that compare its rows and its means with their baseline, and with the best of `group`."""
-    first, contenders = setting.rows[0], _contenders(group)
-    best, best_alone = contenders[0], _ranked_alone(contenders)[:1]
+def _compared(setting: Setting, best: Setting, best_alone: Setting, estimates: Mapping[str, Estimate]) -> Setting:
+    """With the fields that compare its rows and its means with their baseline, and with the winners of its group."""
+    first = setting.rows[0]
     baseline = estimates[first.baseline] if first.baseline else None
 
     def figures(label: str, of_best: str, of_best_alone: str) -> dict[str, Any]:
         found = _against(estimates[label], baseline, estimates[of_best], "")
         if alone(label) in estimates:
             found |= _against(estimates[alone(label)], baseline, estimates[alone(of_best_alone)], "_alone")
-        if first.method == ENSEMBLE and best.rows[0].k is not None:
+        if first.method == ENSEMBLE and best.rows[0].k is not None:  # The ensemble was not among the contenders.
             found["tied_with_best"] = None
         return found
 
-    own_best = best_alone[0] if best_alone else best
-    row_alone = min(own_best.rows, key=lambda row: row.valid_perplexity_alone or 0)
-    rows = [replace(row, **figures(row.label, best.rows[0].label, row_alone.label)) for row in setting.rows]
-    means = figures(setting.spread.label, best.spread.label, own_best.spread.label)
+    # A row is held against the winners' best rows, and a mean against their means.
+    rows = [
+        replace(row, **figures(row.label, best.rows[0].label, best_alone.best_row_alone.label)) for row in setting.rows
+    ]
+    means = figures(setting.spread.label, best.spread.label, best_alone.spread.label)
     means |= {f"{name}_deviation": _deviation(rows, name) for name in ("gain", "gain_alone")}
     return Setting(rows, replace(setting.spread, **means))
 
 
 def _against(ours: Estimate, baseline: Estimate | None, best: Estimate, way: str) -> dict[str, Any]:
+    """Fields of `Compared`. `way` is what their names end in: nothing, or "_alone"."""
     behind = difference(best, ours)
     figures: dict[str, Any] = {f"behind_best{way}": behind.gain, f"tied_with_best{way}": behind.low <= 0}
     if baseline is not None:

@@ -4,7 +4,6 @@ A measure is a field here, and the line in run/tasks.py that works it out. It th
 file, and with `column` every table too.
 """
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -15,12 +14,10 @@ import msgspec
 import numpy as np
 
 from wordclust.classes.clustering import Clustering
-from wordclust.classes.metrics import TaggedWords
 from wordclust.experiment.settings import ENSEMBLE, STEP_SETTINGS
 from wordclust.experiment.significance import Difference, Estimate, difference
-from wordclust.runtime.errors import Flag, InputError, notices, suggest
+from wordclust.runtime.errors import InputError, suggest
 from wordclust.text.copies import NATURAL_SHARE
-from wordclust.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 3
 MAPPED_WORDS = 300  # the commonest, which a map shows unless some are chosen
@@ -95,33 +92,6 @@ class TagMeasures:
 
 
 TAG_MEASURES = tuple(each.name for each in fields(TagMeasures))
-
-
-@dataclass(frozen=True, eq=False)
-class Tags:
-    """A corpus's tagged text, over its training vocabulary."""
-
-    tagged: TaggedWords
-    spellings: list[str]  # of each tagged word in that vocabulary, which may have pooled it into <unk>
-
-    @classmethod
-    def of(cls, counts: Counter[tuple[str, str]], vocabulary: Vocabulary, name: str) -> "Tags":
-        tagged = TaggedWords.of(counts)
-        ids, tokens = vocabulary.encode(tagged.words), tagged.counts.sum(axis=1)
-        unknown = tokens[ids == vocabulary.unknown].sum() / tokens.sum()
-        if unknown == 1:
-            cause = f"the tagged text has no word in common with {name}"
-            raise InputError(f"{cause}: check its language and ", Flag("lowercase", True))
-        if unknown:
-            notice = "%.1f%% of the tagged tokens are not in the training text of %s, and share one class"
-            notices.info(notice, 100 * unknown, name)
-        return cls(tagged, [vocabulary.outcomes[index] for index in ids.tolist()])
-
-    def measures(self, words: list[str], labels: np.ndarray, only_listed: bool) -> TagMeasures:
-        """Of the classes `labels` of some `words`. Other tagged words are left out, or share one more class."""
-        found, other = dict(zip(words, labels.tolist(), strict=True)), -1 if only_listed else labels.max() + 1
-        labels = np.array([found.get(word, other) for word in self.spellings])
-        return TagMeasures(**self.tagged.scores(labels)) if labels.max() >= 0 else TagMeasures()
 
 
 @dataclass(frozen=True, kw_only=True)

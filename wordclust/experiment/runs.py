@@ -18,7 +18,7 @@ from wordclust.classes.settings import ReadSettings
 from wordclust.experiment.settings import ENSEMBLE, ONE_CLASS, ROW_METHODS, WORD_MODELS, RowModelSettings, ShareSettings
 from wordclust.lm.settings import ModelSettings, TrainSettings
 from wordclust.methods.custom import CustomMethod, is_custom_method, method_name
-from wordclust.methods.settings import METHODS, ClusterSettings, default_k
+from wordclust.methods.settings import METHODS, UNUSED_BY_CUSTOM, ClusterSettings, default_k
 from wordclust.runtime.errors import Flag, InputError, suggest
 from wordclust.text.settings import TextSettings
 from wordclust.vectors.settings import VectorSettings
@@ -79,7 +79,7 @@ class Search:
         return self._relevant() | {"method": self.name} | ({"vectors": self.vectors.name} if self.vectors else {})
 
     def _relevant(self) -> dict[str, Any]:
-        unused = {"seeding", "restarts"} if self.custom else set()
+        unused = set(UNUSED_BY_CUSTOM) if self.custom else set()
         if self.vectors:
             unused |= VectorSettings.for_building()
         return {name: value for name, value in self.cluster.relevant().items() if name not in unused}
@@ -196,8 +196,10 @@ def varied_settings(runs: Sequence[Run]) -> dict[Run, dict[str, Any]]:
     several_corpora = len({run.text.corpus for run in runs}) > 1
 
     def is_shown(run: Run, name: str) -> bool:
-        if not run.label and name in ("k", "cut", "vectors", "cache"):
-            return name != "cache"
+        if not run.label and name in ("k", "cut", "vectors"):
+            return True
+        if not run.label and name == "cache":  # The method's name shows it.
+            return False
         if not run.label and name == "textbook":
             return bool(settings[run][name])
         return len(seen[kind(run, name)]) > 1
@@ -311,16 +313,14 @@ class _Outside:
         self._methods: dict[int, UserInput[CustomMethod]] = {}
 
     def classes(self, item: Any, settings: ReadSettings) -> GivenClasses:
-        if isinstance(item, str | os.PathLike):
-            if (key := (Path(item), settings)) not in self._classes:
-                self._classes[key] = GivenClasses(self._file_name(Path(item)), as_clustering(item, settings))
-            return self._classes[key]
-        if not isinstance(item, Mapping):
+        if not isinstance(item, str | os.PathLike | Mapping):
             raise InputError(f"classes must be a class file, a Clustering or a dict, not {item!r:.60}")
-        if id(item) not in self._classes:
+        path = None if isinstance(item, Mapping) else Path(item)
+        if (key := (path, settings) if path else id(item)) not in self._classes:
             classes = as_clustering(item, settings)
-            self._classes[id(item)] = GivenClasses(f"{Path(classes.title).name}#{len(self._classes) + 1}", classes)
-        return self._classes[id(item)]
+            name = self._file_name(path) if path else f"{Path(classes.title).name}#{len(self._classes) + 1}"
+            self._classes[key] = GivenClasses(name, classes)
+        return self._classes[key]
 
     def vectors(self, item: Any) -> UserInput[WordVectors]:
         key = Path(item) if isinstance(item, str | os.PathLike) else id(item)

@@ -17,7 +17,7 @@ from wordclust.methods.fitting import as_points, fit_method, fit_vectors
 from wordclust.methods.limits import check_size
 from wordclust.methods.partition import Partition
 from wordclust.methods.pins import as_spelled, impose_in_space, impose_in_text, make_room, with_names
-from wordclust.methods.settings import ClusterSettings, default_k
+from wordclust.methods.settings import UNUSED_BY_CUSTOM, ClusterSettings, default_k
 from wordclust.methods.steps import as_cut, finished, with_memberships, with_steps
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.text.batch import END, START, UNKNOWN
@@ -154,7 +154,7 @@ def _choose_k(
 
 def found_with(settings: ClusterSettings, k: int, custom: CustomMethod | None = None) -> dict[str, Any]:
     """The settings that a result records."""
-    unused = ("method",) if custom is None else ("method", "seeding", "restarts")
+    unused = ("method",) if custom is None else ("method", *UNUSED_BY_CUSTOM)
     return {name: value for name, value in settings.relevant().items() if name not in unused} | {"k": k}
 
 

@@ -34,6 +34,7 @@ METHODS = {
     "divisive": Method("divisive", True, ("distance", "seeding", "restarts", "seed")),
     "random": Method("random", False, ("seed",), is_control=True),
 }
+UNUSED_BY_CUSTOM = ("seeding", "restarts")  # A user's own method runs under the settings of kmeans, but for these.
 _FIXED_BY_TEXTBOOK = {"weighted": False, "exact": True, "spelling": False, "effort": "normal"}
 
 

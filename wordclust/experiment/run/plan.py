@@ -75,7 +75,6 @@ def execute(
     wanted += [stage for same_kind in zip(*stages.values(), strict=True) for stage in same_kind if stage]
     word_map = plan.word_map(runs)
     done, running = _start([*wanted, word_map] if with_map else wanted, scheduler, folder)
-    _ = dataset.facts  # while the stages run, and not after them
     done |= _finish(running, scheduler, folder)
 
     outcomes = {}
@@ -87,6 +86,8 @@ def execute(
 
 
 class _Plan:
+    """The stages of each run. A method gives None for a run that has no such stage."""
+
     def __init__(self, dataset: Dataset, runs: Sequence[Run]) -> None:
         # One count serves every window, since a narrower one reads only a part of it.
         window = max((run.classes.cluster.needed_window for run in runs if isinstance(run.classes, Search)), default=1)
@@ -126,23 +127,14 @@ class _Plan:
         baseline = run.baseline() if run.uses_classes else None
         before = baseline and Stage(tasks.score_baseline, (self._training(baseline), self._held_out, baseline.model))
         with_one_class = run.one_class or run.classes is not None
-        arguments = (
-            self._training(run),
-            self._held_out,
-            run.model,
-            run.seed,
-            self.classes(run),
-            with_one_class,
-            before,
-        )
-        return Stage(tasks.measure, arguments, ModelScores)
+        return Stage(tasks.measure, (*self._of_model(run), run.seed, with_one_class, before), ModelScores)
 
     def figures_alone(self, run: Run) -> Stage | None:
-        if run.classes is None:
-            return None
-        return Stage(
-            tasks.measure_alone, (self._training(run), self._held_out, run.model, self.classes(run)), ScoresAlone
-        )
+        return None if run.classes is None else Stage(tasks.measure_alone, self._of_model(run), ScoresAlone)
+
+    def _of_model(self, run: Run) -> tuple[Any, ...]:
+        """The first arguments of both stages that train and score a run's model."""
+        return self._training(run), self._held_out, run.model, self.classes(run)
 
     def _vectors(self, settings: VectorSettings) -> Stage:
         return Stage(tasks.make_vectors, (self._counts, settings))

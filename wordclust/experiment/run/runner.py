@@ -3,8 +3,8 @@
 import platform
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -33,24 +33,6 @@ class _Group(NamedTuple):
     runs: list[Run]
 
 
-@dataclass(frozen=True)
-class _Names:
-    """What each run is called, and where its classes go."""
-
-    varied: dict[Run, dict[str, Any]]
-    labels: dict[Run, str]
-    files: dict[Run, str]  # without an ending
-
-    @classmethod
-    def of(cls, runs: Sequence[Run], with_files: bool) -> "_Names":
-        varied = varied_settings(runs)
-        labels = {run: make_label(run.label, run.method, run.model.cache, varied[run]) for run in runs}
-        label, uses = Counter(labels.values()).most_common(1)[0]
-        if uses > 1:
-            raise InputError(f"{uses} rows would be called {label!r}: give each [[run]] a label of its own")
-        return cls(varied, labels, _class_files({run: labels[run] for run in runs if run.classes and with_files}))
-
-
 def run_experiment(
     config: Config, folder: Folder | None, address: str | None, before_stages: Callable[[], object] = lambda: None
 ) -> Findings:
@@ -60,9 +42,11 @@ def run_experiment(
     """
     with open_scheduler(address) as scheduler:
         groups = _groups(config)
-        names = _Names.of([run for group in groups for run in group.runs], with_files=folder is not None)
+        rows = _blank_rows(groups)
         if folder:
-            folder.claim([stem + ending for stem in names.files.values() for ending in (".tsv", ".json")], config.files)
+            rows |= _with_class_files({run: row for run, row in rows.items() if run.classes})
+            names = [name for row in rows.values() for name in (row.class_file, row.json_file) if name]
+            folder.claim(names, config.files)
         outcomes, word_maps = _refusals(groups), list[WordMap | None]()
         before_stages()
         for dataset, runs in groups:
@@ -71,10 +55,12 @@ def run_experiment(
             done, word_map = execute(dataset, possible, scheduler, folder, with_map)
             outcomes |= done
             word_maps.append(word_map)
-    with_classes = [outcomes[run] for run in names.labels if run.uses_classes]
+    with_classes = [outcomes[run] for run in rows if run.uses_classes]
     _require_success(with_classes or outcomes.values())
-    classes = _classes(groups, names, outcomes, config)
-    return _findings(groups, names, outcomes, classes, word_maps[0], config.portable(folder.path if folder else "."))
+    classes = _classes(groups, rows, outcomes, config)
+    for group in groups:
+        rows |= _filled_rows(group, rows, outcomes, classes)
+    return _findings(groups, rows, outcomes, classes, word_maps[0], config.portable(folder.path if folder else "."))
 
 
 def _groups(config: Config) -> list[_Group]:
@@ -89,6 +75,45 @@ def _groups(config: Config) -> list[_Group]:
         words = len(dataset.train.vocabulary.words) - 1
         groups.append(_Group(dataset, distinct(run.for_vocabulary(words) for run in runs)))
     return groups
+
+
+def _blank_rows(groups: list[_Group]) -> dict[Run, Row]:
+    """Each run's row, with all that is known before it runs."""
+    varied = varied_settings([run for group in groups for run in group.runs])
+    rows = {}
+    for dataset, runs in groups:
+        for run in runs:
+            settings = run.settings()
+            rows[run] = Row(
+                label=make_label(run.label, run.method, run.model.cache, varied[run]),
+                method=run.method,
+                block_label=run.label,
+                corpus=run.text.corpus,
+                background=dataset.background_names,
+                k=settings.get("k"),
+                order=run.model.order,
+                cache=run.model.cache,
+                share=run.text.share,
+                seed=settings.get("seed"),
+                settings=settings,
+                varied=varied[run],
+            )
+    label, uses = Counter(row.label for row in rows.values()).most_common(1)[0]
+    if uses > 1:
+        raise InputError(f"{uses} rows would be called {label!r}: give each [[run]] a label of its own")
+    return rows
+
+
+def _with_class_files(rows: dict[Run, Row]) -> dict[Run, Row]:
+    """Each row's files are named after its label, as far as every file system allows."""
+    named, taken = {}, set()
+    for run, row in rows.items():
+        name = re.sub(r"[^\w+.-]+", "-", row.label.replace("=", ""), flags=re.ASCII).strip("-.")[-180:].lower()
+        while name in taken or not name:
+            name += "_"
+        taken.add(name)
+        named[run] = replace(row, class_file=f"classes/{name}.tsv", json_file=f"classes/{name}.json")
+    return named
 
 
 def _refusals(groups: list[_Group]) -> dict[Run, Outcome]:
@@ -115,25 +140,12 @@ def _require_success(outcomes: Iterable[Outcome]) -> None:
         raise InputError(_message(causes[0])) from causes[0]
 
 
-def _message(cause: Exception | None) -> str | None:
-    if cause is None:
-        return None
+def _message(cause: Exception | None) -> str:
     return str(cause) if isinstance(cause, InputError) else f"{type(cause).__name__}: {cause}"
 
 
-def _class_files(labels: Mapping[Run, str]) -> dict[Run, str]:
-    files, taken = {}, set()
-    for run, label in labels.items():
-        name = re.sub(r"[^\w+.-]+", "-", label.replace("=", ""), flags=re.ASCII).strip("-.")[-180:].lower()
-        while name in taken or not name:
-            name += "_"
-        taken.add(name)
-        files[run] = f"classes/{name}"
-    return files
-
-
 def _classes(
-    groups: list[_Group], names: _Names, outcomes: dict[Run, Outcome], config: Config
+    groups: list[_Group], rows: dict[Run, Row], outcomes: dict[Run, Outcome], config: Config
 ) -> dict[str, Clustering]:
     """Each row's classes, by its label."""
     classes = {}
@@ -142,18 +154,48 @@ def _classes(
         for run in runs:
             if found := outcomes[run].found:
                 whole = found.clustering(run.method, train.vocabulary, train.settings, dataset.counts())
-                classes[names.labels[run]] = replace(whole, text_files=files)
+                classes[rows[run].label] = replace(whole, text_files=files)
     return classes
 
 
+def _filled_rows(
+    group: _Group, rows: dict[Run, Row], outcomes: dict[Run, Outcome], classes: dict[str, Clustering]
+) -> dict[Run, Row]:
+    """The group's rows, with the figures that do not depend on the other rows."""
+    flattered = group.dataset.split.flattered([run for run in group.runs if outcomes[run].found])
+    filled = {}
+    for run in group.runs:
+        row, (found, measured, own, cause) = rows[run], outcomes[run]
+        if measured is None:
+            filled[run] = replace(row, error=_message(cause), class_file=None, json_file=None)
+            continue
+        figures = vars(measured.measures) | {"seconds": measured.seconds if run.model.ensemble else None}
+        if (baseline := run.baseline()) and outcomes[baseline].measured:
+            figures["baseline"] = rows[baseline].label
+        if found and own and run.classes:
+            soft = ("memberships",) if run.model.soft and found.memberships else ()
+            figures |= vars(found.measures) | {
+                "steps": run.classes.cluster.steps + soft,
+                "saw_held_out": run in flattered,
+                "valid_perplexity_alone": own.valid_perplexity,
+                "perplexity_alone": own.perplexity,
+            }
+            if tags := group.dataset.tags:
+                final, only_listed = classes[row.label], found.ids is not None
+                figures |= vars(tags.measures(final.words, final.labels, only_listed))
+                figures["tags_alone"] = tags.measures(final.words, found.alone, only_listed)
+        filled[run] = replace(row, **figures)
+    return filled
+
+
 def _findings(
-    groups: list[_Group], names: _Names, outcomes: dict[Run, Outcome], classes: dict[str, Clustering],
+    groups: list[_Group], rows: dict[Run, Row], outcomes: dict[Run, Outcome], classes: dict[str, Clustering],
     word_map: WordMap | None, config: dict[str, Any],
 ) -> Findings:  # fmt: skip
-    measured = {names.labels[run]: outcome.measured for run, outcome in outcomes.items() if outcome.measured}
+    measured = {rows[run].label: outcome.measured for run, outcome in outcomes.items() if outcome.measured}
     losses = {label: scores.losses for label, scores in measured.items()}
-    losses |= {alone(names.labels[run]): outcome.alone.losses for run, outcome in outcomes.items() if outcome.alone}
-    rankings = [rank(_rows(group, names, outcomes, classes), losses, classes) for group in groups]
+    losses |= {alone(rows[run].label): outcome.alone.losses for run, outcome in outcomes.items() if outcome.alone}
+    rankings = [rank([rows[run] for run in group.runs], losses, classes) for group in groups]
     means = {setting.spread.label: setting.spread for ranking in rankings for setting in ranking.settings}
     corpora: dict[str | None, CorpusFindings] = {}
     for group, ranking in zip(groups, rankings, strict=True):
@@ -177,79 +219,34 @@ def _findings(
         hurt=showcase.hurt if showcase else [],
         corpus=first.texts,
         corpora={label: found for label, found in corpora.items() if label is not None},
-        summary=_summary(rankings, names) if len(corpora) > 1 else {},
+        summary=_summary(rankings, rows) if len(corpora) > 1 else {},
         config=config,
         versions={"wordclust": __version__, "source": source_checksum(), "python": platform.python_version()}
         | {name: version(name) for name in ("numpy", "scipy", "numba", "nltk")},
         classes=classes,
-        causes={names.labels[run]: outcome.cause for run, outcome in outcomes.items() if outcome.cause},
+        causes={rows[run].label: outcome.cause for run, outcome in outcomes.items() if outcome.cause},
         means=means,
         estimates={label: estimate for ranking in rankings for label, estimate in ranking.estimates.items()},
         word_map=word_map if first.best_classes else None,
     )
 
 
-def _rows(group: _Group, names: _Names, outcomes: dict[Run, Outcome], classes: dict[str, Clustering]) -> list[Row]:
-    """Each run's row, with the figures that do not depend on the others."""
-    flattered = group.dataset.split.flattered([run for run in group.runs if outcomes[run].found])
-    rows = []
-    for run in group.runs:
-        label, settings, (found, measured, own, cause) = names.labels[run], run.settings(), outcomes[run]
-        row = Row(
-            label=label,
-            method=run.method,
-            block_label=run.label,
-            corpus=run.text.corpus,
-            background=group.dataset.background_names,
-            k=settings.get("k"),
-            order=run.model.order,
-            cache=run.model.cache,
-            share=run.text.share,
-            seed=settings.get("seed"),
-            settings=settings,
-            varied=names.varied[run],
-            error=_message(cause),
-        )
-        if measured:
-            row = replace(row, **vars(measured.measures), seconds=measured.seconds if run.model.ensemble else None)
-            if (baseline := run.baseline()) and outcomes[baseline].measured:
-                row = replace(row, baseline=names.labels[baseline])
-        if found and own and run.classes:
-            soft = ("memberships",) if run.model.soft and found.memberships else ()
-            row = replace(
-                row, **vars(found.measures), steps=run.classes.cluster.steps + soft, saw_held_out=run in flattered
-            )
-            row = replace(row, valid_perplexity_alone=own.valid_perplexity, perplexity_alone=own.perplexity)
-            if stem := names.files.get(run):
-                row = replace(row, class_file=f"{stem}.tsv", json_file=f"{stem}.json")
-            if tags := group.dataset.tags:
-                words, only_listed = classes[label].words, found.ids is not None
-                row = replace(row, **vars(tags.measures(words, found.labels, only_listed)))
-                row = replace(row, tags_alone=tags.measures(words, found.alone, only_listed))
-        rows.append(row)
-    return rows
-
-
 def _winners(dataset: Dataset, ranking: Ranking) -> CorpusFindings:
     leaders = [setting.rows[0] for setting in ranking.leaders]
-    rows_alone = ranking.leaders_alone[0].rows if ranking.leaders_alone else []
-    best_alone = min(rows_alone, key=lambda row: row.valid_perplexity_alone or 0, default=None)
     return CorpusFindings(
         texts=dataset.facts,
         signature=(leaders[0].signature or "") if leaders else "",
         best=leaders[0].label if leaders else None,
         best_classes=next((row.label for row in leaders if row.k), None),
         lead=ranking.lead,
-        best_alone=best_alone.label if best_alone else None,
+        best_alone=ranking.leaders_alone[0].best_row_alone.label if ranking.leaders_alone else None,
         lead_alone=ranking.lead_alone,
     )
 
 
-def _summary(rankings: list[Ranking], names: _Names) -> dict[str, dict[str, Spread]]:
+def _summary(rankings: list[Ranking], rows: dict[Run, Row]) -> dict[str, dict[str, Spread]]:
     """The settings' means by corpus. A default k follows the vocabulary, so it does not tell settings apart."""
-    open_k = {
-        label for run, label in names.labels.items() if isinstance(run.classes, Search) and run.classes.k_is_default
-    }
+    open_k = {row.label for run, row in rows.items() if isinstance(run.classes, Search) and run.classes.k_is_default}
     summary: dict[str, dict[str, Spread]] = defaultdict(dict)
     for setting in (setting for ranking in rankings for setting in ranking.settings):
         row = setting.rows[0]

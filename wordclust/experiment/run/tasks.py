@@ -38,44 +38,47 @@ _EXAMPLES = 12  # of words that the classes helped, and that they hurt
 _CONTEXT_WORDS = 5  # shown before each
 
 
-class FoundClasses(msgspec.Struct):
-    """Classes over the training vocabulary or its commonest words, in a form that can be stored, and their measures."""
+class _PlainFields(msgspec.Struct):
+    """The fields of a `Clustering` that are stored as they are. They are copied to and fro by their names."""
 
-    alone: np.ndarray  # the labels before any step
-    ids: np.ndarray | None  # of their words, unless those are all
     labels: np.ndarray
-    class_bigrams: StoredMatrix
-    tree: Tree
-    memberships: StoredMatrix | None
-    names: list[str] | None
+    given_names: list[str] | None
     pinned: tuple[str, ...]
     steps: tuple[str, ...]
     found_with: dict[str, Any]
     reruns: int
-    supports: list[np.ndarray | None]  # of the classes, the branches and the words
+    support: np.ndarray | None
+    branch_support: np.ndarray | None
+    word_support: np.ndarray | None
+
+
+class FoundClasses(msgspec.Struct):
+    """Classes over the training vocabulary or its commonest words, in a form that can be stored, and their measures.
+
+    What the text gives is left out, so that a long sweep does not hold a copy of the words for each row.
+    """
+
+    plain: _PlainFields
+    tree: Tree
+    class_bigrams: StoredMatrix
+    memberships: StoredMatrix | None
     measures: ClassMeasures
+    alone: np.ndarray  # the labels before any step
+    ids: np.ndarray | None  # of their words, unless those are all
 
     @classmethod
-    def of(
-        cls, classes: Clustering, alone: np.ndarray, ids: np.ndarray | None = None, seconds: float | None = None
-    ) -> "FoundClasses":
+    def of(cls, classes: Clustering, alone: np.ndarray, ids: np.ndarray | None, **measured: Any) -> "FoundClasses":
         assert classes.class_bigrams is not None
         return cls(
+            _PlainFields(*(getattr(classes, name) for name in _PlainFields.__struct_fields__)),
+            classes.tree,
+            StoredMatrix.of(classes.class_bigrams),
+            None if classes.memberships is None else StoredMatrix.of(classes.memberships),
+            ClassMeasures(
+                k=classes.k, ami=classes.ami, objective=classes.objective, history=classes.history, **measured
+            ),
             alone,
             ids,
-            classes.labels,
-            StoredMatrix.of(classes.class_bigrams),
-            classes.tree,
-            None if classes.memberships is None else StoredMatrix.of(classes.memberships),
-            classes.given_names,
-            classes.pinned,
-            classes.steps,
-            classes.found_with,
-            classes.reruns,
-            [classes.support, classes.branch_support, classes.word_support],
-            ClassMeasures(
-                k=classes.k, ami=classes.ami, seconds=seconds, objective=classes.objective, history=classes.history
-            ),
         )
 
     def clustering(
@@ -88,24 +91,16 @@ class FoundClasses(msgspec.Struct):
             counts = counts and counts.among(self.ids, pooled=False)
         return Clustering(
             words,
-            self.labels,
-            method,
+            method=method,
             counts=frequencies,
-            class_bigrams=self.class_bigrams.view().copy(),
+            settings=settings,
+            bigrams=counts and counts.bigrams,
             given_tree=self.tree,
-            given_names=self.names,
+            class_bigrams=self.class_bigrams.view().copy(),
             memberships=self.memberships and self.memberships.view().copy(),
             objective=self.measures.objective,
             history=self.measures.history,
-            settings=settings,
-            bigrams=counts and counts.bigrams,
-            pinned=self.pinned,
-            steps=self.steps,
-            found_with=self.found_with,
-            reruns=self.reruns,
-            support=self.supports[0],
-            branch_support=self.supports[1],
-            word_support=self.supports[2],
+            **msgspec.structs.asdict(self.plain),
         )
 
 
@@ -150,16 +145,13 @@ def make_classes(
     seconds = clock() - started + vector_seconds
     if corpus is not None:
         classes = with_support(classes, corpus, settings, custom, outside)
-    found = FoundClasses.of(
-        classes, alone, counts.commonest(settings.commonest) if settings.commonest else None, seconds
-    )
-    if vectors is not None:
-        by_cut = _distortions(as_points(vectors, settings), word_weights(counts, settings), classes)
-        retained = np.cumsum(vectors.pca.explained_variance_ratio).tolist() if vectors.pca else []
-        found.measures = replace(
-            found.measures, distortion=by_cut[classes.k], distortion_by_cut=by_cut, retained_variance=retained
-        )
-    return found
+    ids = counts.commonest(settings.commonest) if settings.commonest else None
+    if vectors is None:
+        return FoundClasses.of(classes, alone, ids, seconds=seconds)
+    by_cut = _distortions(as_points(vectors, settings), word_weights(counts, settings), classes)
+    retained = np.cumsum(vectors.pca.explained_variance_ratio).tolist() if vectors.pca else []
+    of_vectors = {"distortion": by_cut[classes.k], "distortion_by_cut": by_cut, "retained_variance": retained}
+    return FoundClasses.of(classes, alone, ids, seconds=seconds, **of_vectors)
 
 
 def _distortions(points: np.ndarray, weights: np.ndarray, classes: Clustering) -> dict[int, float]:
@@ -174,7 +166,7 @@ def _distortions(points: np.ndarray, weights: np.ndarray, classes: Clustering) -
 
 def adopt_classes(counts: Counts, given: Clustering, settings: ClusterSettings, soft: bool) -> FoundClasses:
     alone, classes = adopt(given, counts, settings)
-    return FoundClasses.of(with_memberships(classes) if soft else classes, alone)
+    return FoundClasses.of(with_memberships(classes) if soft else classes, alone, None)
 
 
 def map_words(timed: TimedVectors) -> WordMap:
@@ -210,8 +202,8 @@ def measure_alone(training: Training, held_out: HeldOut, settings: TrainSettings
 
 
 def measure(
-    training: Training, held_out: HeldOut, settings: TrainSettings, seed: int,
-    found: FoundClasses | None, with_one_class: bool, baseline: np.ndarray | None,
+    training: Training, held_out: HeldOut, settings: TrainSettings, found: FoundClasses | None,
+    seed: int, with_one_class: bool, baseline: np.ndarray | None,
 ) -> ModelScores:  # fmt: skip
     """Train on the classes `found`, if any, and score. `baseline` is from `score_baseline`, to pick examples by."""
     vocabulary, started = training.vocabulary, clock()
