@@ -57,13 +57,39 @@ class State(NamedTuple):
     rows: np.ndarray  # (2, 3, classes + 1, classes): [0, :, d] describes N[:, d], [1, :, d] N[d, :], [0, :, -1] sizes
 
 
+class _Proposals(NamedTuple):
+    """For each item, the best other class, and the gain in log-likelihood of moving there."""
+
+    items: np.ndarray
+    targets: np.ndarray
+    gains: np.ndarray
+
+    @classmethod
+    def blank(cls, items: np.ndarray) -> "_Proposals":
+        return cls(items, np.empty(len(items), np.int32), np.empty(len(items)))
+
+    def part(self, span: slice) -> "_Proposals":
+        return _Proposals(self.items[span], self.targets[span], self.gains[span])
+
+
+class _Contexts(NamedTuple):
+    """Scratch arrays for one item's successors, in row 0, and its predecessors. Kernels here allocate nothing."""
+
+    tallies: np.ndarray  # (2, classes) the item's bigrams with each class, and all 0 between two items
+    seen: np.ndarray  # (2, classes + 1) a list of the classes whose tally is not 0
+
+    @classmethod
+    def blank(cls, classes: int) -> "_Contexts":
+        return cls(np.zeros((2, classes), np.int64), np.zeros((2, classes + 1), np.int64))
+
+
 def start(neighbours: Neighbours, labels: np.ndarray, k: int) -> State:
     """The state in which item i is in class `labels[i]`, from 1 to k."""
     require_memory(40 * k**2, f"exchange among {k:,} classes", "choose a smaller ", Flag("k"))
     rows = np.zeros((2, 3, k + 2, (k + _LANES) // _LANES * _LANES), np.float32)
     rows[:, _COUNT], rows[:, _LOG] = _NEARLY_ZERO, math.log(_NEARLY_ZERO)
     state = State(labels.astype(np.int32), np.zeros((k + 1, k + 1), np.int64), np.zeros(k + 1, np.int64), rows)
-    _count(*neighbours, *state)
+    _count(neighbours, state)
     return state
 
 
@@ -75,27 +101,26 @@ def information(state: State) -> float:
 
 def propose(neighbours: Neighbours, state: State, items: np.ndarray, pool: Executor) -> tuple[np.ndarray, np.ndarray]:
     """For each of `items`, the best other class, and the gain in log-likelihood of moving there."""
-    targets, gains = np.empty(len(items), np.int32), np.empty(len(items))
-    for _ in _propose_batches(neighbours, state, items, targets, gains, pool, 1):
+    proposals = _Proposals.blank(items)
+    for _ in _propose_batches(neighbours, state, proposals, pool, 1):
         pass
-    return targets, gains
+    return proposals.targets, proposals.gains
 
 
 def sweep(neighbours: Neighbours, state: State, items: np.ndarray, pool: Executor) -> float:
     """Offer each of `items` a move. Returns the gain in mutual information, in bits."""
-    targets, gains = np.empty(len(items), np.int32), np.empty(len(items))
-    gained, scratch = 0.0, (*_tallies(state), np.zeros((4 * len(state.sizes) + 2, 3), np.int64))
-    for batch in _propose_batches(neighbours, state, items, targets, gains, pool, _BATCHES):
-        gained += _commit(*neighbours, *state, items[batch], targets[batch], gains[batch], *scratch)
+    contexts, cells = _Contexts.blank(len(state.sizes)), np.zeros((4 * len(state.sizes) + 2, 3), np.int64)
+    gained = 0.0
+    for batch in _propose_batches(neighbours, state, _Proposals.blank(items), pool, _BATCHES):
+        gained += _commit(neighbours, state, batch, contexts, cells)
     return float(gained / state.sizes.sum() / math.log(2))
 
 
 def _propose_batches(
-    neighbours: Neighbours, state: State, items: np.ndarray,
-    targets: np.ndarray, gains: np.ndarray, pool: Executor, batches: int,
-) -> Iterator[slice]:  # fmt: skip
-    """Fill `targets` and `gains` in at least `batches` batches of like work, and yield after each."""
-    classes = len(state.sizes)
+    neighbours: Neighbours, state: State, proposals: _Proposals, pool: Executor, batches: int
+) -> Iterator[_Proposals]:
+    """Fill in `proposals` in at least `batches` batches of like work, and yield each before the next is begun."""
+    classes, items = len(state.sizes), proposals.items
     contexts = sum(np.minimum(starts[items + 1] - starts[items], classes) for starts in neighbours.starts)
     # An item's work grows with its contexts times the classes. The constants stand for the fixed costs.
     work = np.concatenate([[0], np.cumsum((contexts + 4) * (classes + 100))])
@@ -106,7 +131,7 @@ def _propose_batches(
 
     def propose_part(part: slice) -> None:
         scores = np.full(state.rows.shape[3], -np.inf, np.float32)
-        _propose(*neighbours, *state, items[part], targets[part], gains[part], *_tallies(state), scores)
+        _propose(neighbours, state, proposals.part(part), _Contexts.blank(classes), scores)
 
     for batch in cut(0, len(items), max(batches, work[-1] // _BATCH_WORK)):
         threads = min(thread_count(), (work[batch.stop] - work[batch.start]) // _THREAD_WORK)
@@ -115,15 +140,9 @@ def _propose_batches(
         propose_part(own)
         for task in running:
             task.result()
-        yield batch
+        yield proposals.part(batch)
 
 
-def _tallies(state: State) -> tuple[np.ndarray, np.ndarray]:
-    """Scratch arrays for `_tally`. Kernels that allocate nothing compile sooner."""
-    return np.zeros((2, len(state.sizes)), np.int64), np.zeros((2, len(state.sizes) + 1), np.int64)
-
-
-Arrays = tuple[np.ndarray, ...]
 Index = int | np.integer
 
 
@@ -151,10 +170,10 @@ def _update_rows(rows: np.ndarray, first: Index, second: int, count: int) -> Non
 
 
 @inner_kernel
-def _count(
-    starts: Arrays, others: Arrays, counts: Arrays,
-    labels: np.ndarray, bigrams: np.ndarray, sizes: np.ndarray, rows: np.ndarray,
-) -> None:  # fmt: skip
+def _count(neighbours: Neighbours, state: State) -> None:
+    """Fill in a state that has only its labels."""
+    starts, others, counts = neighbours
+    labels, bigrams, sizes, rows = state
     for item in range(len(labels)):
         for entry in range(starts[0][item], starts[0][item + 1]):
             bigrams[labels[item], labels[others[0][entry]]] += counts[0][entry]
@@ -167,22 +186,22 @@ def _count(
 
 
 @inlined
-def _tally(
-    starts: Arrays, others: Arrays, counts: Arrays, labels: np.ndarray, item: int, tallies: np.ndarray, seen: np.ndarray
-) -> tuple[int, int, int]:
-    """Add up an item's successors and predecessors by class in `tallies`, and list those classes in `seen`.
+def _tally(neighbours: Neighbours, labels: np.ndarray, item: int, contexts: _Contexts) -> tuple[int, int, int]:
+    """Add up an item's successors and predecessors by class, in `contexts`.
 
     Returns how many classes there are on each side, and the item's bigrams with itself, which the tallies leave out.
     """
+    tallies, seen = contexts
     loops = before = found = 0
     for side in range(2):
         before, found = found, 0
-        neighbours, weights = others[side], counts[side]
-        for entry in range(starts[side][item], starts[side][item + 1]):
-            if neighbours[entry] == item:
+        starts, others, weights = neighbours.starts[side], neighbours.items[side], neighbours.counts[side]
+        for entry in range(starts[item], starts[item + 1]):
+            if others[entry] == item:
                 loops = weights[entry]
             else:
-                label = labels[neighbours[entry]]
+                # Each class is written to the list, and kept only if it is new. That spares a branch.
+                label = labels[others[entry]]
                 seen[side, found] = label
                 found += tallies[side, label] == 0
                 tallies[side, label] += weights[entry]
@@ -212,17 +231,17 @@ def _add_growth(scores: np.ndarray, rows: np.ndarray, side: Index, row: int, add
 
 @inner_kernel
 def _propose(
-    starts: Arrays, others: Arrays, counts: Arrays,
-    labels: np.ndarray, bigrams: np.ndarray, sizes: np.ndarray, rows: np.ndarray,
-    items: np.ndarray, targets: np.ndarray, gains: np.ndarray,
-    tallies: np.ndarray, seen: np.ndarray, scores: np.ndarray,
-) -> None:  # fmt: skip
-    """For each of `items`, write the best other class to `targets`, and the gain of moving there to `gains`."""
+    neighbours: Neighbours, state: State, proposals: _Proposals, contexts: _Contexts, scores: np.ndarray
+) -> None:
+    """Fill in the target and the gain of each proposal. `scores` is scratch, as long as one of the state's rows."""
+    labels, bigrams, sizes, rows = state
+    items, targets, gains = proposals
+    tallies, seen = contexts
     classes = len(sizes)
     for position in range(len(items)):
         item = items[position]
         own = labels[item]
-        successors, predecessors, loops = _tally(starts, others, counts, labels, item, tallies, seen)
+        successors, predecessors, loops = _tally(neighbours, labels, item, contexts)
         # `scores[c]` becomes what class c would gain by taking the item, and `stay` what its own class gains by it.
         for c in range(classes):
             scores[c] = 0
@@ -273,21 +292,22 @@ def _propose(
 
 @inner_kernel
 def _commit(
-    starts: Arrays, others: Arrays, counts: Arrays,
-    labels: np.ndarray, bigrams: np.ndarray, sizes: np.ndarray, rows: np.ndarray,
-    items: np.ndarray, targets: np.ndarray, gains: np.ndarray, tallies: np.ndarray, seen: np.ndarray, cells: np.ndarray,
-) -> float:  # fmt: skip
+    neighbours: Neighbours, state: State, proposals: _Proposals, contexts: _Contexts, cells: np.ndarray
+) -> float:
     """Make each proposed move that gains on the exact counts, and return the total gain in log-likelihood.
 
     `cells` is scratch: it lists the row, the column and the change of each class bigram count that a move touches.
     """
+    labels, bigrams, sizes, rows = state
+    items, targets, gains = proposals
+    tallies, seen = contexts
     classes, gained = len(sizes), 0.0
     for position in range(len(items)):
         if not gains[position] > 0:
             continue
         item, new = items[position], targets[position]
         old = labels[item]
-        successors, predecessors, loops = _tally(starts, others, counts, labels, item, tallies, seen)
+        successors, predecessors, loops = _tally(neighbours, labels, item, contexts)
         # List the changes: the item's bigrams leave the old class, and join the new one.
         size, changes = loops, 0
         for label, sign in ((old, -1), (new, 1)):
