@@ -63,7 +63,7 @@ class Config:
 
     @property
     def files(self) -> list[PathLike]:
-        """Of classes and of vectors."""
+        """The files of classes and of vectors that the runs read."""
         given = ((key, block[key]) for block in self.tables["run"] for key in _PATH_KEYS["run"] if key in block)
         return [item for key, value in given for item in values_of(key, value) if isinstance(item, str | os.PathLike)]
 
@@ -109,7 +109,7 @@ def config_text(tables: Mapping[str, Any], folders: bool = True) -> str:
 
 
 def make_config(tables: Mapping[str, Any]) -> Config:
-    """From the tables of a config file. In Python, a part of a corpus may be any `Source`."""
+    """Check the tables of a config file, and list their runs. In Python, a part of a corpus may be any `Source`."""
     _check_tables(tables)
     tables = _map_tables(tables, lambda name, table: _with_sources(table) if name == "corpus" else dict(table))
     listed = [table for name, table in _each_table(tables) if name == "corpus"]
@@ -125,7 +125,7 @@ def make_config(tables: Mapping[str, Any]) -> Config:
 
 
 def _with_sources(table: Mapping[str, Any]) -> dict[str, Any]:
-    """Text in memory is taken in, so that it can be read twice."""
+    """A corpus's table with each text as a `Source`. Text in memory is taken in, so that it can be read twice."""
     settled = {key: as_source(value) if key in PARTS else value for key, value in table.items() if value is not None}
     if (tagged := settled.get("tagged")) is not None and not isinstance(tagged, Files):
         items = [tagged] if isinstance(tagged, str | os.PathLike) else list(tagged)
@@ -201,7 +201,7 @@ def _map_tables(tables: Mapping[str, Any], change: Callable[[str, Any], dict[str
 
 
 def _plain_table(name: str, table: Mapping[str, Any], folder: PathLike) -> dict[str, Any]:
-    """As TOML can hold it, with a description in place of whatever is in memory."""
+    """The table as TOML can hold it, with a description in place of whatever is in memory."""
 
     def plain(key: str, item: Any) -> Any:
         if key in _PATH_KEYS[name]:

@@ -69,7 +69,7 @@ class Tags:
         return cls(tagged, [vocabulary.outcomes[index] for index in ids.tolist()])
 
     def measures(self, words: list[str], labels: np.ndarray, only_listed: bool) -> TagMeasures:
-        """Of the classes `labels` of some `words`. Other tagged words are left out, or share one more class."""
+        """Score the classes `labels` of some `words`. Other tagged words are left out, or share one more class."""
         found, other = dict(zip(words, labels.tolist(), strict=True)), -1 if only_listed else labels.max() + 1
         labels = np.array([found.get(word, other) for word in self.spellings])
         return TagMeasures(**self.tagged.scores(labels)) if labels.max() >= 0 else TagMeasures()
@@ -110,14 +110,14 @@ class Dataset:
     _counts: dict[int, Counts] = field(default_factory=dict)  # by window
 
     def counts(self, window: int = 1) -> Counts:
-        """Of the training text, with a window at least this wide."""
+        """The counts of the training text, with a window at least this wide."""
         if window > max(self._counts, default=0):
             self._counts[window] = count_corpus(self.train, window)
         return self._counts[max(self._counts)]
 
     @cached_property
     def facts(self) -> dict[str, TextFacts]:
-        """By part, and then by background."""
+        """The facts of each part, and then of each background."""
         facts = {"train": _facts(self.train, removed=self.split.removed)}
         for part, text in (("valid", self.split.valid), ("test", self.split.test)):
             recurring = copies.recurring_share(self.train, text)
@@ -126,7 +126,7 @@ class Dataset:
 
     @property
     def background_names(self) -> str | None:
-        """As rows show them, without their folders."""
+        """The backgrounds' names as rows show them, without their folders."""
         return ", ".join(Path(each.facts.name).name for each in self.backgrounds) or None
 
     @cached_property
@@ -135,7 +135,7 @@ class Dataset:
 
     @property
     def digests(self) -> dict[str, str]:
-        """By part. They depend on the tokens and the settings, not on the files that held them."""
+        """Each text's key for the stages. It depends on the tokens and the settings, not on the files that held it."""
         settings = {name: value for name, value in vars(self.train.settings).items() if name not in OF_FILES}
         return {part: f"{facts.sha256} {settings}" for part, facts in self.facts.items()}
 

@@ -54,7 +54,7 @@ class Ranking:
 
     @property
     def lead(self) -> Difference | None:
-        """Of the best setting over the runner-up."""
+        """The lead of the best setting over the runner-up."""
         return self._lead([setting.spread.label for setting in self.leaders])
 
     @property
@@ -99,7 +99,7 @@ def _contenders(group: Sequence[Setting]) -> list[Setting]:
 
 
 def _ranked_alone(settings: Sequence[Setting]) -> list[Setting]:
-    """Best first. Settings that differ only in their steps are one method here."""
+    """The settings by their method alone, best first. Those that differ only in their steps are one method here."""
     measured = [setting for setting in settings if setting.spread.valid_perplexity_alone is not None]
     distinct: dict[str, Setting] = {}
     for setting in sorted(measured, key=lambda setting: setting.spread.valid_perplexity_alone or 0):
@@ -108,7 +108,7 @@ def _ranked_alone(settings: Sequence[Setting]) -> list[Setting]:
 
 
 def _estimates(label: str, rows: Sequence[Row], losses: Mapping[str, np.ndarray], seeded: bool) -> dict[str, Estimate]:
-    """Of the mean of some rows, and of their method alone if they have one."""
+    """The estimate of the mean of some rows, and that of their method alone if they have one."""
     text, stacked = (rows[0].corpus, rows[0].signature), np.vstack([losses[row.label] for row in rows])
     found = [Estimate(label, text, _mean(rows, "perplexity"), stacked, seeded)]
     if rows[0].perplexity_alone is not None:
@@ -118,7 +118,7 @@ def _estimates(label: str, rows: Sequence[Row], losses: Mapping[str, np.ndarray]
 
 
 def _compared(setting: Setting, best: Setting, best_alone: Setting, estimates: Mapping[str, Estimate]) -> Setting:
-    """With the fields that compare its rows and its means with their baseline, and with the winners of its group."""
+    """Fill in how its rows and its means compare with their baseline, and with the winners of its group."""
     first = setting.rows[0]
     baseline = estimates[first.baseline] if first.baseline else None
 

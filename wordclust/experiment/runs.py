@@ -68,7 +68,7 @@ class Search:
     def of(
         cls, cluster: ClusterSettings, custom: UserInput[CustomMethod] | None, vectors: UserInput[WordVectors] | None
     ) -> "Search":
-        """With those of the settings that bear on it."""
+        """A search in which the settings that do not bear on it have their defaults."""
         return cls(ClusterSettings(**cls(cluster, custom, vectors)._relevant()), custom, vectors)
 
     @property
@@ -105,7 +105,7 @@ class Run:
         seed: int = 0,
         one_class: bool = False,
     ) -> "Run":
-        """With those of the model settings among `values` that bear on it."""
+        """A run that takes from `values` only the model settings that bear on it."""
         unused = _unused(values.get("smoothing"), values.get("ensemble", False), classes)
         ModelSettings.take(values)  # a setting that goes unused must still be valid
         values = {"soft": RowModelSettings.soft, **values}
@@ -116,7 +116,7 @@ class Run:
 
     @property
     def method(self) -> str:
-        """As in the row."""
+        """What its row calls the method."""
         if self.classes is not None:
             return self.classes.name
         if self.model.ensemble:
@@ -130,23 +130,27 @@ class Run:
         return self.classes is not None or self.model.ensemble
 
     def settings(self) -> dict[str, Any]:
-        """Those that bear on this run."""
+        """The settings that bear on this run, as its row lists them."""
         own = self.classes.settings() if self.classes else {"seed": self.seed} if self.model.ensemble else {}
         hidden = {"ensemble", "class_only", *_unused(self.model.smoothing, self.model.ensemble, self.classes)}
-        if own.get("textbook"):  # That says as much.
+        if own.get("textbook"):  # The textbook implies no spelling.
             hidden.add("spelling")
         model = {name: value for name, value in vars(self.model).items() if name not in hidden}
         return {"method": self.method, **own, **model, "share": self.text.share, **dict(self.text.settings)}
 
     def baseline(self) -> "Run | None":
-        """The same model with one class; for that, with none; for a word model, plain Kneser-Ney; for that, None."""
+        """The run that this one's gain is measured against.
+
+        Classes are held against the same model with one class, and that against the same model with none. A word
+        model is held against plain Kneser-Ney, which has no baseline.
+        """
         if self.uses_classes or self.one_class:
             return Run.of(self.text, ModelSettings.select(vars(self.model)), one_class=self.uses_classes)
         plain = Run.of(self.text, {"order": self.model.order})
         return None if plain == self else plain
 
     def for_vocabulary(self, words: int) -> "Run":
-        """With k filled in, if it was left open."""
+        """This run with the default k for so many words, if its k was left open."""
         if not isinstance(self.classes, Search) or self.classes.cluster.k is not None:
             return self
         cluster = replace(self.classes.cluster, k=default_k(self.classes.cluster.clustered(words)))
@@ -264,7 +268,7 @@ def _corpora_of(block: Mapping[str, Any], labels: list[str | None]) -> list[str 
 
 
 def _make_run(values: dict[str, Any], outside: "_Outside") -> Run | None:
-    """None for an ensemble at order 1, which a sweep over orders skips."""
+    """The run for one value of each key. An ensemble at order 1 gives None, so a sweep over orders skips it."""
     reading = TextSettings.take(values)
     given = tuple((key, getattr(reading, key)) for key in sorted(TextSettings.select(values)))
     text = TextVersion(values["corpus"], given, ShareSettings.take(values).share)
@@ -286,7 +290,7 @@ def _make_run(values: dict[str, Any], outside: "_Outside") -> Run | None:
 
 
 def _check_methods(sweep: dict[str, list[Any]]) -> None:
-    """Also fills in the default method."""
+    """Fill in the default method, and refuse methods that are unknown or do not go with the block's other keys."""
     if "classes" in sweep and sweep.keys() & {"method", "k", "cut", "commonest", "support", "vectors"}:
         cause = "method, k, cut, commonest, support and vectors do not apply to classes from a file"
         raise InputError(f"{cause}: give those their own block")

@@ -16,7 +16,7 @@ from wordclust.methods.custom import CustomMethod, method_name
 from wordclust.methods.fitting import as_points, fit_method, fit_vectors
 from wordclust.methods.limits import check_size
 from wordclust.methods.partition import Partition
-from wordclust.methods.pins import as_spelled, impose_in_space, impose_in_text, make_room, with_names
+from wordclust.methods.pins import as_spelled, impose_in_space, impose_in_text, k_with_pins, with_names
 from wordclust.methods.settings import UNUSED_BY_CUSTOM, ClusterSettings, default_k
 from wordclust.methods.steps import as_cut, finished, with_memberships, with_steps
 from wordclust.runtime.errors import Flag, InputError, notices
@@ -146,7 +146,7 @@ def _choose_k(
 ) -> int:
     """How many classes the method is to find."""
     if pins:
-        return make_room(words, settings, pins)
+        return k_with_pins(words, settings, pins)
     if outside is not None and not settings.k:  # The method will see only the words that have a vector.
         settings = replace(settings, k=default_k(sum(word in outside for word in words)))
     return check_size(len(words), settings)

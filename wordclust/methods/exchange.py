@@ -36,7 +36,7 @@ EFFORTS = {
 }
 _TEXTBOOK = Effort(False, 0, 0, 0)  # only moves, until no word makes one
 _MOST_SWEEPS = 200
-_LONG_TEXT = 5_000_000  # tokens
+_LONG_TEXT = 5_000_000  # A text of more tokens is searched to the rough tolerance.
 _COMMON_WORDS = 10_000  # These shape the classes, and so are worth more sweeps.
 _SEARCHED_WORDS = 50_000  # In a large vocabulary, searching the words after these would not repay its time.
 _NO_WORDS = np.arange(0)

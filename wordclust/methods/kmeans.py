@@ -14,8 +14,9 @@ from wordclust.vectors.geometry import Points, class_means, dense, nearest, squa
 
 _MOST_STEPS = 1000
 _TOLERANCE = 1e-4  # a step that lowers the distortion by less than this share of it is the last
-_SEEDING_POINTS = 15  # for each centre
-_SAMPLE, _SAMPLE_EACH = 8000, 30  # points to search on, at the least and for each centre, where there are twice as many
+_SEEDING_POINTS = 15  # k-means++ looks at so many points for each centre.
+# The search runs on a sample of so many points, or of so many for each centre if that is more.
+_SAMPLE, _SAMPLE_EACH = 8000, 30
 
 
 def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) -> Partition:
@@ -38,7 +39,7 @@ def fit(points: Points, weights: np.ndarray, k: int, settings: ClusterSettings) 
 def thin_out(
     weights: np.ndarray, k: int, settings: ClusterSettings, random: np.random.Generator
 ) -> tuple[slice | np.ndarray, np.ndarray]:
-    """The rows to search on, and their weights: all of them, or from a large vocabulary a sample."""
+    """The rows to search on, and their weights: all of them, or a sample if that is under half as many."""
     size = max(_SAMPLE, _SAMPLE_EACH * k)
     if settings.textbook or len(weights) <= 2 * size:
         return slice(None), weights

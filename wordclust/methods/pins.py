@@ -44,7 +44,7 @@ def pin_labels(pins: Assignment, words: list[str]) -> np.ndarray:
     return np.where(places >= 0, pins.labels[places], -1)
 
 
-def make_room(words: list[str], settings: ClusterSettings, pins: Assignment) -> int:
+def k_with_pins(words: list[str], settings: ClusterSettings, pins: Assignment) -> int:
     """How many classes to find among `words`. A name with none of them needs a class too."""
     wanted = pin_labels(pins, words)
     present = len(np.unique(wanted[wanted >= 0]))
@@ -73,7 +73,7 @@ def impose_in_text(
 
 
 def impose_in_space(partition: Partition, pins: Assignment, words: list[str], points: Points, k: int) -> Partition:
-    """The same with no text. Words that the pins unsettle go to the class with the nearest mean."""
+    """`impose_in_text` for vectors with no text. Words that the pins unsettle go to the class with the nearest mean."""
     wanted, weights = pin_labels(pins, words), np.ones(len(words))
     if (wanted < 0).all():
         return partition
@@ -120,7 +120,7 @@ def with_names(classes: Clustering, pins: Assignment) -> Clustering:
 
 
 def with_absent_words(classes: Clustering, words: list[str], labels: np.ndarray) -> Clustering:
-    """With `words` that the text lacks, which have a count of 0, in the classes `labels`."""
+    """Add `words` that the text lacks to the classes `labels`, with a count of 0."""
     if not words:
         return classes
     no_pairs = csr_array((len(words), len(words)), dtype=np.int64)

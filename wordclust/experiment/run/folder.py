@@ -54,7 +54,7 @@ class Folder:
                 raise InputError(f"{cause}: move it away, or choose another folder with ", Flag("output"))
 
     def write(self, files: Mapping[str, bytes]) -> list[Path]:
-        """In order. The record comes first and last, so that wherever this stops, both old and new files are ours."""
+        """Write the files in order. The record comes first and last, so old and new files are ours if this stops."""
         self.claim(files)
         self._keep_earlier_results()
         checksums = {name: [_checksum(content)] for name, content in files.items()}

@@ -105,7 +105,7 @@ class _Plan:
         return self._vectors(VectorSettings.take(vars(search.cluster)))
 
     def word_map(self, runs: Sequence[Run]) -> Stage:
-        """From the default vectors if a run needs those anyway, since their first two components are the same."""
+        """The map takes two components. It uses the default vectors if a run needs those anyway."""
         vectors = self._vectors(VectorSettings())
         if vectors not in map(self.vectors, runs):
             vectors = self._vectors(VectorSettings(dims=2))

@@ -64,7 +64,7 @@ def run_experiment(
 
 
 def _groups(config: Config) -> list[_Group]:
-    """By corpus, largest share first, with k filled in where it was left open."""
+    """The groups of runs by corpus, largest share first, with k filled in where it was left open."""
     readers = {label: DatasetReader(corpus) for label, corpus in config.corpora.items()}
     by_text = defaultdict(list)
     for run in sorted(config.runs, key=lambda run: (list(readers).index(run.text.corpus), -run.text.share)):

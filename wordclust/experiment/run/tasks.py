@@ -137,7 +137,7 @@ def make_classes(
     counts: Counts, settings: ClusterSettings, soft: bool, timed: TimedVectors | None,
     custom: CustomMethod | None, outside: WordVectors | None, corpus: Corpus | None,
 ) -> FoundClasses:  # fmt: skip
-    """`corpus` is needed only for support."""
+    """Find one row's classes, and measure them. `corpus` is needed only for support."""
     vectors, vector_seconds = timed or (None, 0.0)
     started = clock()
     alone, classes = find_both(counts, settings, vectors, custom, outside)
@@ -155,7 +155,7 @@ def make_classes(
 
 
 def _distortions(points: np.ndarray, weights: np.ndarray, classes: Clustering) -> dict[int, float]:
-    """With the tree cut into a few numbers of classes, up to k. Merging adds the distortion of the classes' means."""
+    """The distortion at a few cuts of the tree, up to k. Merging adds the distortion of the classes' means."""
     labels = classes.labels
     within, means = distortion(points, weights, labels), class_means(points, weights, labels, classes.k)
     # Squares of evenly spaced numbers lie closer where k is small, which is where the curve bends.
@@ -192,7 +192,7 @@ def _one_class(training: Training) -> Clustering:
 
 
 def measure_alone(training: Training, held_out: HeldOut, settings: TrainSettings, found: FoundClasses) -> ScoresAlone:
-    """The method's own hard classes. Spelling does not guess the class of an unknown word either."""
+    """Score the method's own hard classes. Spelling does not guess the class of an unknown word either."""
     words = found.clustering("", training.corpus.vocabulary, held_out.settings).words
     classes = [Clustering(words, found.alone, ""), _one_class(training)]
     model, valid_perplexity = fit_model(training, held_out.valid, classes, replace(settings, spelling=False), 0)
