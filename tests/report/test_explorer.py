@@ -42,6 +42,12 @@ def test_a_class_shows_its_counts_and_neighbours(report, result):
         )
 
 
+def test_closed_neighbours_stay_closed_through_a_search(report):
+    report.click("#details summary")
+    report.type("#search", "c0w0", delay=20)  # Its first letters are no word, and empty the panel.
+    assert report.get_attribute("#details details", "open") is None
+
+
 def test_folding_by_mouse_and_keyboard(report):
     report.fill("#cut", "2")
     assert report.locator(ROWS).count() == 2

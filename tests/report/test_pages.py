@@ -8,7 +8,7 @@ import pytest
 
 import wordclust
 from tests.report.browsing import CHOSEN, ROWS
-from wordclust.report.pages import short_name
+from wordclust.report.captions import short_name
 from wordclust.report.report_page import report_page
 
 # The size on the screen of the smallest text in a plot, and whether any text sticks out of its plot.

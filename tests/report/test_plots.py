@@ -15,6 +15,7 @@ from tests.samples import WEEKDAYS
 from wordclust.report.plots import catalogue
 from wordclust.report.plots.canvas import render
 from wordclust.report.plots.catalogue import picture_files, plots, report_plots
+from wordclust.report.report_page import report_page
 
 
 def lines(figure):
@@ -35,6 +36,15 @@ def test_perplexity_against_k(result):
     assert figure.axes[0].get_xticks().tolist() == [6, 40]
     best = result.row(result.best)
     assert lines(figure)[-1] == [[best.k, best.perplexity]]
+
+
+def test_a_level_line_is_drawn_alone_and_after_the_steps():
+    blocks = [{"method": "kmeans", "k": 6, "dims": [2, 4]}, {"method": "kmeans", "k": 6, "pca": False}]
+    result = wordclust.run({"corpus": {"name": "weekdays"}, "run": blocks})
+    raw = result.row("kmeans k=6 pca=false")
+    levels = [line for line in result.plot("dims").axes[0].lines if line.get_linestyle() == "-."]
+    expected = [(raw.perplexity, None), (raw.perplexity_alone, 0.35)]
+    assert [(line.get_ydata()[0], line.get_alpha()) for line in levels] == expected
 
 
 def test_a_file_named_like_a_setting_keeps_its_name(text):
@@ -111,6 +121,15 @@ def test_a_picture_file_names_its_corpus_and_the_page_does_not(result, monkeypat
     shown = list(report_plots(result))
     assert b">text.txt<" in picture_files(result, shown)["perplexity.png"]
     assert b"text.txt" not in render(shown[0].picture, "svg")
+
+
+def test_no_file_shows_the_key_in_a_corpus_url(result, monkeypatch):
+    monkeypatch.setattr(catalogue, "render", lambda picture, _, **options: render(picture, "svg", **options))
+    train = replace(result.corpus["train"], name="https://example.org/mail?key=hunter2")
+    result = replace(result, corpus=result.corpus | {"train": train})
+    shown = [next(report_plots(result))]
+    for content in (*picture_files(result, shown).values(), report_page(result, shown).encode()):
+        assert (b"mail" in content, b"hunter2" in content) == (True, False)
 
 
 def test_every_part_of_a_picture_is_inside_it_and_clear_of_the_others(result):

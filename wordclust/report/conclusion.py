@@ -1,6 +1,6 @@
 """A few sentences on which method wins alone, which classes win after the steps, and which tie with them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wordclust.experiment.results import CorpusFindings, Findings, Row, Spread
 from wordclust.experiment.settings import ENSEMBLE
@@ -22,14 +22,14 @@ class Winner(NamedTuple):
     lead: Difference | None
     runner_up: str
 
-    def figure(self, name: str) -> float | None:
-        """Such as "gain{}_low", in which {} stands for the `way`."""
-        value: float | None = getattr(self.mean, name.format(self.way))
-        return value
+    def figures(self) -> list[Any]:
+        """Its mean test perplexity, its gain, and the two ends of the gain's interval."""
+        names = f"perplexity{self.way}", f"gain{self.way}", f"gain{self.way}_low", f"gain{self.way}_high"
+        return [self.mean.figure(name) for name in names]
 
 
 def winners(result: Findings, found: Findings | CorpusFindings) -> list[Winner]:
-    """Those that one corpus has `found`: the method alone, and the classes after the steps if any step ran."""
+    """The winners of one corpus: the best method alone, if any step ran, and then the best after the steps."""
     if found.best is None:
         return []
     after = _winner(result, found.best, found.lead, "")
@@ -43,12 +43,12 @@ def _winner(result: Findings, label: str, lead: Difference | None, way: str) -> 
         return row.method_name("corpus", "seed") if way else row.name("corpus", "seed")
 
     row = result.row(label)
-    rivals = _rivals(result, row)
-    tied = (rival for rival in rivals if getattr(_mean_of(result, rival), f"tied_with_best{way}"))
+    tied = (rival for rival in _rivals(result, row) if _mean_of(result, rival).figure(f"tied_with_best{way}"))
     ties = [other for other in dict.fromkeys(map(name, tied)) if other != name(row)]
-    runner_up = (
-        "" if lead is None else name(result.row(result.means[lead.other.removesuffix(" alone" * bool(way))].best_row))
-    )
+    runner_up = ""
+    if lead is not None:
+        setting = lead.other.removesuffix(" alone") if way else lead.other
+        runner_up = name(result.row(result.means[setting].best_row))
     return Winner(name(row), row, _mean_of(result, row), way, ties, lead, runner_up)
 
 
@@ -78,10 +78,12 @@ def _on_one_corpus(result: Findings) -> list[str]:
         sentences = [f"The best {'model' if best.row.k is None else 'method'} is {best.name}."]
         sentences += _figures(result, best, "It")
     else:
-        sentences = [f"Alone, the best method is {found[0].name}; {after}, the best classes are those of {best.name}."]
-        if found[0].name == best.name:
+        alone = found[0]
+        if alone.name == best.name:
             sentences = [f"The best method is {best.name}, both alone and {after}."]
-        sentences += _figures(result, found[0], f"Alone, {found[0].name}")
+        else:
+            sentences = [f"Alone, the best method is {alone.name}; {after}, the best classes are those of {best.name}."]
+        sentences += _figures(result, alone, f"Alone, {alone.name}")
         sentences += _figures(result, best, f"{after.capitalize()}, {best.name}")
     for name in dict.fromkeys(winner.name for winner in found if winner.row.saw_held_out):
         sentences.append(f"But the classes of {name} {DOUBT}.")
@@ -97,16 +99,16 @@ def _on_one_corpus(result: Findings) -> list[str]:
 
 
 def _figures(result: Findings, winner: Winner, subject: str) -> list[str]:
-    """Gains and leads keep their signs, as their intervals do."""
-    mean, perplexity = winner.mean, winner.figure("perplexity{}")
+    """Sentences on a winner's perplexity, gain and lead. Gains and leads keep their signs, as their intervals do."""
+    mean = winner.mean
+    perplexity, gain, low, high = winner.figures()
     text = f"{subject} has a test perplexity of {perplexity:,.1f}"
     if mean.seeds > 1:
         text = f"{subject} has a mean test perplexity of {perplexity:,.1f} over {mean.seeds} seeds"
     if mean.baseline is not None:
         baseline = result.row(mean.baseline)
-        interval = f"{winner.figure('gain{}_low'):z.1f}% to {winner.figure('gain{}_high'):z.1f}%"
-        text += f", a gain of {winner.figure('gain{}'):z.1f}% over {baseline.name('corpus')}'s"
-        text += f" {baseline.perplexity:,.1f} (95% interval {interval})"
+        text += f", a gain of {gain:z.1f}% over {baseline.name('corpus')}'s {baseline.perplexity:,.1f}"
+        text += f" (95% interval {low:z.1f}% to {high:z.1f}%)"
     sentences = [f"{text}."]
     if (lead := winner.lead) and lead.other != mean.baseline:
         verdict = "significant" if lead.low > 0 or lead.high < 0 else "not significant"
@@ -122,31 +124,30 @@ def named_ties(winner: Winner) -> str:
 
 
 def _across_corpora(result: Findings) -> list[str]:
-    """The table of winners has the figures."""
-    names = {spread.label: name for name, by_corpus in result.summary.items() for spread in by_corpus.values()}
+    """Only the winners' names, since the table of winners has their figures."""
     found = {label: each for label, corpus in result.corpora.items() if (each := winners(result, corpus))}
-
-    def tally(place: int) -> str:
-        won: dict[str, list[str]] = {}
-        for label, each in found.items():
-            # The summary leaves out a default k, which differs by corpus.
-            winner = each[place]
-            has_k = names[winner.mean.label] == winner.row.name("corpus", "seed")
-            name = winner.row.method_name if winner.way else winner.row.name
-            won.setdefault(name("corpus", "seed", *(() if has_k else ("k",))), []).append(label)
-        if len(won) == 1 and len(found) == len(result.corpora):
-            return (
-                f"{next(iter(won))} on all {len(found)} corpora"
-                if len(found) > 2
-                else f"{next(iter(won))} on both corpora"
-            )
-        return "; ".join(f"{name} on {listed(labels)}" for name, labels in won.items())
-
     if not found:
         return ["No run on a whole text finished."]
+    best = {label: each[-1] for label, each in found.items()}
     if all(len(each) == 1 for each in found.values()):
-        sentences = [f"The best is {tally(0)}."]
+        sentences = [f"The best is {_tally(result, best)}."]
     else:
-        after = steps_phrase(row for each in found.values() for row in _rivals(result, each[-1].row))
-        sentences = [f"Alone, the best method is {tally(0)}.", f"{after.capitalize()}, the best is {tally(-1)}."]
+        alone = {label: each[0] for label, each in found.items()}
+        after = steps_phrase(row for winner in best.values() for row in _rivals(result, winner.row))
+        sentences = [f"Alone, the best method is {_tally(result, alone)}."]
+        sentences.append(f"{after.capitalize()}, the best is {_tally(result, best)}.")
     return [*sentences, "The table of winners gives each one's gain, and the methods that tie with it."]
+
+
+def _tally(result: Findings, by_corpus: dict[str, Winner]) -> str:
+    """As in "brown on de and fr; exchange on ko"."""
+    won: dict[str, list[str]] = {}
+    for label, winner in by_corpus.items():
+        # A winner is named as in the summary, which leaves out a default k, since that differs by corpus.
+        has_k = label in result.summary.get(winner.row.name("corpus", "seed"), {})
+        unnamed = ("corpus", "seed") if has_k else ("corpus", "seed", "k")
+        name = winner.row.method_name(*unnamed) if winner.way else winner.row.name(*unnamed)
+        won.setdefault(name, []).append(label)
+    if len(won) == 1 and len(by_corpus) == len(result.corpora):
+        return f"{name} on both corpora" if len(by_corpus) == 2 else f"{name} on all {len(by_corpus)} corpora"
+    return "; ".join(f"{name} on {listed(labels)}" for name, labels in won.items())

@@ -99,24 +99,28 @@ def inspect(classes: Clustering, word: str, corpus: Corpus | None, top: int) -> 
     """Each list has at most `top` entries, or `top` for each side."""
     word = classes.spelled(word)
     label, guessed = classes.guess(word), word not in classes
-    in_text = None if corpus is None else _over_corpus(corpus, classes, word)
-    occurs = in_text is not None and word in in_text
-    named = in_text if in_text is not None and occurs else classes
+    in_text = classes if corpus is None else _over_corpus(corpus, classes, word)
+    occurs = corpus is not None and word in in_text
+    if not occurs:
+        in_text = classes
 
     def describe(label: int) -> WordClass:
         # A class's size is that in `classes`. The corpus only tells which of its words are the commonest.
-        common = [member for member in named.members[label] if member in classes] or classes.members[label]
+        common = [member for member in in_text.members[label] if member in classes] or classes.members[label]
         return WordClass(label, classes.names[label], len(classes.members[label]), common[:_NAMING_WORDS])
 
-    if not guessed and (classes.memberships is not None or not occurs):
-        shares = classes.membership(word)
-    else:
-        shares = named.membership(word) if occurs else {}
+    # Memberships that were stored with the classes come before those that the corpus gives.
+    measured = in_text if guessed or classes.memberships is None else classes
+    shares = measured.membership(word) if word in measured else {}
     memberships = [Membership(**vars(describe(label)), share=share) for label, share in islice(shares.items(), top)]
     spelling = {name: nats / math.log(2) for name, nats in classes.guesser.reasons(word, label)[:top] if nats > 0}
-    found = Inspection(word, describe(label), guessed, memberships, spelling, None if corpus is None else 0)
-    found = replace(
-        found,
+    found = Inspection(
+        word=word,
+        word_class=describe(label),
+        guessed=guessed,
+        memberships=memberships,
+        spelling=spelling,
+        count=None if corpus is None else 0,
         pinned=word in classes.pinned,
         class_support=_known(classes.support, label),
         word_support=None if guessed else _known(classes.word_support, classes.words.index(word)),
@@ -124,15 +128,15 @@ def inspect(classes: Clustering, word: str, corpus: Corpus | None, top: int) -> 
     if corpus is None or not occurs:
         return found
 
-    row = named.words.index(word)
+    row = in_text.words.index(word)
     count = int(corpus.vocabulary.counts[row + 1])
-    rival, lead = _runner_up(named, row)
+    rival, lead = _runner_up(in_text, row)
     return replace(
         found,
         count=count,
         runner_up=None if rival is None else describe(rival),
         lead=None if rival is None else lead / count,
-        contexts=[*_contexts(named, row, rival, "before", top), *_contexts(named, row, rival, "after", top)],
+        contexts=[*_contexts(in_text, row, rival, "before", top), *_contexts(in_text, row, rival, "after", top)],
         lines=list(islice(_concordance(corpus, word), top)),
     )
 

@@ -27,6 +27,7 @@ _LATEX_START = r"""% Compile this file by itself, or \input it in a document tha
 _TYPE_SIZES = {"footnotesize": (39, 0.8), "scriptsize": (42, 0.6)}
 _PAGE_LINES = 32  # with room left for a long caption
 _NAME_LETTERS, _HEADING_LETTERS = 28, 9  # on one line. A heading may be as wide as its figures, too.
+_BREAK = r" \\ "  # between the lines of one cell
 _CAPTION_LETTERS = 16  # between places at which a long word may be broken
 
 _ESCAPES = str.maketrans(
@@ -70,12 +71,11 @@ def latex_table(table: Table, name: str) -> str:
     kinds = [True, *(column.is_text for column in table.columns)]
     by_column = zip(kinds, zip(heading, *body, strict=True), strict=True)
     first, *columns = (_names(texts) if is_text else _figures(texts[0], texts[1:]) for is_text, texts in by_column)
-    line_heights = [
-        max(cell.count(r" \\ ") + 1 for cell in line)
-        for line in zip(*(c.cells for c in (first, *columns)), strict=True)
-    ]
+    by_line = zip(first.cells, *(column.cells for column in columns), strict=True)
+    line_heights = [1 + max(cell.count(_BREAK) for cell in line) for line in by_line]
     rules_and_heading = 2 + line_heights[0]
 
+    # For each type size, the columns of each panel. The larger size wins a tie.
     splits = {
         size: list(_parts([column.width + gap for column in columns], page - first.width))
         for size, (page, gap) in _TYPE_SIZES.items()
@@ -83,12 +83,14 @@ def latex_table(table: Table, name: str) -> str:
     size = min(splits, key=lambda size: len(splits[size]))
     style = f"\\{size}\\setlength{{\\tabcolsep}}{{{_TYPE_SIZES[size][1] / 2}em}}"
 
+    # A panel that is too long is cut into several, each with the heading.
     panels, heights = [], []
     for across in splits[size]:
         for down in _parts(line_heights[1:], _PAGE_LINES - rules_and_heading):
             panels.append(_tabular([first, *(columns[number] for number in across)], [line + 1 for line in down]))
             heights.append(rules_and_heading + sum(line_heights[line + 1] for line in down))
 
+    # A float takes as many panels as fit on a page.
     floats: list[str] = []
     for numbers in _parts(heights, _PAGE_LINES):
         caption = f"\\caption{{{_caption(table.caption)}}}\n\\label{{tab:{name}}}"
@@ -131,7 +133,7 @@ def _tabular(columns: Sequence[_Column], lines: Sequence[int]) -> str:
 
 
 def _parts(sizes: Sequence[float], limit: float) -> Iterator[range]:
-    """As few runs of neighbours as fit in `limit` each."""
+    """Split the places of `sizes` into as few ranges as can be, with sizes that add up to at most `limit` in each."""
     start, used = 0, 0.0
     for place, size in enumerate(sizes):
         if used + size > limit and place > start:
@@ -142,7 +144,7 @@ def _parts(sizes: Sequence[float], limit: float) -> Iterator[range]:
 
 
 def _wrap(text: str, letters: int) -> list[str]:
-    """Into lines that are about as wide as so many plain letters. A mark stays with the last."""
+    """Break text into lines that are about as wide as so many plain letters. A mark stays with the last."""
     words = text.removesuffix(f" {MARK}")
     letters = min(letters, int(letters * 0.6 * len(words) / (_width(words) or 1)))
     lines = textwrap.wrap(words, max(letters, 1)) or [""]
@@ -150,12 +152,13 @@ def _wrap(text: str, letters: int) -> list[str]:
 
 
 def _stacked(lines: Sequence[str], edge: str, side: str) -> str:
-    text = r" \\ ".join(map(_escape, lines))
+    """A cell of several lines. Its `edge`, t or b, is level with its neighbours, and its `side`, l or r, is flush."""
+    text = _BREAK.join(map(_escape, lines))
     return text if len(lines) == 1 else rf"\begin{{tabular}}[{edge}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
 
 
 def _width(*texts: str) -> float:
-    """Of the widest, in ems of Computer Modern, or a little more."""
+    """The width of the widest text, in ems of Computer Modern, or a little more."""
 
     def of(letter: str) -> float:
         if letter in " .,:;'()-fijlrt":

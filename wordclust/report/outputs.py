@@ -8,7 +8,6 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import fields
 from importlib import import_module
-from itertools import chain
 from typing import Any, get_origin
 
 from wordclust.experiment.config import config_text
@@ -26,19 +25,18 @@ _OF_SEVERAL_CORPORA = ("summary.csv", "corpora.png")
 
 
 def file_names(corpora: int) -> list[str]:
-    """Of all that `result_files` may give for so many corpora, but the class files and the LaTeX tables."""
+    """The names of all that `result_files` may give for so many corpora, but the class files and the LaTeX tables."""
     return [*_PICTURES, *_TEXT_FILES, *(_OF_SEVERAL_CORPORA if corpora > 1 else ())]
 
 
 def load_libraries() -> None:
-    """Do the part of `result_files` that needs no result. After an install, matplotlib also lists the fonts here."""
-    for module in ("wordclust.report.plots.catalogue", "matplotlib.backends.backend_svg"):
-        import_module(module)
-    import_module("wordclust.report.pages").load_templates()
+    """Import what `result_files` needs. After an install, matplotlib also lists the fonts here."""
+    import_module("wordclust.report.report_page")
+    import_module("matplotlib.backends.backend_svg")
 
 
 def result_files(result: Findings) -> dict[str, bytes]:
-    """By name within the folder. results.json is last, so that a folder which has it is complete."""
+    """Each file, by its name within the folder. results.json is last, so that a folder which has it is complete."""
     # matplotlib is slow to import, and errors should not wait for it.
     from wordclust.report.plots.catalogue import picture_files, report_plots
     from wordclust.report.report_page import report_page
@@ -70,7 +68,7 @@ def as_terminal(result: Findings) -> str:
 
 
 def _lined_up(table: Table) -> list[list[str]]:
-    """With room for a standard deviation after each figure, in columns that have any."""
+    """The table's texts, padded so that figures line up whether or not a standard deviation follows them."""
     heading, *body = table.texts()
     for column in range(1, len(heading)):
         parts = [line[column].partition(PLUS_MINUS) for line in body]
@@ -106,22 +104,21 @@ def as_csv(result: Findings) -> str:
 def summary_as_csv(result: Findings) -> str:
     """A line for each setting on each corpus, with its means over seeds."""
     names = ["corpus", *(name for name in _figure_names(Spread) if name not in ("label", "corpus"))]
-    of_tags = [name + way for way in ("", "_alone") for name in TAG_MEASURES]
+    scores = [name + way for way in ("", "_alone") for name in TAG_MEASURES]
     varying = [name for name in ("method", "k", "order", "share") if _varies(result.rows, name)]
     varying += _varying_settings(result.rows)
-    lines: list[list[Any]] = [["model", *names, *(f"{name}_{end}" for name in of_tags for end in ("low", "high"))]]
-    lines[0] += ["steps", *varying]
+    heading = ["model", *names, *(f"{name}_{end}" for name in scores for end in ("low", "high")), "steps", *varying]
+    lines = []
     for setting, by_corpus in result.summary.items():
         for spread in by_corpus.values():
-            row, ends = result.row(spread.best_row), (spread.tag_intervals.get(name, (None, None)) for name in of_tags)
-            lines.append(
-                [setting, *map(spread.figure, names), *chain(*ends), row.steps, *map(row.settings.get, varying)]
-            )
-    return _csv(lines)
+            row = result.row(spread.best_row)
+            ends = [end for name in scores for end in spread.tag_intervals.get(name, (None, None))]
+            lines.append([setting, *map(spread.figure, names), *ends, row.steps, *map(row.settings.get, varying)])
+    return _csv([heading, *lines])
 
 
 def _figure_names(kind: type[Compared]) -> list[str]:
-    """Those of the fields that hold one value. The scores against tags alone are parted into such."""
+    """The names of the fields that hold one value, and then a name for each score in the field `tags_alone`."""
     names = [
         each.name for each in fields(kind) if get_origin(each.type) not in (dict, list) and each.name != "tags_alone"
     ]
@@ -129,16 +126,15 @@ def _figure_names(kind: type[Compared]) -> list[str]:
 
 
 def _varying_settings(rows: Sequence[Row]) -> list[str]:
-    """Those that are not a field of a row already."""
+    """The settings that differ between rows, but for those that are a field of a row already."""
     own = {each.name for each in fields(Row)}
     names = dict.fromkeys(name for row in rows for name in row.settings if name not in own)
     return [name for name in names if _varies(rows, name)]
 
 
 def _varies(rows: Sequence[Row], name: str) -> bool:
-    return (
-        any(name in row.varied for row in rows) or len({row.settings[name] for row in rows if name in row.settings}) > 1
-    )
+    values = {row.settings[name] for row in rows if name in row.settings}
+    return len(values) > 1 or any(name in row.varied for row in rows)
 
 
 def _csv(lines: Sequence[Sequence[Any]]) -> str:

@@ -15,9 +15,9 @@ from markupsafe import Markup
 from wordclust.classes.clustering import Clustering
 from wordclust.classes.files.result import as_record
 from wordclust.experiment.results import Findings
+from wordclust.report.captions import short_name
 from wordclust.report.settings import COLOURS, DARK, GREY, INK
-from wordclust.report.trees import TREE_NOTES, Outline, support_note
-from wordclust.runtime.files import is_url
+from wordclust.report.trees import TREE_NOTES, class_of, support_note
 
 _MOST_NUMBERS = 10_000_000  # in all the dendrograms of one report, which keeps it to some 40 MB
 
@@ -37,7 +37,7 @@ class _Words(NamedTuple):
 
 def explorer_page(classes: Clustering, word: str | None = None, remark: str = "") -> str:
     if word is not None:
-        Outline(classes).class_of(word)
+        class_of(classes, word)  # This refuses a word that the page could not show.
     label, words = short_name(classes.title), _Words.of(classes, 0)
     trees = [_tree(classes, label, PurePath(label).stem, words)]
     return render_page("tree.html", classes=classes, word=word, remark=remark, trees=trees, vocabularies=[words])
@@ -56,6 +56,7 @@ def framed(page: str) -> str:
 def result_trees(result: Findings) -> tuple[list[dict[str, Any]], list[_Words]]:
     """The dendrograms that fit, and the vocabularies that they share. Each corpus's best is sure of a place."""
     bests = {result.best_classes, *(findings.best_classes for findings in result.corpora.values())}
+    corpus = PurePath(short_name(result.corpus["train"].name)).stem
     trees: list[dict[str, Any]] = []
     vocabularies: dict[object, _Words] = {}
     numbers = 0
@@ -67,7 +68,7 @@ def result_trees(result: Findings) -> tuple[list[dict[str, Any]], list[_Words]]:
             text = row.corpus, row.share, row.signature, len(classes)
             if text not in vocabularies:
                 vocabularies[text] = _Words.of(classes, len(vocabularies))
-            title = row.label if row.corpus else f"{PurePath(result.corpus['train'].name).stem} {row.label}"
+            title = row.label if row.corpus else f"{corpus} {row.label}"
             trees.append(_tree(classes, row.label, title, vocabularies[text]))
     return trees, list(vocabularies.values())
 
@@ -95,22 +96,8 @@ def _embed(value: Any) -> Markup:
     return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))
 
 
-def short_name(name: str) -> str:
-    """A name that does not tell where a file lies, since pages are passed on. A glob keeps its folder."""
-    opening = re.match(r"(the \w+ part of )?", name)[0]  # type: ignore[index]
-    path = re.sub(r"\?\S*", "", name) if is_url(name) else name  # a query may hold a key
-    *folders, last = re.split(r"[/\\]", path.removeprefix(opening).rstrip("/\\"))
-    return opening + (f"{folders[-1]}/{last}" if folders and last.startswith("*") else last)
-
-
 def render_page(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(values)
-
-
-def load_templates() -> None:
-    """Compile them before they are needed."""
-    for name in _templates().list_templates():
-        _templates().get_template(name)
 
 
 @cache

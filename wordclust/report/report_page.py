@@ -2,40 +2,30 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from wordclust.experiment.config import config_text
 from wordclust.experiment.results import Findings
 from wordclust.report.captions import steps_phrase
 from wordclust.report.conclusion import conclusion
 from wordclust.report.pages import framed, render_page, result_trees
+from wordclust.report.plots.canvas import Picture, render, styled
+from wordclust.report.plots.catalogue import Plot, report_plots
 from wordclust.report.tables import Table, glossary, tables
 from wordclust.report.trees import right_to_left
-
-if TYPE_CHECKING:
-    from wordclust.report.plots.canvas import Picture
-    from wordclust.report.plots.catalogue import Plot
 
 _MARKER = re.compile(r"</?s>|<unk>")
 _NAME_CHARACTERS = 22  # the least that style.css leaves a printed table's first column
 
 
-def report_page(result: Findings, shown: Sequence["Plot"] | None = None) -> str:
+def report_page(result: Findings, shown: Sequence[Plot] | None = None) -> str:
     """`shown` is the result's `report_plots`, for a caller who needs their pictures too."""
-    from wordclust.experiment.config import config_text
-    from wordclust.report.plots.canvas import render, styled
-    from wordclust.report.plots.catalogue import report_plots
-
-    def inline(picture: "Picture") -> Markup:
-        svg = render(picture, "svg", transparent=True).decode()
-        return Markup(svg[svg.index("<svg") :])
-
     trees, vocabularies = result_trees(result)
     all_tables = list(tables(result))
     headline, *further = conclusion(result)
     figures = [
-        {"plot": plot, "svg": inline(plot.picture), "narrow": plot.draw_narrow and inline(styled(plot.draw_narrow))}
+        {"plot": plot, "svg": _inline(plot.picture), "narrow": plot.draw_narrow and _inline(styled(plot.draw_narrow))}
         for plot in shown or report_plots(result)
     ]
     return render_page(
@@ -61,6 +51,11 @@ def notebook_result(result: Findings) -> str:
     return framed(report_page(result))
 
 
+def _inline(picture: Picture) -> Markup:
+    svg = render(picture, "svg", transparent=True).decode()
+    return Markup(svg[svg.index("<svg") :])
+
+
 def _characters(table: Table) -> int:
     """The width of a table in print, where headings and models' names may wrap."""
     heading, *body = table.texts()
@@ -69,7 +64,7 @@ def _characters(table: Table) -> int:
 
 
 def _direction(text: str) -> str:
-    """That of most letters. A browser would go by the first, which may be the s of `<s>`."""
+    """The direction of most letters. A browser would go by the first, which may be the s of `<s>`."""
     letters = [letter for letter in _MARKER.sub("", text) if letter.isalpha()]
     return "rtl" if 2 * sum(map(right_to_left, letters)) > len(letters) else "ltr"
 

@@ -40,23 +40,23 @@ class Row(NamedTuple):
 
 
 class Outline:
-    """Nodes are numbered as in `Tree`."""
+    """What a drawing needs to know of each node. Nodes are numbered as in `Tree`: the classes, and then the merges."""
 
     def __init__(self, classes: Clustering) -> None:
-        self.classes, self.tree = classes, classes.tree
-        self.children, self.heights = self.tree.nodes()
-        self.ranked = np.arange(len(classes)) if classes.counts is None else np.argsort(-classes.counts, kind="stable")
-        self.sizes: list[int] = np.bincount(classes.labels, minlength=classes.k).tolist()  # word types
+        self.classes = classes
+        self.children, self.heights = classes.tree.nodes()
+        self._ranked = np.arange(len(classes)) if classes.counts is None else np.argsort(-classes.counts, kind="stable")
+        self.sizes: list[int] = np.bincount(classes.labels, minlength=classes.k).tolist()  # in words
         unknown = np.full(len(self.children), np.nan)
         self.support: list[float] = np.append(  # NaN where it is not known
             unknown[: classes.k] if classes.support is None else classes.support,
             unknown[classes.k :] if classes.branch_support is None else classes.branch_support,
         ).tolist()
-        self.widths = [1] * classes.k  # classes
+        self.widths = [1] * classes.k  # in classes
         self.parents = [-1] * len(self.children)
         self._names = [[name] for name in classes.chosen_names]
         # Each node keeps the ranks of its commonest words, which a parent merges from its children's.
-        by_class = np.split(np.argsort(classes.labels[self.ranked], kind="stable"), np.cumsum(self.sizes)[:-1])
+        by_class = np.split(np.argsort(classes.labels[self._ranked], kind="stable"), np.cumsum(self.sizes)[:-1])
         self._commonest: list[list[int]] = [ranks[:_COMMONEST].tolist() for ranks in by_class]
         for node, (left, right) in enumerate(self.children[classes.k :], classes.k):
             self.parents[left] = self.parents[right] = node
@@ -65,9 +65,9 @@ class Outline:
             self._names.append([*dict.fromkeys(self._names[left] + self._names[right])][: _MOST_NAMES + 2])
             self._commonest.append(list(islice(heapq.merge(self._commonest[left], self._commonest[right]), _COMMONEST)))
 
-    def commonest(self, node: int) -> list[str]:
-        """A class that is almost all "of" would be misnamed by the stray words that share it, so they are left out."""
-        found, counts = self.ranked[self._commonest[node]], self.classes.counts
+    def _words(self, node: int) -> list[str]:
+        """A node's commonest words. Strays are left out, since they would misname a class that is almost all "of"."""
+        found, counts = self._ranked[self._commonest[node]], self.classes.counts
         if counts is not None:
             found = found[_STRAY * counts[found] >= counts[found].max(initial=0)]
         return [self.classes.words[index] for index in found.tolist()]
@@ -75,12 +75,12 @@ class Outline:
     def label(self, node: int, width: int, first: str | None = None, slack: int = 20) -> str:
         """A node's names, as in `[DAY+MONTH]`, and as many of its commonest words as fit in `width` columns.
 
-        Its first word is shortened only if that takes over `slack` columns more.
+        The word `first` leads the others. A lone word is shortened only if that takes over `slack` columns more.
         """
         names = [name for name in self._names[node] if name][:_MOST_NAMES]
         others = "+…" if len(self._names[node]) > len(names) else ""  # classes with no name, or with one more
         heading = [printable(f"[{'+'.join(names)}{others}]")] if names else []
-        words = [printable(word) for word in dict.fromkeys([*filter(None, [first]), *self.commonest(node)])]
+        words = [printable(word) for word in dict.fromkeys([*filter(None, [first]), *self._words(node)])]
         while len(words) > 1 and terminal.width(" ".join(heading + words)) > width:
             words.pop()
         # Left-to-right marks keep Persian words in their order of frequency, and their neighbours in place.
@@ -88,22 +88,19 @@ class Outline:
         shown = label[: width + slack]
         while terminal.width(shown) > width + slack:
             shown = shown[:-1]
-        return shown + ("…" if shown != label else " …" if self.sizes[node] > len(words) else "")
+        if shown != label:
+            return f"{shown}…"
+        return f"{label} …" if self.sizes[node] > len(words) else label
 
     def percent(self, node: int) -> str:
         """A node's support as a whole percentage without its sign, or "" if it has none."""
         return "" if math.isnan(self.support[node]) else f"{100 * self.support[node]:.0f}"
 
-    def class_of(self, word: str) -> int:
-        if word not in self.classes:
-            raise InputError(f"{word!r} is in no class: {suggest(word, self.classes.words, 'try another word')}")
-        return self.classes[word]
-
     def rows(self, settings: TreeSettings) -> tuple[int, list[Row]]:
         """The root and the rows: the top of the tree, or the part around a word, with the highest merges undone."""
         root, opened = len(self.children) - 1, set[int]()
         if settings.word is not None:
-            root = self.class_of(settings.word)
+            root = class_of(self.classes, settings.word)
             while self.parents[root] >= 0 and (not opened or self.widths[self.parents[root]] <= settings.leaves):
                 root = self.parents[root]
                 opened.add(root)
@@ -126,10 +123,16 @@ class Outline:
         return root, rows
 
 
+def class_of(classes: Clustering, word: str) -> int:
+    if word not in classes:
+        raise InputError(f"{word!r} is in no class: {suggest(word, classes.words, 'try another word')}")
+    return classes[word]
+
+
 def tree_note(classes: Clustering) -> str:
     """What a reader must know of where the tree came from, or "" if it was made with the classes."""
-    tree = classes.tree
-    return " ".join(TREE_NOTES[key] for key in (tree.origin, "edited" * tree.edited) if key in TREE_NOTES)
+    keys = [classes.tree.origin, "edited"] if classes.tree.edited else [classes.tree.origin]
+    return " ".join(TREE_NOTES[key] for key in keys if key in TREE_NOTES)
 
 
 def support_note(classes: Clustering) -> str:
@@ -142,7 +145,7 @@ def support_note(classes: Clustering) -> str:
 def terminal_tree(classes: Clustering, settings: TreeSettings, width: int = 100) -> Iterator[str]:
     outline = Outline(classes)
     _, rows = outline.rows(settings)
-    sought = None if settings.word is None else outline.class_of(settings.word)
+    sought = None if settings.word is None else classes[settings.word]
     cell = 2 if classes.branch_support is None else 4  # the columns of a level, which may hold a branch's support
     depth = min(max(len(row.path) for row in rows), 2 * _DEEPEST // cell)
     for node, path in rows:
@@ -184,6 +187,7 @@ def newick(classes: Clustering) -> Iterator[str]:
     outline = Outline(classes)
     children, heights = outline.children, outline.heights
     is_rebuilt = classes.k > 1 and classes.tree.origin != "own"
+    # A tree may be too deep for recursion. The stack holds text to write, and nodes with the text that follows them.
     stack: list[tuple[int, str] | str] = [(len(children) - 1, "'rebuilt';\n" if is_rebuilt else ";\n")]
     while stack:
         item = stack.pop()

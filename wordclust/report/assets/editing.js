@@ -1,4 +1,4 @@
-// What the forms and buttons that correct the classes do. Each edit keeps the sentence that `said` what it did.
+// What the forms and buttons that correct the classes do.
 
 function submit(event) {
   event.preventDefault();

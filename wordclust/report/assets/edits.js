@@ -8,7 +8,8 @@
 //   { kind: "unpin", word }
 //
 // A word is its index. An id is a node's number in the original tree, and new nodes get higher ones, so ids hold while
-// classes come and go. An edit that is taken back stays in the list as `undone`.
+// classes come and go. An edit that is taken back stays in the list as `undone`. Each also keeps the sentence that
+// `said` what it did.
 
 class Edits {
   // `checksum` tells this result from all others.
@@ -17,6 +18,10 @@ class Edits {
     this.firstNewId = 2 * original.names.length - 1;
     this.atRisk = false; // whether closing the page would lose edits
     this.restore();
+  }
+
+  get isEdited() {
+    return this.list.some((edit) => !edit.undone);
   }
 
   restore() {
@@ -34,14 +39,15 @@ class Edits {
       localStorage.setItem(this.key, JSON.stringify(list));
       this.atRisk = false;
     } catch {
-      this.atRisk = list.some((edit) => !edit.undone);
+      this.atRisk = this.isEdited;
     }
   }
 
   replay(list) {
     const draft = new Draft(this.vocabulary, this.original);
-    list.forEach((edit, step) => edit.undone || draft.apply(edit, this.firstNewId + 2 * step));
-    Object.assign(this, { list }, draft.finish());
+    for (const [step, edit] of list.entries()) if (!edit.undone) draft.apply(edit, this.firstNewId + 2 * step);
+    const { record, ids, regrouped } = draft.finish();
+    Object.assign(this, { list, record, ids, regrouped, heirs: draft.heirs });
     this.tree = new ClassTree(this.vocabulary, this.record);
     this.nodes = new Map(this.ids.map((id, node) => [id, node]));
   }
@@ -54,7 +60,9 @@ class Edits {
     // In the matrix the boundary is at 0 and class c at c + 1. A class that was emptied has no place now.
     const now = [-1, ...this.heirs.map((id) => this.nodes.get(id))];
     const [before, after] = [new Map(), new Map()];
-    const add = (side, other, times) => other === undefined || side.set(other, (side.get(other) ?? 0) + times);
+    const add = (side, other, times) => {
+      if (other !== undefined) side.set(other, (side.get(other) ?? 0) + times);
+    };
     now.forEach((first, row) => {
       for (let cell = starts[row]; cell < starts[row + 1]; cell++) {
         const second = now[columns[cell]];
@@ -78,7 +86,7 @@ class Edits {
 
 class Conflict extends Error {}
 
-// The classes part of the way through a list of edits.
+// The classes as they stand while a list of edits is replayed.
 class Draft {
   constructor(vocabulary, original) {
     Object.assign(this, { vocabulary, original });
@@ -91,7 +99,8 @@ class Draft {
   }
 
   // `newId` and the id after it are this edit's to use, for a class and for the merge above it.
-  apply({ kind, id, ids = id === undefined ? [] : [id], name, word, words }, newId) {
+  apply({ kind, id, ids = [], name, word, words }, newId) {
+    if (id !== undefined) ids = [id];
     if (!ids.every((id) => this.names.has(id))) throw new Conflict("that would leave an edit without its class");
     if (name !== undefined && [...this.names].some(([id, other]) => other === name && !ids.includes(id))) {
       throw new Conflict(`two classes would be called ${quoted(name)}`);
@@ -126,11 +135,13 @@ class Draft {
 
   // The corrected record, the id of each node of its tree, and whether any word has changed its class.
   finish() {
-    const { original, homes, heirs } = this;
+    const { original, homes } = this;
     const moves = new Map(); // each pair of a class that has lost words and the class that has them now
-    original.labels.forEach((from, word) => from === homes[word] || moves.set(`${from} ${homes[word]}`, [from, homes[word]]));
+    original.labels.forEach((from, word) => {
+      if (from !== homes[word]) moves.set(`${from} ${homes[word]}`, [from, homes[word]]);
+    });
     const record = { ...original, names: [...this.names.values()], pins: [...this.pins] };
-    if (!moves.size) return { record, heirs, ids: [...Array(2 * record.names.length - 1).keys()], regrouped: false };
+    if (!moves.size) return { record, ids: [...Array(2 * record.names.length - 1).keys()], regrouped: false };
 
     const classes = [...this.names.keys()].filter((id) => this.sizes.get(id)); // An SRILM file may have empty ones.
     const { ids, merges, heights } = this.treeAbove(classes);
@@ -143,7 +154,7 @@ class Draft {
     });
     // These described the old classes, and only the text could give them again.
     for (const key of ["labels_crc32", "paths", "memberships", "class_bigrams", "expansions"]) record[key] = null;
-    return { record, heirs, ids, regrouped: true };
+    return { record, ids, regrouped: true };
   }
 
   // The original tree without the classes that are gone. Nothing says where a new class belongs, so it joins the root,

@@ -6,9 +6,9 @@ const pane = get("tree");
 const inNotebook = location.protocol === "about:"; // where a frame has no address
 const [editsByRun, vocabularies] = [new Map(), new Map()];
 
-let tree, edits, drawing;
-let wantedCut; // outlives a run that has fewer classes
-let folded; // for each node
+let edits, tree, drawing; // the run's Edits, the ClassTree that they give, and its Drawing
+let wantedCut; // the size of cut that was asked for, which outlives a run that has fewer classes
+let folded; // whether each node is shown as one row
 let chosen; // the node that the panel shows
 let followed; // a class in the node that was last clicked or found. After a cut, its group is chosen.
 let sought; // the index of the word that was found
@@ -216,11 +216,11 @@ function press(event) {
 function click(event) {
   const target = event.target.closest("[data-fold], [data-node], [data-word], [data-member], [data-undo], [data-unpin]");
   if (!target) return;
-  const { fold, node, word, member } = target.dataset;
+  const { fold, node, word, member, undo } = target.dataset;
   if (member) return toggleMoveForm(tree, target);
   if (target.dataset.unpin) return unpin(+target.dataset.unpin);
-  // The second click of a double click would take back the first.
-  if (target.dataset.undo) return event.detail > 1 || undoOrRedo(+target.dataset.undo);
+  if (undo && event.detail > 1) return; // The second click of a double click would take back the first.
+  if (undo) return undoOrRedo(+undo);
   if (fold) toggle(target.matches(".reach") ? nearestDot(event) : +fold);
   else if (node) pick(+node, pane.contains(target) ? "nearest" : "center");
   else showView({ run: runData().label, cut: wantedCut, word });
@@ -276,9 +276,9 @@ on("explorer", "click", click);
 on("details", "submit", submit);
 on("details", "input", ({ target }) => target.setCustomValidity(""));
 on("save-classes", "click", () => {
-  const isEdited = edits.list.some((edit) => !edit.undone);
-  const name = `${isEdited ? `${runData().file.replace(/-corrected(-\d+)?$/, "")}-corrected` : runData().file}.json`;
-  saveFile(name, "application/json", edits.asFile());
+  const { file } = runData();
+  const name = edits.isEdited ? `${file.replace(/-corrected(-\d+)?$/, "")}-corrected` : file;
+  saveFile(`${name}.json`, "application/json", edits.asFile());
   edits.atRisk = false;
 });
 addEventListener("click", followLink);
@@ -288,7 +288,9 @@ addEventListener("beforeprint", () => {
   const title = make("p", { class: "note" }, `${runData().label}, cut into ${count(cutSize(), "class", "classes")}`);
   refill(get("printed"), {}, title, drawing.pages(chosen, rowWords, legend()));
 });
-addEventListener("beforeunload", (event) => [...editsByRun.values()].some(({ atRisk }) => atRisk) && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if ([...editsByRun.values()].some(({ atRisk }) => atRisk)) event.preventDefault();
+});
 // Another tab has edited the same classes.
 addEventListener("storage", ({ key }) => {
   for (const each of editsByRun.values()) if (each.key === key && each !== edits) each.restore();

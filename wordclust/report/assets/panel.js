@@ -4,7 +4,7 @@ const FIRST_WORDS = 300;
 const MORE_WORDS = 1000;
 const NEIGHBOURS = 6; // classes shown on each side of a node
 
-let contextsOpen = true;
+let neighboursOpen = true; // A reader who closes them, to have the words in view, finds them closed for the next class too.
 
 function showInPanel(...content) {
   refill(get("details"), {}, content);
@@ -15,7 +15,6 @@ function showInPanel(...content) {
 function describeNode(edits, node, sought, shown = FIRST_WORDS) {
   const { tree } = edits;
   const members = tree.members(node);
-  contextsOpen = get("details").querySelector("details")?.open ?? contextsOpen;
   const facts = [count(members.length, "word", "words")];
   if (tree.counts) facts.push(count(members.reduce((sum, i) => sum + tree.counts[i], 0), "token", "tokens"));
   if (node >= tree.k) facts.push(`height ${+tree.heights[node].toPrecision(3)}`);
@@ -32,7 +31,7 @@ function describeNode(edits, node, sought, shown = FIRST_WORDS) {
     members.includes(sought)
       ? make("ul", { class: "members sought" }, memberItem(tree, sought, "mark"), moveForm(tree, sought))
       : [],
-    edits.original.class_bigrams ? contexts(edits, node) : [],
+    edits.original.class_bigrams ? neighbours(edits, node) : [],
     make("h4", {}, "Words"),
     make("p", { class: "note" }, hints.join(" ")),
     memberPage(tree, members, 0, shown),
@@ -106,20 +105,21 @@ function toggleMoveForm(tree, button) {
   item.nextSibling.querySelector("input").focus();
 }
 
-// A reader who closes this, to have the words in view, finds it closed for the next class too.
-function contexts(edits, node) {
+function neighbours(edits, node) {
   const [before, after] = edits.neighbours(node);
   if (!before.length) return [];
-  return make(
+  const details = make(
     "details",
-    contextsOpen ? { open: "" } : {},
+    neighboursOpen ? { open: "" } : {},
     make("summary", {}, edits.regrouped ? "Neighbours, before the moves" : "Neighbours"),
-    neighbours(edits.tree, before, "Most often preceded by", "start of sentence"),
-    neighbours(edits.tree, after, "Most often followed by", "end of sentence"),
+    neighbourList(edits.tree, before, "Most often preceded by", "start of sentence"),
+    neighbourList(edits.tree, after, "Most often followed by", "end of sentence"),
   );
+  details.addEventListener("toggle", () => (neighboursOpen = details.open));
+  return details;
 }
 
-function neighbours(tree, shares, title, boundary) {
+function neighbourList(tree, shares, title, boundary) {
   const item = ([node, share]) => {
     const name =
       node < 0
@@ -130,8 +130,7 @@ function neighbours(tree, shares, title, boundary) {
   return [make("h4", {}, title), make("ul", { class: "neighbours" }, shares.slice(0, NEIGHBOURS).map(item))];
 }
 
-const nameTag = (name) => make("bdi", { class: "tag" }, name);
-const titleTag = (tree, node) => (tree.title(node) ? [nameTag(tree.title(node)), " "] : []);
+const titleTag = (tree, node) => (tree.title(node) ? [make("bdi", { class: "tag" }, tree.title(node)), " "] : []);
 
 function copyButton(words) {
   const button = make("button", { type: "button", id: "copy", class: "framed", "aria-live": "polite" }, "Copy words");
@@ -150,7 +149,7 @@ function copyButton(words) {
 }
 
 // The edits, newest first. Each has a button that takes it back, and that then makes it again.
-function listEdits({ list, atRisk }) {
+function listEdits({ list, isEdited, atRisk }) {
   const item = ({ said, undone }, step) => {
     const button = make("button", { type: "button", class: "framed", "data-undo": step }, undone ? "Redo" : "Undo");
     return make("li", {}, make(undone ? "s" : "span", {}, said), button);
@@ -158,7 +157,6 @@ function listEdits({ list, atRisk }) {
   refill(get("edit-list"), {}, list.map(item).reverse());
   const kept = atRisk ? "This browser cannot keep your edits: save them before you leave." : "This browser keeps your edits.";
   const saving = ["Save classes writes one file with them all. Every command reads it, and ", make("code", {}, "wordclust cluster --init")];
-  const isEdited = list.some((edit) => !edit.undone);
   refill(get("edit-note"), {}, isEdited ? [saving, ` goes on from it. ${kept}`] : "Name a class or move a word, and your edits are listed here.");
   get("save-classes").classList.toggle("wanted", isEdited);
 }

@@ -19,7 +19,7 @@ class ClassTree {
     this.root = 2 * k - 2;
     this.children = [...Array(k).fill(null), ...tree.merges];
     this.heights = [...Array(k).fill(0), ...tree.heights];
-    this.highest = this.heights[this.root] || 1;
+    this.highest = this.heights[this.root] || 1; // A flat tree needs a scale too.
     this.support = support && [...support.classes, ...(support.branches ?? [])];
     this.wordSupport = support?.words;
     this.note = [TREE_NOTES[tree.origin], tree.edited && TREE_NOTES.edited].filter(Boolean).join(" ");

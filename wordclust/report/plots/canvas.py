@@ -17,7 +17,6 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
-from matplotlib.layout_engine import LayoutEngine
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
@@ -27,7 +26,6 @@ from wordclust.report.settings import COLOURS, GREY, GRID, INK
 from wordclust.runtime.errors import notices, printable
 
 WIDTH = 4.1  # inches: at this size a plot fills a phone's screen or a paper's column, and its text can still be read
-MOST_TICKS = 8  # whose numbers fit side by side in that width
 
 _DPI, _SHOWN_DPI = 160, 110
 _PAD = 0.05  # inches around each part of a picture
@@ -89,29 +87,25 @@ class _Ruler(FigureCanvasBase):
         return self._renderer
 
 
-class _Stack(LayoutEngine):
-    """Axes one below the other, and then the legend. The picture becomes as high as they need.
+def _lay_out(figure: Figure) -> None:
+    """Put the axes one below the other, and then the legend. The picture becomes as high as they need.
 
     Axes keep their height, and so their ticks, which makes one measuring enough. matplotlib's own engines take two.
     """
+    # In inches: each axes, and what it takes with its labels.
+    inner = [_inches(figure, axes.bbox) for axes in figure.axes]
+    outer = [_inches(figure, axes.get_tightbbox(for_layout_only=True)) for axes in figure.axes]
+    left = _PAD + max(box.x0 - whole.x0 for box, whole in zip(inner, outer, strict=True))
+    right = _PAD + max(whole.x1 - box.x1 for box, whole in zip(inner, outer, strict=True))
+    width = figure.get_figwidth()
 
-    _adjust_compatible, _colorbar_gridspec = True, True
-
-    def execute(self, figure: Figure) -> None:
-        # In inches: each axes, and what it takes with its labels.
-        inner = [_inches(figure, axes.bbox) for axes in figure.axes]
-        outer = [_inches(figure, axes.get_tightbbox(for_layout_only=True)) for axes in figure.axes]
-        left = _PAD + max(box.x0 - whole.x0 for box, whole in zip(inner, outer, strict=True))
-        right = _PAD + max(whole.x1 - box.x1 for box, whole in zip(inner, outer, strict=True))
-        width = figure.get_figwidth()
-
-        bottom = _PAD + sum(_inches(figure, legend.get_window_extent()).height + _PAD for legend in figure.legends)
-        height = bottom + sum(whole.height + 2 * _PAD for whole in outer) - _PAD
-        figure.set_size_inches(width, height)
-        for axes, box, whole in reversed(list(zip(figure.axes, inner, outer, strict=True))):
-            place = Bbox.from_bounds(left, bottom + box.y0 - whole.y0, width - left - right, box.height)
-            axes.set_position(place.transformed(figure.dpi_scale_trans + figure.transFigure.inverted()))
-            bottom += whole.height + 2 * _PAD
+    bottom = _PAD + sum(_inches(figure, legend.get_window_extent()).height + _PAD for legend in figure.legends)
+    height = bottom + sum(whole.height + 2 * _PAD for whole in outer) - _PAD
+    figure.set_size_inches(width, height)
+    for axes, box, whole in reversed(list(zip(figure.axes, inner, outer, strict=True))):
+        place = Bbox.from_bounds(left, bottom + box.y0 - whole.y0, width - left - right, box.height)
+        axes.set_position(place.transformed(figure.dpi_scale_trans + figure.transFigure.inverted()))
+        bottom += whole.height + 2 * _PAD
 
 
 def _inches(figure: Figure, pixels: BboxBase | None) -> Bbox:
@@ -121,14 +115,14 @@ def _inches(figure: Figure, pixels: BboxBase | None) -> Bbox:
 
 def new_panels(count: int, height: float, width: float = WIDTH) -> list[Axes]:
     """Axes of this height in inches, one below the other, in a picture of this width."""
-    picture = Picture((width, count * height), _DPI, layout=_Stack())
+    picture = Picture((width, count * height), _DPI)
     picture.subplots_adjust(left=0, bottom=0, right=1 - _USUAL_MARGINS / width, top=1, hspace=0)
     _Ruler(picture)
     return [picture.add_subplot(count, 1, place + 1) for place in range(count)]
 
 
 def new_axes(height: float = 2.4, width: float = WIDTH, **labels: str) -> Axes:
-    """The same for a picture with one panel."""
+    """The axes of a picture with one panel."""
     (axes,) = new_panels(1, height, width)
     axes.set(**labels)
     return axes
@@ -161,12 +155,10 @@ def whole_ticks(axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 
 
-def log_axis(axes: Axes, ticks: Sequence[float] | None = None) -> None:
+def log_axis(axes: Axes) -> None:
     """A logarithmic x axis with plain numbers."""
     axes.set_xscale("log")
-    if ticks is not None and len(ticks) <= MOST_TICKS:
-        axes.set_xticks(ticks)
-    elif axes.get_xlim()[1] < 100 * axes.get_xlim()[0]:
+    if axes.get_xlim()[1] < 100 * axes.get_xlim()[0]:
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     axes.xaxis.set_minor_locator(NullLocator())
@@ -177,9 +169,7 @@ def styled(draw: Callable[[], Axes]) -> Picture:
     with _style():
         picture = cast(Picture, draw().figure)
         _choose_fonts(picture, picture.findobj(Text))
-        if engine := picture.get_layout_engine():  # once, since a figure that keeps its engine is drawn twice
-            engine.execute(picture)
-            picture.set_layout_engine(None)
+        _lay_out(picture)
         return picture
 
 
@@ -211,6 +201,7 @@ def _style() -> Iterator[None]:
 
 
 def _choose_fonts(picture: Picture, texts: Sequence[Text]) -> None:
+    """Give the texts fonts that have their characters, and note on the picture the characters that no font has."""
     foreign = [text for text in texts if not text.get_text().isascii()]
     families, missing = _fonts_for(frozenset("".join(text.get_text() for text in foreign)))
     picture.missing = [*dict.fromkeys([*picture.missing, *missing])]

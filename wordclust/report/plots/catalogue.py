@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
-from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wordclust.experiment.results import Findings, Row
 from wordclust.experiment.settings import ONE_CLASS
-from wordclust.report.captions import steps_phrase
+from wordclust.report.captions import short_name, steps_phrase
 from wordclust.report.plots import runs, words
 from wordclust.report.plots.canvas import WIDTH, Picture, render, styled
 from wordclust.report.plots.runs import Colours
@@ -35,11 +34,11 @@ class Plot:
     draw: Callable[[], Axes]
     draw_narrow: Callable[[], Axes] | None = None  # for a phone, if `draw` is too wide for one
     file: str = ""  # its name in an output folder, if it has one
-    corpus: str = ""  # which that file names, since it is seen without a caption
+    corpus: str = ""  # the heading of that file, which is seen without a caption
 
     @cached_property
     def picture(self) -> Picture:
-        """Made once, for the page and for the file."""
+        """It is drawn once, for both the page and the file."""
         return styled(self.draw)
 
 
@@ -47,7 +46,7 @@ def plots(result: Findings, corpus: str | None = None) -> Iterator[Plot]:
     """The plots of one corpus, by default the first. The first of them shows perplexity."""
     rows, colours = _ranked(result, corpus), Colours(result.rows)
     finished = [row for row in result.rows if row.corpus == rows[0].corpus and not row.error]
-    name = rows[0].corpus or Path(result.corpus["train"].name).name
+    name = rows[0].corpus or short_name(result.corpus["train"].name)
     leading, *others = _perplexity_plots(result, rows, finished, colours)
     for plot in chain(
         [replace(leading, file="perplexity.png"), *others],
@@ -94,7 +93,7 @@ def picture_files(result: Findings, shown: Sequence[Plot]) -> dict[str, bytes]:
     files = {plot.file: render(plot.picture, "png", title=plot.corpus) for plot in shown if plot.file}
     if label := result.best_classes:
         row = result.row(label)
-        title = f"{row.name('corpus')} on {row.corpus or Path(result.corpus['train'].name).name}"
+        title = f"{row.name('corpus')} on {row.corpus or short_name(result.corpus['train'].name)}"
         title += f", {steps_phrase([row])}" if row.steps else ""
         tree = styled(partial(words.dendrogram, result.classes[label], TreeSettings(), title))
         files["dendrogram.png"] = render(tree, "png")

@@ -17,20 +17,13 @@ from matplotlib.patches import Patch
 from wordclust.experiment.results import Findings, Row, Spread
 from wordclust.experiment.settings import ENSEMBLE, ONE_CLASS, WORD_MODELS
 from wordclust.methods.settings import METHODS
-from wordclust.report.captions import DOUBT_MARK, steps_phrase
-from wordclust.report.plots.canvas import (
-    MOST_TICKS,
-    add_legend,
-    log_axis,
-    new_axes,
-    new_panels,
-    note_left_out,
-    whole_ticks,
-)
+from wordclust.report.captions import doubted, steps_phrase
+from wordclust.report.plots.canvas import add_legend, log_axis, new_axes, new_panels, note_left_out, whole_ticks
 from wordclust.report.settings import COLOURS, GREY, INK, PAPER
 from wordclust.runtime.errors import printable
 
 Series = dict[str, list[Row]]  # by the name in the legend
+_Points = Callable[[list[Row]], Sequence[tuple[Any, Any]]]  # gives the x and y of some rows
 
 SWEEPS = {
     "k": "number of classes, k",
@@ -43,6 +36,7 @@ SWEEPS = {
 }
 _GAIN = "gain (%)"
 _MOST_RANKED = 30  # lines that fit on a page
+_MOST_TICKS = 8  # whose numbers fit side by side in a plot's width
 _MOST_SERIES = 12  # as many as a comparison of every method has
 _OWN_COLOURS = (
     dict(zip(METHODS, COLOURS, strict=False)) | {ENSEMBLE: INK} | dict.fromkeys((ONE_CLASS, *WORD_MODELS), GREY)
@@ -71,9 +65,9 @@ class Colours:
         return self._colours[_kind(row)]
 
     def styled(self, series: Series) -> Iterator[tuple[str, list[Row], dict[str, Any]]]:
-        """The name, rows and style of each series. Dashes and markers tell apart those of one colour."""
+        """The name, rows and style of the best series. Dashes and markers tell apart those of one colour."""
         uses = Counter[str]()
-        for name, rows in series.items():
+        for name, rows in _best(series).items():
             colour = self.of(rows[0])
             dashes, marker = _DASHES[uses[colour] % len(_DASHES)], _MARKERS[uses[colour] % len(_MARKERS)]
             uses[colour] += 1
@@ -92,59 +86,62 @@ def swept(rows: Sequence[Row], key: str) -> Series:
 
 def _means(rows: Sequence[Row], key: str, field: str) -> dict[float, float]:
     """For each value of the setting `key`, in order, the mean of a figure over seeds."""
-    figures = defaultdict(list)
-    for row in rows:
-        figures[row.settings[key]].append(row.figure(field))
-    return {value: fmean(figures[value]) for value in sorted(figures)}
+    by_value = _grouped(rows, lambda row: row.settings[key])
+    return {value: fmean(row.figure(field) for row in by_value[value]) for value in sorted(by_value)}
+
+
+def _curves(axes: Axes, series: Series, key: str, field: str, colours: Colours, scale: int = 1) -> dict[str, Artist]:
+    """Draw a figure against the setting `key`: a curve for each series, and a pale one for its method alone.
+
+    Returns the legend's entries.
+    """
+
+    def curve(rows: Sequence[Row], field: str, **style: Any) -> Artist:
+        means = _means(rows, key, field)
+        return axes.plot(list(means), [scale * mean for mean in means.values()], **style)[0]
+
+    legend = {name: curve(same, field, **style) for name, same, style in colours.styled(series)}
+    for _, same, style in colours.styled(series):
+        if same[0].steps:
+            curve(same, f"{field}_alone", alpha=_PALE, **style)
+    _tick_at(axes, {row.settings[key] for same in series.values() for row in same})
+    return legend
 
 
 def against(rows: Sequence[Row], key: str, colours: Colours) -> Axes:
     """Test perplexity against a setting. Shares have different vocabularies, so for them it is the gain."""
-    series = swept(rows, key)
-    field = "gain" if key == "share" else "perplexity"
-    axes = new_axes(xlabel=SWEEPS[key], ylabel=_GAIN if key == "share" else "test perplexity")
-    # Rows without the setting are levels, the worst first, since that is the baseline.
-    levels = {} if key == "share" else _by_setting(row for row in reversed(rows) if row.settings.get(key) is None)
-    legend = {}
-    for name, same, style in colours.styled(_best_first(series)):
-        means = _means(same, key, field)
-        (legend[name],) = axes.plot(list(means), list(means.values()), **style)
-    for _, same, style in colours.styled(_best_first(series)):
-        if same[0].steps:
-            means = _means(same, key, f"{field}_alone")
-            axes.plot(list(means), list(means.values()), alpha=_PALE, **style)
+    series, is_share = swept(rows, key), key == "share"
+    axes = new_axes(xlabel=SWEEPS[key], ylabel=_GAIN if is_share else "test perplexity")
+    legend = _curves(axes, series, key, "gain" if is_share else "perplexity", colours)
+    # Rows without the setting are level lines. The worst come first, since the baseline is among them.
+    levels = {} if is_share else _by_setting(row for row in reversed(rows) if row.settings.get(key) is None)
     for (name, same), dashes in zip(levels.items(), _LEVEL_STYLES, strict=False):
-        level = fmean(row.perplexity or 0 for row in same)
-        legend[name] = axes.axhline(level, color=colours.of(same[0]), linestyle=dashes, linewidth=1.2)
+        style: dict[str, Any] = {"color": colours.of(same[0]), "linestyle": dashes, "linewidth": 1.2}
+        legend[name] = axes.axhline(fmean(row.figure("perplexity") for row in same), **style)
+        if same[0].steps:
+            axes.axhline(fmean(row.figure("perplexity_alone") for row in same), alpha=_PALE, **style)
     note_left_out(axes, len(legend), len(series) + len(levels), "settings")
-    if key != "share":
+    if not is_share:
         _, x, y = min(
-            (valid, x, _means(same, key, field)[x])
+            (valid, x, _means(same, key, "perplexity")[x])
             for same in series.values()
             for x, valid in _means(same, key, "valid_perplexity").items()
         )
         (legend["best on validation"],) = axes.plot(x, y, "o", markersize=11, fillstyle="none", color=GREY)
-    _tick_at(axes, {row.settings[key] for same in series.values() for row in same})
-    add_legend(axes, {**legend, **_two_ways(rows, linestyle="-")})
+    add_legend(axes, legend | _two_ways(rows, linestyle="-"))
     return axes
 
 
 def tags_against(rows: Sequence[Row], key: str, colours: Colours) -> Axes:
     """Pairwise precision and recall by word types, against a setting such as k."""
-    series, legend = swept(rows, key), {}
-    panels = new_panels(2, 1.5)
-    for axes, measure in zip(panels, ("precision", "recall"), strict=True):
-        for name, same, style in colours.styled(_best_first(series)):
-            for way in ("_alone", "") if same[0].steps else ("",):
-                means = _means(same, key, f"type_pairwise_{measure}{way}")
-                percents = 100 * np.array(list(means.values()))
-                (legend[name],) = axes.plot(list(means), percents, alpha=_PALE if way else 1, **style)
+    series, (upper, lower) = swept(rows, key), new_panels(2, 1.5)
+    for axes, measure in ((upper, "precision"), (lower, "recall")):
+        legend = _curves(axes, series, key, f"type_pairwise_{measure}", colours, scale=100)
         axes.set(ylabel=f"{measure} of word pairs (%)", ylim=(0, None))
-        _tick_at(axes, {row.settings[key] for same in series.values() for row in same})
-    panels[-1].set_xlabel(SWEEPS[key])
-    note_left_out(panels[0], len(legend), len(series), "settings")
-    add_legend(panels[-1], {**legend, **_two_ways(rows, linestyle="-")})
-    return panels[-1]
+    lower.set_xlabel(SWEEPS[key])
+    note_left_out(upper, len(legend), len(series), "settings")
+    add_legend(lower, legend | _two_ways(rows, linestyle="-"))
+    return lower
 
 
 def _tick_at(axes: Axes, values: Iterable[float], may_be_logarithmic: bool = True) -> None:
@@ -154,7 +151,7 @@ def _tick_at(axes: Axes, values: Iterable[float], may_be_logarithmic: bool = Tru
     places = np.log(ticks) if is_logarithmic else np.array(ticks)
     kept = [0]
     for index in range(1, len(ticks)):
-        if places[index] - places[kept[-1]] >= (places[-1] - places[0]) / (MOST_TICKS + 1):
+        if places[index] - places[kept[-1]] >= (places[-1] - places[0]) / (_MOST_TICKS + 1):
             kept.append(index)
     if is_logarithmic:
         log_axis(axes)
@@ -192,13 +189,10 @@ def ranking(result: Findings, rows: Sequence[Row], colours: Colours) -> Axes:
     means = [mean for mean in result.means.values() if mean.best_row in labels]
     baselines = {mean.baseline for mean in means[:_MOST_RANKED]}
     shown = [mean for place, mean in enumerate(means) if place < _MOST_RANKED or mean.best_row in baselines]
-    names = [result.row(mean.best_row).name("corpus", "seed") for mean in shown]
-    doubts = [f" {DOUBT_MARK}" * result.row(mean.best_row).saw_held_out for mean in shown]
-    names = [name + doubt for name, doubt in zip(names, doubts, strict=True)]
+    names = [doubted(row.name("corpus", "seed"), row) for row in (result.row(mean.best_row) for mean in shown)]
     has_steps = bool(steps_phrase(rows))
-    axes = _named_rows(
-        names, 0.36 if has_steps else 0.25, "mean test perplexity" if len(means) < len(rows) else "test perplexity"
-    )
+    label = "mean test perplexity" if len(means) < len(rows) else "test perplexity"
+    axes = _named_rows(names, 0.36 if has_steps else 0.25, label)
     for place, mean in enumerate(shown):
         if has_steps and mean.perplexity_alone is not None:
             _dot(axes, result, mean, "", place - 0.2, colours)
@@ -209,7 +203,7 @@ def ranking(result: Findings, rows: Sequence[Row], colours: Colours) -> Axes:
         add_legend(axes, _two_ways(rows, marker="o"))
     note_left_out(axes, len(shown), len(means), "settings")
     low, high = axes.get_xlim()
-    axes.set_xlim(low, high + 0.25 * (high - low))
+    axes.set_xlim(low, high + 0.25 * (high - low))  # This leaves room for the figures beside the dots.
     return axes
 
 
@@ -276,7 +270,7 @@ def tags(rows: Sequence[Row], colours: Colours) -> Axes:
 
 
 def by_frequency(result: Findings, rows: Sequence[Row], colours: Colours) -> Axes:
-    axes = new_axes(xlabel="the word's count in training (test tokens)", ylabel=_after_steps("gain (%)", rows))
+    axes = new_axes(xlabel="the word's count in training (test tokens)", ylabel=_after_steps(_GAIN, rows))
     tokens = rows[0].tokens_by_frequency
     bands = [band for band, count in tokens.items() if count >= 0.001 * sum(tokens.values())]  # the rest are noise
     legend = {}
@@ -290,13 +284,10 @@ def by_frequency(result: Findings, rows: Sequence[Row], colours: Colours) -> Axe
     return axes
 
 
-def _scatter(
-    axes: Axes, rows: Sequence[Row], colours: Colours, points: Callable[[list[Row]], Any],
-    alone: Callable[[list[Row]], Any] | None = None,
-) -> None:  # fmt: skip
+def _scatter(axes: Axes, rows: Sequence[Row], colours: Colours, points: _Points, alone: _Points | None = None) -> None:
     """For each method, the `points` of its rows, and pale ones `alone`. Shapes tell them apart in grey print too."""
     methods, legend = _by_method(rows), {}
-    for (name, same), marker in zip(_best_first(methods).items(), cycle(_MARKERS)):
+    for (name, same), marker in zip(_best(methods).items(), cycle(_MARKERS)):
         style: dict[str, Any] = {"markersize": 6, "color": colours.of(same[0])}
         (legend[name],) = axes.plot(*np.array(points(same)).T, marker, **style)
         if alone and same[0].steps:
@@ -306,7 +297,7 @@ def _scatter(
 
 
 def against_time(rows: Sequence[Row], colours: Colours) -> Axes:
-    axes = new_axes(xlabel="seconds to find the classes", ylabel=_after_steps("gain (%)", rows))
+    axes = new_axes(xlabel="seconds to find the classes", ylabel=_after_steps(_GAIN, rows))
     _scatter(axes, rows, colours, lambda same: [(max(row.seconds or 0, 0.001), row.gain) for row in same])
     log_axis(axes)
     return axes
@@ -333,7 +324,7 @@ def by_corpus(result: Findings, ranked: Mapping[str, Sequence[Row]], colours: Co
 def elbow(rows: Sequence[Row], colours: Colours) -> Axes:
     axes = new_axes(xlabel="number of classes, k", ylabel=_after_steps("distortion", rows))
     series, legend = _by_setting(rows, "k", "cut"), {}
-    for name, same, style in colours.styled(_best_first(series)):
+    for name, same, style in colours.styled(series):
         cuts = max(same, key=lambda row: row.k or 0).distortion_by_cut
         (legend[name],) = axes.plot(list(cuts), list(cuts.values()), linewidth=1.3, markevery=[], **style)
         axes.plot(*np.array([(row.k, row.distortion) for row in same]).T, style["marker"], color=style["color"])
@@ -360,24 +351,25 @@ def _kind(row: Row) -> tuple[str, str]:
     return row.block_label or "", row.method
 
 
-def _by_setting(rows: Iterable[Row], *ignored: str) -> Series:
-    """The rows of one corpus, with those that differ only in their seed and the `ignored` settings together."""
+def _grouped(rows: Iterable[Row], key: Callable[[Row], Any]) -> dict[Any, list[Row]]:
     grouped = defaultdict(list)
     for row in rows:
-        grouped[row.name("corpus", "seed", *ignored)].append(row)
+        grouped[key(row)].append(row)
     return dict(grouped)
+
+
+def _by_setting(rows: Iterable[Row], *ignored: str) -> Series:
+    """The rows of one corpus, with those that differ only in their seed and the `ignored` settings together."""
+    return _grouped(rows, lambda row: row.name("corpus", "seed", *ignored))
 
 
 def _by_method(rows: Iterable[Row]) -> Series:
-    """Each label counts as a method of its own."""
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row.name(*(row.varied.keys() - {"method"}))].append(row)
-    return dict(grouped)
+    """The rows of each method. Each label of a [[run]] block counts as a method of its own."""
+    return _grouped(rows, lambda row: row.name(*(row.varied.keys() - {"method"})))
 
 
-def _best_first(series: Series) -> Series:
-    """As many as a legend can hold."""
+def _best(series: Series) -> Series:
+    """The first series, as many as a legend can hold. They are the best, since rows come ranked."""
     return dict(list(series.items())[:_MOST_SERIES])
 
 
@@ -385,4 +377,4 @@ def _representatives(rows: Sequence[Row]) -> Series:
     """The best row of each method or, where there are few methods, of each setting."""
     methods = _by_method(rows)
     series = methods if len(methods) > 2 else _by_setting(rows)
-    return _best_first({same[0].name("corpus"): same[:1] for same in series.values()})
+    return _best({same[0].name("corpus"): same[:1] for same in series.values()})

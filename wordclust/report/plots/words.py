@@ -45,14 +45,14 @@ def dendrogram(classes: Clustering, settings: TreeSettings, title: str = "") -> 
     lines = [[(heights[a], places[a]), (heights[a], places[b]), (heights[b], places[b])] for a, b in branches]
 
     tree_width = _TREE_SHARE * width
-    measure = textwrap.fill(outline.tree.measure, int(tree_width / (_AVERAGE_LETTER * size)))
+    measure = textwrap.fill(classes.tree.measure, int(tree_width / (_AVERAGE_LETTER * size)))
     axes = new_axes(_ROW_HEIGHT * size * (len(rows) + 1), width)
     axes.set_xlabel(measure, size=size, loc="left", multialignment="left")
     axes.add_collection(LineCollection(lines, colors=[colours[b] for _, b in branches], linewidths=1.2, clip_on=False))
     wedges = [[(heights[node], places[node]), (0, places[node] - 0.36), (0, places[node] + 0.36)] for node, _ in rows]
     axes.add_collection(PolyCollection(wedges, facecolors=[colours[node] for node, _ in rows], alpha=0.3, linewidths=0))
     for node in filter(outline.percent, forks):
-        # A figure stands on the outer side of its branch, which the parent's line does not cross.
+        # A fork's support stands on the outer side of its branch, which the parent's line does not cross.
         is_lower = places[node] > places.get(outline.parents[node], places[node])
         side, shift = ("top", -1.5) if is_lower else ("bottom", 0.5)
         look: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "va": side, "size": size - 1.5}
@@ -75,7 +75,7 @@ def dendrogram(classes: Clustering, settings: TreeSettings, title: str = "") -> 
 def _branch_colours(outline: Outline, root: int, forks: list[int]) -> tuple[dict[int, str], int]:
     """Each node's colour, and how many there are: one for each branch off the grey trunk of the highest forks."""
     colours, used = {root: GREY}, 0
-    trunk = set(forks[-(_COLOURED_GROUPS - 1) :][-max(1, len(forks) // 4) :])
+    trunk = set(forks[-min(max(1, len(forks) // 4), _COLOURED_GROUPS - 1) :])
     for node in reversed(forks):
         for child in outline.children[node]:
             colours[child] = colours[node]
@@ -91,9 +91,9 @@ def _label_rows(axes: Axes, outline: Outline, nodes: list[int], word: str | None
         at = offset_copy(axes.get_yaxis_transform(), cast(Figure, axes.figure), inches)
         axes.text(1, row, text, transform=at, va="center", **look)
 
-    columns = {"words": [f"{outline.sizes[node]:,}" for node in nodes]}
-    if all(outline.sizes[node] == 1 for node in nodes):
-        columns.clear()
+    columns = {}
+    if any(outline.sizes[node] != 1 for node in nodes):
+        columns["words"] = [f"{outline.sizes[node]:,}" for node in nodes]
     if outline.classes.support is not None:
         columns["support"] = list(map(outline.percent, nodes))
     used, letter = 0.0, _AVERAGE_LETTER * size
@@ -103,7 +103,7 @@ def _label_rows(axes: Axes, outline: Outline, nodes: list[int], word: str | None
         for row, figure in enumerate(figures):
             write(figure, used, row, ha="right", size=size, color=GREY)
 
-    sought = None if word is None else outline.class_of(word)
+    sought = None if word is None else outline.classes[word]
     fitting = int((room - used) / letter) - 3
     for row, node in enumerate(nodes):
         label = outline.label(node, fitting, word if node == sought else None, slack=0)
