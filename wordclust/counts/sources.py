@@ -22,7 +22,7 @@ from wordclust.text.batch import composed
 from wordclust.text.corpus import Corpus, as_corpus, new_cutoffs
 from wordclust.text.formats.tagged import Tagged, one_word, read_tagged
 from wordclust.text.reader import Text, find_text
-from wordclust.text.settings import CUTOFFS, UNCUT, TaggedSettings, TextSettings
+from wordclust.text.settings import CUTOFFS, TaggedSettings, TextSettings
 from wordclust.text.sources.arguments import Source, file_names
 from wordclust.text.sources.catalogue import nltk_tagged
 from wordclust.text.sources.documents import Document, File, find_files
@@ -55,7 +55,7 @@ def uncut_counts(source: Source, given: Mapping[str, Any], window: int | None, s
         return _add(iter(source), source[0].name, given, window, len(source))
     if isinstance(source, Corpus):
         settings = new_cutoffs(source.settings, given, source.name)
-        whole = replace(source, settings=replace(settings, **UNCUT))
+        whole = replace(source, settings=replace(settings, min_count=1, max_words=None))
         return replace(count_corpus(whole, window or 1), settings=settings)
     text = find_text(source, given)
     paths = [file.path for file in text.files]

@@ -55,10 +55,14 @@ class _Passages(NamedTuple):
 
     def cover(self, chosen: np.ndarray, lines: _Lines) -> np.ndarray:
         """Whether the `chosen` passages cover half of each line or more."""
-        # A passage reaches to the next if that is chosen too, since those of a sparse sample do not touch.
-        reach = np.where(np.append(chosen[1:], False), np.maximum(self.stops, np.roll(self.starts, -1)), self.stops)
-        covered = stretches.coverage(stretches.merged(self.starts[chosen], reach[chosen]), lines.edges)
-        return np.asarray(2 * covered >= np.diff(lines.edges))
+        # Those of a sparse sample do not touch, so a passage reaches to the next if that is chosen too.
+        starts = self.starts[chosen]
+        stops = np.where(np.append(chosen[1:], False), np.roll(self.starts, -1), self.stops)[chosen]
+        stops[:-1] = np.minimum(stops[:-1], starts[1:])  # Now no two overlap.
+        # Before an edge lies all of each passage that has begun by then, less what the last of those has left.
+        begun = np.searchsorted(starts, lines.edges)
+        before = np.append(0, np.cumsum(stops - starts))[begun] - (np.append(0, stops)[begun] - lines.edges).clip(0)
+        return np.asarray(2 * np.diff(before) >= np.diff(lines.edges))
 
 
 def _remembered(function: Callable[..., T]) -> Callable[..., T]:

@@ -99,7 +99,7 @@ def sample(corpus: Corpus, share: float, seed: int) -> Corpus:
     edges = _block_edges(text, _block_size(text))
     order = np.random.default_rng(seed).permutation(len(edges) - 1)
     taken = np.searchsorted(np.cumsum(np.diff(edges)[order]), share * text.tokens) + 1
-    return stretches.select(text, edges, order[:taken])
+    return stretches.select(text, edges, np.argsort(order) < taken)
 
 
 def _may_have_fields(source: Source) -> bool:

@@ -1,7 +1,7 @@
-"""Stretches of a corpus, and the corpus with only some of them.
+"""A corpus with only some stretches of its text, or with those in another order.
 
-Stretches are an (n, 2) array of starts and stops, in order and apart. A position counts the corpus's tokens from 0,
-sentence ends included, so it does not depend on the files or records that held them.
+Edges are positions, in rising order. A position counts the corpus's tokens from 0, sentence ends included, so it does
+not depend on the files or records that held them.
 """
 
 from collections.abc import Iterable, Iterator
@@ -14,25 +14,6 @@ from wordclust.text.batch import BOUNDARY
 from wordclust.text.corpus import Corpus, Spool
 
 _LINES_AT_A_TIME = 50_000
-
-
-def merged(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    """Ranges in any order as stretches. Those that overlap or touch become one."""
-    if not len(starts):
-        return np.zeros((0, 2), np.int64)
-    order = np.argsort(starts, kind="stable")
-    starts, reach = starts[order], np.maximum.accumulate(stops[order])
-    # A new stretch begins where a range starts beyond the reach of all those before it.
-    apart = starts[1:] > reach[:-1]
-    return np.column_stack([starts[np.append(True, apart)], reach[np.append(apart, True)]])
-
-
-def coverage(stretches: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """How many tokens of each piece between `edges` lie in `stretches`."""
-    # Before an edge lies all of each stretch that has begun by then, less what the last of those has left.
-    begun = np.searchsorted(stretches[:, 0], edges)
-    totals, stops = np.append(0, np.cumsum(stretches[:, 1] - stretches[:, 0])), np.append(0, stretches[:, 1])
-    return np.asarray(np.diff(totals[begun] - np.maximum(stops[begun] - edges, 0)))
 
 
 def span_edges(corpus: Corpus) -> np.ndarray:
@@ -50,11 +31,12 @@ def sentence_edges(corpus: Corpus) -> np.ndarray:
 
 
 def select(corpus: Corpus, edges: np.ndarray, chosen: np.ndarray) -> Corpus:
-    """Only the `chosen` among the pieces that lie between `edges`. Each run of them must stop at a sentence end."""
-    stretches, span_starts = merged(edges[:-1][chosen], edges[1:][chosen]), span_edges(corpus)
+    """Only the `chosen` among the pieces that lie between `edges`. A stretch of them must stop at a sentence end."""
+    turns = edges[np.diff(chosen, prepend=False, append=False)]  # the start and the stop of each stretch
+    span_starts = span_edges(corpus)
     # Cut at the ends of both spans and stretches, so that each piece lies in one span and is kept or dropped whole.
-    cuts = np.union1d(span_starts, stretches)
-    inside = coverage(stretches, cuts) > 0
+    cuts = np.union1d(span_starts, turns)
+    inside = np.searchsorted(turns, cuts[:-1], "right") % 2 == 1
     starts, stops = cuts[:-1][inside], cuts[1:][inside]
     # Turn positions in the corpus into places in the spool.
     spans = np.searchsorted(span_starts, starts, "right") - 1
