@@ -72,14 +72,14 @@ class _Proposals(NamedTuple):
         return _Proposals(self.items[span], self.targets[span], self.gains[span])
 
 
-class _Contexts(NamedTuple):
+class _ItemContexts(NamedTuple):
     """Scratch arrays for one item's successors, in row 0, and its predecessors. Kernels here allocate nothing."""
 
     tallies: np.ndarray  # (2, classes) the item's bigrams with each class, and all 0 between two items
     seen: np.ndarray  # (2, classes + 1) a list of the classes whose tally is not 0
 
     @classmethod
-    def blank(cls, classes: int) -> "_Contexts":
+    def blank(cls, classes: int) -> "_ItemContexts":
         return cls(np.zeros((2, classes), np.int64), np.zeros((2, classes + 1), np.int64))
 
 
@@ -109,7 +109,7 @@ def propose(neighbours: Neighbours, state: State, items: np.ndarray, pool: Execu
 
 def sweep(neighbours: Neighbours, state: State, items: np.ndarray, pool: Executor) -> float:
     """Offer each of `items` a move. Returns the gain in mutual information, in bits."""
-    contexts, cells = _Contexts.blank(len(state.sizes)), np.zeros((4 * len(state.sizes) + 2, 3), np.int64)
+    contexts, cells = _ItemContexts.blank(len(state.sizes)), np.zeros((4 * len(state.sizes) + 2, 3), np.int64)
     gained = 0.0
     for batch in _propose_batches(neighbours, state, _Proposals.blank(items), pool, _BATCHES):
         gained += _commit(neighbours, state, batch, contexts, cells)
@@ -131,7 +131,7 @@ def _propose_batches(
 
     def propose_part(part: slice) -> None:
         scores = np.full(state.rows.shape[3], -np.inf, np.float32)
-        _propose(neighbours, state, proposals.part(part), _Contexts.blank(classes), scores)
+        _propose(neighbours, state, proposals.part(part), _ItemContexts.blank(classes), scores)
 
     for batch in cut(0, len(items), max(batches, work[-1] // _BATCH_WORK)):
         threads = min(thread_count(), (work[batch.stop] - work[batch.start]) // _THREAD_WORK)
@@ -186,7 +186,7 @@ def _count(neighbours: Neighbours, state: State) -> None:
 
 
 @inlined
-def _tally(neighbours: Neighbours, labels: np.ndarray, item: int, contexts: _Contexts) -> tuple[int, int, int]:
+def _tally(neighbours: Neighbours, labels: np.ndarray, item: int, contexts: _ItemContexts) -> tuple[int, int, int]:
     """Add up an item's successors and predecessors by class, in `contexts`.
 
     Returns how many classes there are on each side, and the item's bigrams with itself, which the tallies leave out.
@@ -231,7 +231,7 @@ def _add_growth(scores: np.ndarray, rows: np.ndarray, side: Index, row: int, add
 
 @inner_kernel
 def _propose(
-    neighbours: Neighbours, state: State, proposals: _Proposals, contexts: _Contexts, scores: np.ndarray
+    neighbours: Neighbours, state: State, proposals: _Proposals, contexts: _ItemContexts, scores: np.ndarray
 ) -> None:
     """Fill in the target and the gain of each proposal. `scores` is scratch, as long as one of the state's rows."""
     labels, bigrams, sizes, rows = state
@@ -292,7 +292,7 @@ def _propose(
 
 @inner_kernel
 def _commit(
-    neighbours: Neighbours, state: State, proposals: _Proposals, contexts: _Contexts, cells: np.ndarray
+    neighbours: Neighbours, state: State, proposals: _Proposals, contexts: _ItemContexts, cells: np.ndarray
 ) -> float:
     """Make each proposed move that gains on the exact counts, and return the total gain in log-likelihood.
 

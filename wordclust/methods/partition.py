@@ -18,7 +18,7 @@ class Partition:
     pinned: np.ndarray | None = None  # a mask of the rows that no step may move
 
     def relabelled(self, labels: np.ndarray, same_classes: bool) -> "Partition":
-        """This partition with other labels. The tree stays if they stand for the `same_classes`, and none is left empty."""
+        """Take other labels. The tree stays if they stand for the `same_classes`, and none is left empty."""
         if np.array_equal(labels, self.labels):
             return self
         keep = same_classes and np.array_equal(np.unique(labels), np.unique(self.labels))

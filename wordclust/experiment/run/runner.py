@@ -169,7 +169,9 @@ def _filled_rows(
         if measured is None:
             filled[run] = replace(row, error=_message(cause), class_file=None, json_file=None)
             continue
-        figures = vars(measured.measures) | {"seconds": measured.seconds if run.model.ensemble else None}
+        figures = vars(measured.measures).copy()
+        if run.model.ensemble:
+            figures["seconds"] = measured.seconds
         if (baseline := run.baseline()) and outcomes[baseline].measured:
             figures["baseline"] = rows[baseline].label
         if found and own and run.classes:
