@@ -132,6 +132,7 @@ def test_it_goes_with_a_mixture_a_vocabulary_and_a_size(cli, model, news):
     [
         "\ufeffzürich\tboston,denver\r\n\r\n",
         'Word\tLike\n"zürich" \t"boston, denver"',
+        '\n"word"\t"like"\n"zürich"\t"boston,denver"',
         "zürich\tboston\tdenver\t\n",
         "zürich\tboston\nzürich\tdenver,mars\n",
     ],
@@ -140,6 +141,26 @@ def test_a_file_as_people_save_it(worked, text):
     Path("add").write_text(text, "utf-8", newline="")
     expected = wordclust.mix(worked, add_words={"zürich": "boston,denver"})
     assert np.array_equal(wordclust.mix(worked, add_words="add").distribution("to"), expected.distribution("to"))
+
+
+def test_a_spreadsheet_doubles_a_quote_within_a_word(worked):
+    Path("add").write_text('"tsa""hal"\tboston\n')
+    assert 'tsa"hal' in wordclust.mix(worked, add_words="add").words
+
+
+@pytest.mark.parametrize(("listed", "added"), [("waco", "Waco"), ("Waco", "waco")])
+def test_the_vocabulary_may_spell_a_new_word_another_way(listed, added):
+    model, vocab = wordclust.train(["fly to reno now", "go home"], lowercase=True), ["fly", "to", "reno", "now", listed]
+    for name, word in (("a.arpa", listed), ("b.arpa", added)):
+        wordclust.mix(model, vocab=vocab, add_words={word: "reno"}).export(name)
+    assert Path("b.arpa").read_text() == Path("a.arpa").read_text()
+    assert f"\t{listed} now\n" in Path("b.arpa").read_text()
+
+
+def test_a_model_with_new_words_still_says_how_a_mixture_reads(worked):
+    taught = wordclust.mix(wordclust.train(["to boston", "to denver"], lowercase=True), add_words=["reno"])
+    mixed = wordclust.mix([worked, taught])
+    assert mixed.score("To Reno") == mixed.score("to reno")
 
 
 def test_a_new_word_keeps_its_spelling(cli, worked):
@@ -157,6 +178,7 @@ def test_a_new_word_keeps_its_spelling(cli, worked):
         ("boston,denver\tspokane", "line 1: 'boston,denver' has a comma"),
         ("spokane\tBoston", "said to be like ('Boston')"),
         ("</s>\tboston", "no word to add"),
+        ("<Unk>\tboston", "no word to add"),
         ("\n", "lists no words"),
     ],
 )

@@ -68,6 +68,13 @@ def test_a_corpus_that_was_read_before_and_characters():
     assert set(model.words) == {"</s>", "<unk>", *"去吧到了romeoslo"}
 
 
+@pytest.mark.parametrize(("name", "longer"), [("शहर", "शहरी"), ("مدينة", "المدينة"), ("עיר", "העיר")])
+def test_a_name_within_a_word_is_no_slot_in_a_script_without_case(name, longer):
+    write(name, {"rome": 1, "oslo": 1})
+    model = wordclust.train([f"go to {name}.", f"a {longer}."], classes="classes", tokenize="prose")
+    assert set(model.words) == {"</s>", "<unk>", "go", "to", "a", ".", "rome", "oslo", longer}
+
+
 def test_a_name_that_is_a_member_or_a_number_stays_a_word():
     Path("classes").write_text("to 0.5 to\nto 0.5 into\n7 0.5 go\n7 0.5 fly\n")
     model = wordclust.train(["go to gate 7"] * 5, classes="classes")
@@ -87,7 +94,7 @@ def test_what_cannot_work_is_named(caplog):
     wordclust.train(
         ["go to CITY", "go to ARTIST"], classes="nested", vocab="go to Paris the home of ARTIST Abba".split()
     )
-    assert "where they are plain words: 'ARTIST'" in caplog.text and "are left out: 'Rome'\n" in caplog.text
+    assert "where they are plain words: 'ARTIST'" in caplog.text and "become <unk>: 'Rome'\n" in caplog.text
     with pytest.raises(wordclust.InputError, match=r"any class of nested .*'CITY'"):
         wordclust.train(["go to city"], classes="nested")
     wordclust.train(["play ARTIST now", "play abba"], classes={"abba": "ARTIST"})

@@ -12,7 +12,8 @@ import wordclust
 from tests.samples import grammar_text, write_sentences
 from wordclust import InputError
 from wordclust.lm.settings import TrainSettings
-from wordclust.lm.train.pipeline import fit_model, prepare
+from wordclust.lm.train.pipeline import fit_model
+from wordclust.lm.train.training import prepare
 from wordclust.methods import exchange
 
 
@@ -281,7 +282,7 @@ def test_a_background_that_is_spelled_another_way_is_named(news, caplog):
 
 
 def test_a_budget_that_a_large_text_cannot_keep_is_refused(text, monkeypatch):
-    monkeypatch.setattr("wordclust.lm.train.pipeline._SMALL_TEXT", 0)
+    monkeypatch.setattr("wordclust.lm.train.training._SMALL_TEXT", 0)
     with pytest.raises(InputError, match=r"too little memory to count in: give memory='\d+M' or more"):
         wordclust.train(text, memory="1M")
 

@@ -58,14 +58,16 @@ def train(
         >>> wordclust.train("weekdays", order=3, classes=wordclust.cluster("weekdays", 10))
         <Model: class-smoothed 3-gram, kneser-ney, ... words>
     """
-    from wordclust.lm.train.pipeline import check_held_out, prepare, resources_for, train_model
-    from wordclust.lm.train.vocabulary import read_word_list, spelled_alike
+    from wordclust.lm.train.training import prepare, resources_for, train_plain
+    from wordclust.lm.train.vocabulary import check_held_out, read_word_list, spelled_alike
 
     corpus, valid = as_source(corpus), as_source(valid)
     wanted, seed = TrainSettings.take(settings), Seeded.take(settings).seed
     if "effort" in settings and not wanted.ensemble:
         notices.warning("only an ensemble makes use of %s", Flag("effort"))
     sets = _read_classes(classes, settings)
+    if wanted.class_only and not sets:
+        raise InputError("a class-only model needs classes: give ", Flag("classes"))
     sources = list_backgrounds(background)
     is_mixture = bool(sets or sources or wanted.adaptive)
     if valid is not None and not is_mixture:
@@ -83,6 +85,7 @@ def train(
         held_out = None
         if is_mixture:
             from wordclust.lm.train.held_out import once
+            from wordclust.lm.train.pipeline import train_mixture
 
             if valid is not None:
                 held_out = _with_slots_filled(as_held_out(valid, vars(text.settings)), sets, seed + 1)
@@ -99,7 +102,7 @@ def train(
         training = prepare(text, wanted, backgrounds, vocab=words, members=members, resources=resources)
         if held_out is not None:
             check_held_out(held_out.batches(), training.vocabulary, held_out.name)
-        model = train_model(training, held_out, sets, wanted, seed)
+        model = train_mixture(training, held_out, sets, wanted, seed) if is_mixture else train_plain(training, wanted)
 
     # An exported file spells its words, and `<unk>`, as the decoder's list or the background does.
     unknown = [listed and listed.unknown_spelling, *(each.record.unknown_spelling for each in models)]

@@ -22,7 +22,7 @@ from wordclust.experiment.runs import GivenClasses, Run, Search, TextVersion
 from wordclust.lm.model import Model
 from wordclust.lm.train.backgrounds import read_background
 from wordclust.lm.train.held_out import once
-from wordclust.lm.train.pipeline import check_held_out
+from wordclust.lm.train.vocabulary import check_held_out
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.text import copies
 from wordclust.text.batch import Batch

@@ -17,7 +17,7 @@ from wordclust.experiment.run.folder import Folder
 from wordclust.experiment.run.tasks import FoundClasses, ModelScores, ScoresAlone
 from wordclust.experiment.runs import GivenClasses, Run, Search, UserInput
 from wordclust.lm.settings import ModelSettings
-from wordclust.lm.train.pipeline import prepare
+from wordclust.lm.train.training import prepare
 from wordclust.methods.settings import METHODS
 from wordclust.runtime.errors import notices
 from wordclust.runtime.scheduler import Scheduler

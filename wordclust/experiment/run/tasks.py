@@ -16,7 +16,8 @@ from wordclust.experiment.significance import block_losses
 from wordclust.lm.evaluation import Evaluation, summarize
 from wordclust.lm.scoring import Scored
 from wordclust.lm.settings import TrainSettings
-from wordclust.lm.train.pipeline import Training, fit_model
+from wordclust.lm.train.pipeline import fit_model
+from wordclust.lm.train.training import Training
 from wordclust.methods.custom import CustomMethod
 from wordclust.methods.driver import adopt, find_both
 from wordclust.methods.fitting import as_points

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from wordclust.lm.mixture.mixture import Mixture
+from wordclust.lm.mixture.components.ngrams import IN_ALL_TEXT
+from wordclust.lm.mixture.mixture import Background, Mixture
 from wordclust.lm.mixture.weights import Weights, vector_exp
 from wordclust.lm.query import Contexts
 from wordclust.lm.schema import BackgroundRecord, ExponentialRecord, MixtureRecord, Network, WeightsRecord
@@ -18,14 +19,12 @@ from wordclust.runtime.jit import inlined, prefetch, vector_kernel
 from wordclust.runtime.parallel import blocks, parallel_map, serial_blas
 from wordclust.runtime.terminal import progress
 
-IN_ALL_TEXT = " in all text"  # ends the name of a table that was counted on the backgrounds too
-
 _FEWEST_TOKENS = 5000  # for a network; with fewer, fixed weights are up to 2% better
 _FEWEST_OF_TWO_KINDS = 500  # no fixed weights suit both new lines and repeated ones
 _MOST_TOKENS = 500_000  # whose scores are held in memory
 _SAMPLE = 100_000  # tokens, enough for fixed weights and for the features' means
 _SETTLED = 5e-5  # EM stops when no weight moves by more
-_STRETCHES = 16  # of the text at least, of which every fourth is held out to check the fit
+_STRETCHES = 16  # that the text is cut into, at the least
 _LONGEST_STRETCH = 4000  # tokens; a longer one may hold all there is of a genre or a language
 
 # The shares of new lines in the weights' text that are tried.
@@ -72,7 +71,7 @@ def fit_weights(record: MixtureRecord, held_out: HeldOut, seed: int, check: bool
     quarter of the text, and the perplexity is raised by how much worse that set does on the quarter.
     """
     mixture = Mixture(replace(record, weights=None))
-    probabilities, features, positions = read_columns(mixture, held_out)
+    probabilities, features, positions = _read_columns(mixture, held_out)
     names, tokens = [column.name for column in mixture.columns], np.arange(len(features))
     is_new = np.ones(len(tokens), bool) if held_out.is_new is None else held_out.is_new[positions]
     has_two_kinds = is_new.any() and not is_new.all()
@@ -83,6 +82,7 @@ def fit_weights(record: MixtureRecord, held_out: HeldOut, seed: int, check: bool
         fitted_on[::_PLAIN_ONE_IN, 1:] = 0
 
     def fit(rows: np.ndarray) -> WeightsRecord:
+        """Fit weights on some of the tokens."""
         sample = fitted_on[rows[:: 1 + len(rows) // _SAMPLE]]
         if not adaptive:
             return WeightsRecord(names, fixed_weights(sample))
@@ -90,21 +90,22 @@ def fit_weights(record: MixtureRecord, held_out: HeldOut, seed: int, check: bool
         return WeightsRecord(names, fixed, fit_network(fitted_on, features, rows, mixture.features, fixed, random))
 
     def losses(weights: WeightsRecord) -> np.ndarray:
-        """Of each token, in nats."""
+        """The negative log probability of each token."""
         mix = Weights(weights, names, mixture.features).mix
         mixed = [mix(features[b], probabilities[b, None].astype(np.float64)) for b in blocks(len(tokens), 4096)]
         return np.asarray(-np.log(np.concatenate(mixed)[:, 0]))
 
+    # The text is cut into stretches, of which every fourth is in the quarter.
     quarter = tokens * max(_STRETCHES, len(tokens) // _LONGEST_STRETCH) // len(tokens) % 4 == 3
     with serial_blas():
         if has_two_kinds:
             plain = -np.log(probabilities[:, 0].clip(1e-30))
-            fitted = [_fit_both_kinds(fit, lambda weights: plain - losses(weights), tokens[is_new], tokens[~is_new])]
+            weights = _fit_both_kinds(fit, lambda weights: plain - losses(weights), tokens[is_new], tokens[~is_new])
+            second = []
         else:
-            fitted = list(parallel_map(fit, [tokens, tokens[~quarter]] if check and adaptive else [tokens]))
-        weights, *others = fitted
+            weights, *second = parallel_map(fit, [tokens, tokens[~quarter]] if check and adaptive else [tokens])
         own = losses(weights)
-        optimism = max((losses(others[0]) - own)[quarter].mean(), 0) if others else 0
+        optimism = max((losses(second[0]) - own)[quarter].mean(), 0) if second else 0
     return weights, float(np.exp(own.mean() + optimism))
 
 
@@ -142,33 +143,39 @@ def _with_backgrounds_bounded(mixture: Mixture, ids: np.ndarray, probabilities: 
     text, so the weight which that earns against our unigram sets its limit. As many tokens as it takes to keep it
     there are fitted without it, and without whatever learned from its sample.
     """
-    parts, names = mixture.record.parts, [column.name for column in mixture.columns]
-    models = [part.name for part in parts if isinstance(part, BackgroundRecord) and not part.peer]
-    if not models:
+    # The first of a background model's columns is the model itself.
+    own = [column for part, column, _ in mixture.components if isinstance(part, Background) and not part.is_peer]
+    if not own:
         return probabilities
-    sample, own = slice(None, None, 1 + len(ids) // _SMALL_SAMPLE), [names.index(model) for model in models]
+    sample = slice(None, None, 1 + len(ids) // _SMALL_SAMPLE)
     words, places = np.unique(ids[sample], return_inverse=True)
     unigrams = mixture.read(Contexts.of(words[None, :0], mixture.symbols), words[None]).columns[0]
     earned = np.array([fixed_weights(unigrams[:, [0, column]][places])[1] for column in own])
     limits = np.minimum(earned + _BEYOND_UNIGRAM, _MOST_FOR_BACKGROUND)
 
-    learned = [name for part in parts if isinstance(part, ExponentialRecord) for name in part.members]
-    is_derived = np.array([any(source in name for source in (*models, *learned, IN_ALL_TEXT)) for name in names])
+    # The exponential model learns from the backgrounds' samples, as the tables of all text do.
+    is_derived = np.array([
+        isinstance(record, BackgroundRecord | ExponentialRecord) or IN_ALL_TEXT in column.name
+        for record, (part, _, _) in zip(mixture.record.parts, mixture.components, strict=True)
+        for column in part.columns
+    ])  # fmt: skip
     lots = np.random.default_rng(0).random(len(ids))
 
     def without(share: float, tokens: slice = slice(None)) -> np.ndarray:
+        """The probabilities, with the derived columns at 0 for a `share` of the tokens."""
         return np.where((lots[tokens, None] < share) & is_derived, 0, probabilities[tokens])
 
     def is_enough(share: float) -> bool:
         return bool((fixed_weights(without(share, sample), steps=100)[own] <= limits).all())
 
+    # Find the least share that keeps every background within its limit.
     if is_enough(0):
         return probabilities
     shares = np.linspace(0, 1, 64).tolist()
     return without(shares[bisect_left(shares, True, key=is_enough)])
 
 
-def read_columns(mixture: Mixture, held_out: HeldOut) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _read_columns(mixture: Mixture, held_out: HeldOut) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The (tokens, columns) probabilities, the (tokens, features) and the positions of the tokens that count."""
     text, ids, counted, _ = held_out
     chosen = blocks(len(ids), mixture.block)[:: 1 + len(ids) // _MOST_TOKENS]  # spread out, since a text may drift
@@ -177,10 +184,8 @@ def read_columns(mixture: Mixture, held_out: HeldOut) -> tuple[np.ndarray, np.nd
     features = np.empty((edges[-1], len(mixture.features)), np.float32)
     read = parallel_map(lambda block: mixture.read_block(text, ids, block), chosen)
     for block, scores, start, stop in zip(chosen, read, edges, edges[1:], strict=False):
-        probabilities[start:stop], features[start:stop] = (
-            scores.columns[counted[block], 0],
-            scores.features[counted[block]],
-        )
+        probabilities[start:stop] = scores.columns[counted[block], 0]
+        features[start:stop] = scores.features[counted[block]]
     return probabilities, features, np.concatenate([block.start + np.flatnonzero(counted[block]) for block in chosen])
 
 
@@ -220,14 +225,17 @@ def fit_network(
     kept = (random.random((16 * _BATCH, units)) > _DROPOUT) / np.float32(1 - _DROPOUT)
     for update in progress(range(1, updates + 1), "weighing"):
         rows, masks = order[(update - 1) * _BATCH : update * _BATCH], kept[random.integers(len(kept) - _BATCH) :]
+        # Forward. The last column of the batch stays 1, for the bias.
         _standardize(features, rows, centre, 1 / spread, batch)
         hidden = batch @ first
         active = (hidden > 0) * masks[:_BATCH]
         hidden *= active
         errors = hidden @ second
+        # Backward, from the errors of the softmax to the gradients of both layers.
         _scores_to_errors(errors, prior, probabilities, rows)
         np.matmul(hidden.T, errors, out=second_gradient)
         np.matmul(batch.T, np.multiply(errors @ second.T, active, out=active), out=first_gradient)
+        # Adam's running means of the gradient and of its square, and its step.
         mean += 0.1 * (gradient - mean)
         square += max(0.01, 1 / update) * (gradient**2 - square)
         values -= _RATE * (1 - update / (updates + 1)) * (mean / (np.sqrt(square) + 1e-8) + decay * values)
@@ -238,6 +246,7 @@ def fit_network(
 def _standardize(
     features: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: np.ndarray, batch: np.ndarray
 ) -> None:
+    """Gather and scale the `rows` in one pass. With numpy's three, fitting takes a tenth longer."""
     for i in range(len(rows)):
         _fetch_row(features, rows, i + 2)
         own = features[rows[i]]
@@ -266,5 +275,6 @@ def _scores_to_errors(scores: np.ndarray, prior: np.ndarray, probabilities: np.n
 
 @inlined
 def _fetch_row(matrix: np.ndarray, rows: np.ndarray, i: int) -> None:
+    """Start reading a row that is needed soon. A cache line holds 16 numbers."""
     for column in range(0, matrix.shape[1] if i < len(rows) else 0, 16):
         prefetch(matrix, rows[i] * matrix.shape[1] + column)

@@ -36,6 +36,7 @@ class Mixture:
         self.weights = Weights(record.weights, [column.name for column in self.columns], self.features)
         first_columns = accumulate((len(component.columns) for component in components), initial=0)
         first_features = accumulate((len(component.features) for component in components), initial=0)
+        # Each component is listed with the mixture's numbers for its first column and its first feature.
         self.components = list(zip(components, first_columns, first_features, strict=False))
         self._backs_off = np.array([column.backs_off for column in self.columns])
 
@@ -127,7 +128,7 @@ class Background:
     """
 
     def __init__(self, record: schema.BackgroundRecord) -> None:
-        self.inner, self._unknown = Mixture(record.mixture), record.unknown
+        self.inner, self.is_peer, self._unknown = Mixture(record.mixture), record.peer, record.unknown
         self.columns, self.features = [Column(record.name, "words")], list[str]()
         if not record.peer:
             self.columns.append(Column(f"words backing off to {record.name}", "words", backs_off=True))

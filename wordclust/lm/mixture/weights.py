@@ -38,8 +38,9 @@ class Weights:
         if self._layers is None:
             return self._fixed
         (first, last), weights = self._layers, np.empty((len(features), self._fixed.size))
-        room = np.empty((3, max(*first.shape, *last.shape) + 8), np.float32)
-        _weigh(features, first, last, room, np.empty(room.shape[1], np.uint32), weights)
+        # The rows are for the hidden units, the scores, and a layer's inputs with the eight that `_layer` pads them by.
+        scratch = np.empty((3, max(*first.shape, *last.shape) + 8), np.float32)
+        _weigh(features, first, last, scratch, np.empty(scratch.shape[1], np.uint32), weights)
         return weights
 
     def mix(self, features: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -63,15 +64,21 @@ def _rows_of(names: list[str], stored: list[str]) -> np.ndarray:
 
 @vector_kernel
 def _weigh(
-    features: np.ndarray, first: np.ndarray, last: np.ndarray, room: np.ndarray, rows: np.ndarray, weights: np.ndarray
+    features: np.ndarray,
+    first: np.ndarray,
+    last: np.ndarray,
+    scratch: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
 ) -> None:
-    """The last row of each layer is its bias."""
-    hidden, scores, inputs = room[0, : first.shape[1]], room[1, : last.shape[1]], room[2]
+    """Fill in softmax(relu(features · first) · last) for each context. The last row of each layer is its bias."""
+    hidden, scores, inputs = scratch[0, : first.shape[1]], scratch[1, : last.shape[1]], scratch[2]
     for i in range(len(weights)):
         _layer(features[i], first, hidden, inputs, rows)
         for unit in range(len(hidden)):
             hidden[unit] = hidden[unit] if hidden[unit] > 0 else np.float32(0)
         _layer(hidden, last, scores, inputs, rows)
+        # The padding repeats the last score, so it changes no maximum. It is left out of the sum.
         highest, total, own = scores[0], 0.0, weights[i]
         for column in range(len(scores)):
             highest = scores[column] if scores[column] > highest else highest
@@ -105,7 +112,7 @@ def _layer(given: np.ndarray, matrix: np.ndarray, result: np.ndarray, inputs: np
 
 @inlined
 def vector_exp(x: np.float32) -> np.float32:
-    """For x up to 0. Unlike the library's, it is vectorized: 2^-halvings · exp(r), with r small enough for a series."""
+    """exp(x) for x up to 0, as 2^-halvings · exp(r) with a series for the small r. The library's is not vectorized."""
     x = x if x > _real(_LOWEST_EXPONENT) else _real(_LOWEST_EXPONENT)
     halvings = np.int32(_real(0.5) - x * _real(1 / _LOG_2))
     r = x + _real(halvings) * _real(_LOG_2)

@@ -18,7 +18,7 @@ from wordclust.text.sources.arguments import Files, Sentences, Settled, Source, 
 
 _MOST_LACKING = 0.2  # of a corpus's tokens; general text lacks about a tenth of a conversation's
 _SAMPLED_TOKENS = 2_000_000  # that stand in for a background model's text
-_TRIES = 8  # after a word that was seen once, nine in ten sets of so many draws have its one listed bigram
+_TRIES = 8  # After a word that was seen once, nine in ten sets of so many draws have its one listed bigram.
 
 
 def list_backgrounds(given: Source) -> list[Source]:

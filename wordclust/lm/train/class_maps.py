@@ -1,21 +1,18 @@
 """Sets of classes as a model uses them: each maps the model's words to symbols, and gives P(word | class)."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
 
+from wordclust.classes.assignment import Assignment, Expansion
+from wordclust.classes.spelling import Guesser
 from wordclust.lm.schema import GuessRecord, Step
 from wordclust.lm.settings import TrainSettings
 from wordclust.lm.train.members import is_hand_written, to_expand
 from wordclust.text.batch import BOUNDARY
 from wordclust.text.vocabulary import Vocabulary
-
-if TYPE_CHECKING:  # a plain model should not wait for these
-    from scipy.sparse import csr_array
-
-    from wordclust.classes.assignment import Assignment, Expansion
-    from wordclust.classes.spelling import Guesser
 
 MOST_LEARNED_CLASSES = 4000  # more are too slow to learn spelling for, and come from a text that has little need of it
 _LEAST_SHARE = 1e-9  # so that no word is impossible
@@ -26,10 +23,10 @@ class ClassMap(NamedTuple):
 
     name: str
     labels: np.ndarray  # from 0, or -1 for a word that has no class and is not in the text, such as <unk>
-    guesser: Callable[[], "Guesser"] | None = None  # of an unknown word's label, which is learnt when it is asked for
-    memberships: "csr_array | None" = None  # (outcomes, classes)
+    guesser: Callable[[], Guesser] | None = None  # gives what guesses an unknown word's label, learning it on demand
+    memberships: csr_array | None = None  # (outcomes, classes)
     shares: np.ndarray | None = None  # P(word | its class) where a class file states it, and NaN elsewhere
-    expansions: Sequence["Expansion"] = ()  # the members that get a word n-gram of their own
+    expansions: Sequence[Expansion] = ()  # the members that get a word n-gram of their own
 
     def symbols(self) -> np.ndarray:
         """Each outcome's class. The boundary has class 0 to itself, and the words without one share the last."""
@@ -40,10 +37,8 @@ class ClassMap(NamedTuple):
         symbols[BOUNDARY], symbols[classed] = 0, numbers + 1
         return symbols
 
-    def soft_symbols(self) -> "csr_array":
-        """`symbols` as (outcomes, classes) memberships."""
-        from scipy.sparse import csr_array, diags_array, hstack
-
+    def soft_symbols(self) -> csr_array:
+        """The (outcomes, classes) memberships, with the boundary and the words without a class as in `symbols`."""
         boundary = np.arange(len(self.labels)) == BOUNDARY
         unclassed = (self.labels < 0) & ~boundary
         own = diags_array(1.0 * ~(boundary | unclassed)) @ self.memberships
@@ -96,8 +91,8 @@ class Views:
         estimate. They divide it by their counts in the other texts.
         """
         classes, elsewhere = self.symbols[:, view], np.where(counts == 0, self._counts + 0.5, 0)
-        for_unseen = (np.bincount(classes, counts == 1) + 0.5) / np.bincount(classes, elsewhere).clip(0.5)
-        counts = counts + elsewhere * for_unseen[classes]
+        scales = (np.bincount(classes, counts == 1) + 0.5) / np.bincount(classes, elsewhere).clip(0.5)  # by class
+        counts = counts + elsewhere * scales[classes]
         if (shares := self._maps[view - 1].shares) is not None:
             counts = np.where(np.isnan(shares), counts, shares)
         emissions: np.ndarray = counts / np.bincount(classes, counts)[classes]
@@ -124,7 +119,7 @@ class Views:
 
 
 def given_map(
-    name: str, classes: "Assignment", vocabulary: Vocabulary, counts: np.ndarray, settings: TrainSettings
+    name: str, classes: Assignment, vocabulary: Vocabulary, counts: np.ndarray, settings: TrainSettings
 ) -> ClassMap:
     """A user's classes over a model's outcomes, which have `counts` in its texts."""
     words = vocabulary.outcomes

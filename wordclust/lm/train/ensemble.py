@@ -13,11 +13,11 @@ from msgspec.structs import replace
 from scipy.sparse import csr_array
 
 from wordclust.classes.spelling import fit_guesser
-from wordclust.lm.backoff.ngrams import TrainingText
 from wordclust.lm.backoff.table import ngram_steps
 from wordclust.lm.schema import ExponentialRecord, Step
 from wordclust.lm.settings import MOST_ORDER, TrainSettings
 from wordclust.lm.train.class_maps import ClassMap, Plan
+from wordclust.lm.train.training import Training
 from wordclust.methods import exchange
 from wordclust.methods.rare import place_by_spelling
 from wordclust.methods.settings import ClusterSettings
@@ -43,22 +43,27 @@ class Size(NamedTuple):
 # A chain's first map is searched for, and each other starts from the one before it. That takes half the time of
 # searching for each, and predicts as well.
 _FINEST = Size(1600)
-_CHAINS = [[*map(Size, (800, 200, 100, 50, 25))], [Size(classes, True) for classes in (900, 300, 100)], [_FINEST]]
-_FAST_CHAINS = [[Size(200)], [Size(100, True)]]
+_ALL_CHAINS = [[*map(Size, (800, 200, 100, 50, 25))], [Size(classes, True) for classes in (900, 300, 100)], [_FINEST]]
+_CHAINS = {"fast": [[Size(200)], [Size(100, True)]], "normal": _ALL_CHAINS, "best": _ALL_CHAINS}
 _GUESSED = Size(200)  # an unknown word's class is guessed in this map, and the others follow from it
 
 
-def sizes(settings: TrainSettings, compact: bool) -> list[Size]:
-    """Of tokens and then of pairs, finest first. A `compact` ensemble leaves out one that gains little for its size."""
-    found = [size for chain in (_FAST_CHAINS if settings.effort == "fast" else _CHAINS) for size in chain]
-    kept = [size for size in found if not (compact and size == Size(800))]
-    return sorted(kept, key=lambda size: (size.on_pairs, -size.classes))
+def _is_compact(training: Training, settings: TrainSettings) -> bool:
+    """Whether there is so much text that the ensemble must save memory. Bigram tables are small anyway."""
+    return settings.order > 2 and training.tokens > settings.compact_above
 
 
-def find_classes(
-    bigrams: csr_array, words: list[str], settings: TrainSettings, compact: bool, seed: int
-) -> list[ClassMap]:
-    """A map for each of `sizes`, from (outcomes, outcomes) counts."""
+def _sizes(training: Training, settings: TrainSettings) -> list[Size]:
+    """The class maps in the order of their views: those of tokens and then those of pairs, finest first."""
+    sizes = [size for chain in _CHAINS[settings.effort] for size in chain]
+    if _is_compact(training, settings):  # This map gains little for the size of its tables.
+        sizes = [size for size in sizes if size != Size(800)]
+    return sorted(sizes, key=lambda size: (size.on_pairs, -size.classes))
+
+
+def find_classes(training: Training, settings: TrainSettings, seed: int) -> list[ClassMap]:
+    """Find the ensemble's class maps, on all the text."""
+    bigrams, words, compact = training.all_text.bigrams, training.vocabulary.outcomes, _is_compact(training, settings)
     seen = np.flatnonzero(bigrams.sum(axis=0))
     tokens = bigrams[seen][:, seen]
     pairs = _distinct_pairs(tokens)
@@ -86,13 +91,13 @@ def find_classes(
             maps[size] = ClassMap(size.name, labels, guesser)
         return maps
 
-    chains = _FAST_CHAINS if settings.effort == "fast" else _CHAINS
+    chains = _CHAINS[settings.effort]
     maps = ChainMap(*progress(parallel_map(find, chains), "finding classes", len(chains)))
-    return [maps[size] for size in sizes(settings, compact)]
+    return [maps[size] for size in _sizes(training, settings)]
 
 
 def place_new_words(maps: list[ClassMap], bigrams: csr_array) -> list[ClassMap]:
-    """The `maps` of a part of a text, for the whole text's `bigrams`. Each class keeps its number and its words."""
+    """Extend the `maps` of a part of a text to the whole text's `bigrams`. A class keeps its number and its words."""
     seen = np.flatnonzero(bigrams.sum(axis=0))
     tokens, new = bigrams[seen][:, seen], np.flatnonzero(maps[0].labels[seen[1:]] < 0)
 
@@ -104,19 +109,19 @@ def place_new_words(maps: list[ClassMap], bigrams: csr_array) -> list[ClassMap]:
     return list(parallel_map(place, maps))
 
 
-def plan_tables(views: dict[str, int], settings: TrainSettings, compact: bool) -> Iterator[Plan]:
-    """`views` has the view of each set of classes, by its name."""
-    order, wanted = settings.order, sizes(settings, compact)
+def plan_tables(training: Training, settings: TrainSettings, views: dict[str, int]) -> Iterator[Plan]:
+    """The ensemble's tables, but for its word n-grams. `views` has the view of each class map, by its name."""
+    order, wanted, compact = settings.order, _sizes(training, settings), _is_compact(training, settings)
     # Many tables add next to nothing beside the exponential model. They stay where they are small, and in a compact
     # ensemble, whose exponential model makes fewer passes over its large text.
     is_lean = settings.effort == "best" and order > 2 and not compact
 
     def view(classes: int | None) -> int:
-        """Of the set that is nearest in size, or with None of the words themselves."""
+        """The view of the class map that is nearest in size. None stands for the words themselves."""
         return views[min(wanted, key=lambda size: abs(size.classes - classes)).name] if classes else 0
 
     def plan(name: str, predicts: int | None, *history: tuple[int, int | None]) -> Plan:
-        """From pairs of a distance and a number of classes."""
+        """Each step of the `history` is a distance back, and the number of classes that the word there is seen in."""
         steps = [Step(distance, view(classes)) for distance, classes in history if distance < order]
         return Plan(name, steps, view(predicts))
 
@@ -152,25 +157,26 @@ class Cutoffs(NamedTuple):
     others: tuple[int, ...]  # Rarer contexts would double these tables, and add little to what the word n-gram knows.
 
 
-def cutoffs(settings: TrainSettings, compact: bool, outcomes: int) -> Cutoffs:
-    if settings.order == 2:
+def cutoffs(training: Training, settings: TrainSettings) -> Cutoffs:
+    """Only an ensemble of order 3 or more leaves out rare contexts."""
+    if not settings.ensemble or settings.order == 2:
         return Cutoffs((), ())
-    if compact:
+    if _is_compact(training, settings):
         return Cutoffs((1, 1, *(2,) * MOST_ORDER), (6,) * MOST_ORDER)
     # Contexts of five or more words that occur once are most of a word 10-gram, and gain 0.3% at the best effort.
     # A small vocabulary keeps them: five characters or phones are not a long context.
-    if settings.effort == "best" and outcomes >= _WORDS_PER_CLASS * _FINEST.classes:
+    if settings.effort == "best" and len(training.vocabulary.outcomes) >= _WORDS_PER_CLASS * _FINEST.classes:
         return Cutoffs((1, 1, 1, *(2,) * MOST_ORDER), (6,) * MOST_ORDER)
     return Cutoffs((), (3,) * MOST_ORDER)
 
 
 def exponential_model(
-    text: TrainingText, valid: np.ndarray, symbols: np.ndarray, settings: TrainSettings, compact: bool, seed: int
+    training: Training, settings: TrainSettings, valid: np.ndarray, symbols: np.ndarray, seed: int
 ) -> ExponentialRecord:
     """Train on the ensemble's classes, which are the last views of `symbols`. `valid` is held-out text as symbols."""
     from wordclust.lm.mixture.components.exponential.training import train_exponential
 
-    wanted, views = sizes(settings, compact), dict[int, int]()
+    text, wanted, views = training.all_text, _sizes(training, settings), dict[int, int]()
     for view, size in enumerate(wanted, symbols.shape[1] - len(wanted)):
         views.setdefault(size.classes, view)
     record = train_exponential(text.chunks(), valid, symbols, views, text.counts, settings.order, seed)
@@ -178,7 +184,7 @@ def exponential_model(
 
 
 def _distinct_pairs(bigrams: csr_array) -> csr_array:
-    """Each pair once. Exchange needs a word's row and column to have one sum, so the boundary makes up the gap."""
+    """Count each pair once. Exchange needs a word's row and column to have one sum, so the boundary fills the gap."""
     pairs = bigrams.sign()
     gaps = pairs.sum(axis=0) - pairs.sum(axis=1)
     words = np.flatnonzero(gaps[1:]) + 1

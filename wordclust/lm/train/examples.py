@@ -10,7 +10,7 @@ from wordclust.lm.model import Model
 from wordclust.lm.train.vocabulary import is_one_word, some_of
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.files import PathLike, read_lines
-from wordclust.text.batch import END, START, UNKNOWN, UPPER_UNKNOWN
+from wordclust.text.batch import END, START, UNKNOWN
 from wordclust.text.vocabulary import as_read
 
 WordsToAdd = PathLike | Iterable[str] | Mapping[str, str | Iterable[str] | None]
@@ -18,7 +18,7 @@ WordsToAdd = PathLike | Iterable[str] | Mapping[str, str | Iterable[str] | None]
 _HEADER = re.compile(r"(?i)words?\t(like|examples?)")
 _OTHER_SEPARATOR = re.compile(r"[^\d\W][,;].")  # 1,000 and the comma itself are words
 _ENDINGS = (5, 4, 3, 2)  # their lengths, in the order in which they are tried
-_FEWEST, _MOST = 5, 20  # examples that spelling gives
+_FEWEST_EXAMPLES, _MOST_EXAMPLES = 5, 20  # that spelling gives
 _CASELESS = 0.01  # a model has one case if under this share of its words have the other
 
 
@@ -34,7 +34,7 @@ def read_additions(source: WordsToAdd) -> dict[str, list[str]]:
         if not is_one_word(word):
             remedy = "put a tab before its examples, or join a phrase with _ as the lexicon does"
             raise InputError(f"{place}: {word!r:.60} is not one word; {remedy}")
-        if word in (START, END, UNKNOWN, UPPER_UNKNOWN):
+        if word.lower() in (START, END, UNKNOWN):
             raise InputError(f"{place}: {word} is no word to add; leave it out")
         if not all(isinstance(example, str) for example in examples):
             raise InputError(f"{place}: the examples of {word!r:.40} must be strings")
@@ -46,22 +46,26 @@ def read_additions(source: WordsToAdd) -> dict[str, list[str]]:
 
 def _rows(source: WordsToAdd) -> Iterator[tuple[str, str, list[str]]]:
     """Where each word stands, the word, and its examples."""
+    name, is_file = str(Flag("add_words")), False
     if isinstance(source, Mapping):
-        for word, like in source.items():
-            yield str(Flag("add_words")), word, _as_list(like)
+        yield from ((name, word, _as_list(like)) for word, like in source.items())
         return
-    is_file = isinstance(source, str | os.PathLike)
-    lines = read_lines(source) if isinstance(source, str | os.PathLike) else source
-    for number, line in enumerate(lines, 1):
-        place = f"{source if is_file else Flag('add_words')}, line {number}"
+    if isinstance(source, str | os.PathLike):
+        name, is_file, source = str(source), True, read_lines(source)
+    may_be_header = True
+    for number, line in enumerate(source, 1):
+        place = f"{name}, line {number}"
         if not isinstance(line, str):
             raise InputError(f"{place}: {line!r:.40} is no string; give words, or a dict from each to its examples")
         word, *cells = map(_unquoted, line.strip().split("\t"))
+        if not word:
+            continue
         if is_file and _OTHER_SEPARATOR.search(word):
             remedy = "give one word, then a tab, then its examples"
             raise InputError(f"{place}: {word!r:.60} has a comma or a semicolon; {remedy}")
-        if word and not (number == 1 and _HEADER.fullmatch(line.strip())):
+        if not (may_be_header and _HEADER.fullmatch("\t".join([word, *cells]))):
             yield place, word, ",".join(cells).split(",")
+        may_be_header = False
 
 
 def _as_list(like: str | Iterable[str] | None) -> list[str]:
@@ -69,9 +73,9 @@ def _as_list(like: str | Iterable[str] | None) -> list[str]:
 
 
 def _unquoted(cell: str) -> str:
-    """A cell without the quotes that a spreadsheet may put around it."""
+    """A cell without the quotes that a spreadsheet may put around it, which then doubles those within."""
     cell = cell.strip()
-    return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
 
 
 def find_examples(additions: Mapping[str, list[str]], model: Model) -> tuple[dict[str, NewWord], dict[str, str]]:
@@ -89,8 +93,9 @@ def find_examples(additions: Mapping[str, list[str]], model: Model) -> tuple[dic
             cause = f"the model has no word that {spelling!r:.40} is said to be like ({some_of(named)})"
             raise InputError(f"{cause}: give single words, in the model's case and parted by commas")
         lacking |= dict.fromkeys(example for example in named if read(example) not in known)
-        if word not in known or set(examples) - {word}:
-            added[word] = NewWord([example for example in examples if example != word])
+        others = [example for example in examples if example != word]
+        if others or word not in known:  # A known word changes only if it is like another.
+            added[word] = NewWord(others)
     if lacking:
         notices.warning("the model lacks these examples, which are left out: %s", some_of(list(lacking)))
     spellings = {word: spelling for word, spelling in spellings.items() if word not in known}
@@ -121,17 +126,18 @@ def _by_spelling(words: Sequence[str], model: Model) -> dict[str, NewWord]:
         return {}
     alike: dict[tuple[bool, str], list[str]] = {key: [] for word in words for key in _endings(word)}
     unigrams = model.mixture.ngrams[0].table.unigrams.tolist()
+    # A word's distance from the average probability is measured in logarithms.
     distances = {
         word: abs(math.log(max(p * len(unigrams), 1e-99))) for word, p in zip(model.words, unigrams, strict=True)
     }
     for word in sorted(distances.keys() - {END, UNKNOWN}, key=lambda word: (distances[word], word)):
         for key in _endings(word):
-            if key in alike and len(alike[key]) < _MOST:
+            if key in alike and len(alike[key]) < _MOST_EXAMPLES:
                 alike[key].append(word)
-    found = {word: [alike[key] for key in _endings(word) if len(alike[key]) >= _FEWEST] for word in words}
+    found = {word: [alike[key] for key in _endings(word) if len(alike[key]) >= _FEWEST_EXAMPLES] for word in words}
     return {word: NewWord(examples[0], is_guessed=True) for word, examples in found.items() if examples}
 
 
 def _endings(word: str) -> list[tuple[bool, str]]:
-    """Each with whether the word starts with a capital."""
+    """The word's endings, longest first, each paired with whether the word starts with a capital."""
     return [(word[0].isupper(), word[-length:]) for length in _ENDINGS if length < len(word)]

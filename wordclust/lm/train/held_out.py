@@ -18,8 +18,8 @@ from wordclust.lm.mixture.mixture import Mixture
 from wordclust.lm.model import Model
 from wordclust.lm.schema import ModelRecord, WeightsRecord
 from wordclust.lm.train.class_maps import MOST_LEARNED_CLASSES, ClassMap
-from wordclust.lm.train.components import Training
 from wordclust.lm.train.members import expand, is_hand_written
+from wordclust.lm.train.training import Training
 from wordclust.methods.exchange import resettle
 from wordclust.methods.rare import place_by_spelling
 from wordclust.runtime.errors import Flag, InputError, notices
@@ -43,13 +43,13 @@ _FEWEST_TOKENS = 4000  # from which any classes can be found; k classes need k²
 
 
 class Parts(NamedTuple):
-    training: Training  # while the weights are fitted. It is the whole if it can be.
+    training: Training  # what is counted while the weights are fitted; the given one if nothing had to be taken out
     held_out: Corpus | None  # None if there is too little text
-    is_new: np.ndarray | None = None  # of each held-out line, if that text is of two kinds
+    is_new: np.ndarray | None = None  # for each held-out line, if there are both new lines and lines as they come
 
 
 def once(corpus: Corpus, valid: Corpus | None = None) -> Corpus:
-    """Without its copies. They stay if `valid` repeats them too, as when one long script is read many times."""
+    """The corpus without its copies. They stay if `valid` repeats them too, as when a script is read many times."""
     kept = without_copies(corpus)
     if kept is corpus or (valid is not None and repeats_copies(corpus, valid)):
         return corpus
@@ -59,6 +59,7 @@ def once(corpus: Corpus, valid: Corpus | None = None) -> Corpus:
 
 
 def set_apart(training: Training, valid: Corpus | None, seed: int) -> Parts:
+    """Hold out `valid`, unless that would take half of the training text with it; or else a part of that text."""
     corpus = training.corpus
     kept, held, is_new = corpus, None, None
     if valid is not None:
@@ -87,7 +88,7 @@ def set_apart(training: Training, valid: Corpus | None, seed: int) -> Parts:
 
 
 def _background_without(background: Corpus | Model, held: Corpus, new_lines: Corpus | None) -> Corpus | Model:
-    """Among many repeats a leak cannot be seen. There a background always loses `held`, and all of its `new_lines`."""
+    """Take out what leaked. Among many repeats a leak cannot be seen, so there `held` and its `new_lines` always go."""
     if isinstance(background, Model):
         return background
     if new_lines is None:
@@ -148,7 +149,7 @@ def _is_from(classes: Clustering, corpus: Corpus) -> bool:
 
 
 def _resettled(classes: ClassMap, kept: TrainingText, held: TrainingText, spelling: bool) -> ClassMap:
-    """With the rare words placed anew, by their contexts in `kept` alone."""
+    """The classes with their rare words placed anew, by their contexts in `kept` alone."""
     seen = np.flatnonzero(kept.counts)
     words, labels = seen[1:], classes.labels.copy()
     used, before = np.unique(labels[words], return_inverse=True)
@@ -156,6 +157,7 @@ def _resettled(classes: ClassMap, kept: TrainingText, held: TrainingText, spelli
         return classes
     bigrams, counts = kept.bigrams[seen][:, seen], kept.counts[words]
     rare = np.flatnonzero(counts < _RARE)
+    # The rare words of the held-out text lose their classes. Then all rare words move: twice, or once before spelling.
     after = resettle(bigrams, before, rare[held.counts[words[rare]] > 0], [rare] if spelling else [rare, rare])
     if spelling:
         spelled = [kept.vocabulary.outcomes[index] for index in words.tolist()]

@@ -7,35 +7,36 @@ its word n-grams list. So a word n-gram is counted on such a copy, and joins the
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from wordclust.classes.assignment import Assignment, Expansion
 from wordclust.text.corpus import Corpus, as_corpus
 from wordclust.text.sources.arguments import Sentences
 from wordclust.text.vocabulary import Vocabulary
 
-if TYPE_CHECKING:  # a plain model should not wait for this
-    from wordclust.classes.assignment import Assignment, Expansion
-
 Phrase = tuple[str, ...]
 
+# Members are drawn in *rounds*. A round has every member of a class, and the likelier ones more often.
 _TIMES_EACH = 4  # A round has a member of average probability about so often.
 _SPARE_TOKENS = 100_000  # The copies may have so many more tokens than one round of each class needs.
 _MOST_COPIED_TOKENS = 5_000_000  # for one class
 
 
 class _Place(NamedTuple):
+    """A sentence that has a class after some pair of words."""
+
     sentence: int  # its number
-    tokens: int
+    tokens: int  # its length
 
 
-def member_words(classes: "Assignment") -> list[str]:
+def member_words(classes: Assignment) -> list[str]:
     """The words that an SRILM file brings into a model's vocabulary."""
     return list(dict.fromkeys(word for item in classes.expansions or () for word in item.words))
 
 
-def is_hand_written(classes: "Assignment", vocabulary: Vocabulary) -> bool:
+def is_hand_written(classes: Assignment, vocabulary: Vocabulary) -> bool:
     """Whether they are an SRILM file of a few classes, such as CITY, that leaves most of the text unlisted."""
     if classes.expansions is None:
         return False
@@ -43,8 +44,11 @@ def is_hand_written(classes: "Assignment", vocabulary: Vocabulary) -> bool:
     return bool(min(is_listed.mean(), np.average(is_listed, weights=vocabulary.counts)) < 0.5)
 
 
-def to_expand(classes: "Assignment", vocabulary: Vocabulary) -> list["Expansion"]:
-    """All members, if they are under half of the tokens. Otherwise the classes that have a phrase, or share a word."""
+def to_expand(classes: Assignment, vocabulary: Vocabulary) -> list[Expansion]:
+    """The members to `expand`: all, if they are under half of the tokens.
+
+    Otherwise only the classes that a class n-gram cannot hold, since they have a phrase or share a word.
+    """
     expansions = list(classes.expansions or ())
     if np.average(classes.positions(vocabulary.words) >= 0, weights=vocabulary.counts) < 0.5:
         return expansions
@@ -56,11 +60,12 @@ def to_expand(classes: "Assignment", vocabulary: Vocabulary) -> list["Expansion"
 class Members:
     """Finds the members of some classes in a sentence."""
 
-    def __init__(self, expansions: Sequence["Expansion"]) -> None:
-        self.classes = defaultdict[Phrase, list[int]](list)  # of each member
+    def __init__(self, expansions: Sequence[Expansion]) -> None:
+        self.classes = defaultdict[Phrase, list[int]](list)  # each member's classes
         for expansion in expansions:
             self.classes[expansion.words].append(expansion.label)
-        self._longest = {phrase[0]: len(phrase) for phrase in sorted(self.classes, key=len)}  # by first word
+        # For each word, this is the length of the longest member that starts with it.
+        self._longest = {phrase[0]: len(phrase) for phrase in sorted(self.classes, key=len)}
 
     def find(self, words: list[str]) -> Iterator[tuple[int, Phrase]]:
         """Each member, with where it starts. Of those that overlap, the first and then the longest counts."""
@@ -74,13 +79,13 @@ class Members:
                     end = start + len(phrase)
 
 
-def expand(corpus: Corpus, expansions: Sequence["Expansion"], use_all: bool) -> Corpus:
-    """Each sentence with its members replaced. To `use_all` of them, some sentences come several times."""
+def expand(corpus: Corpus, expansions: Sequence[Expansion], use_all: bool) -> Corpus:
+    """The text with each member replaced by a drawn one. To `use_all` of them, some sentences come several times."""
     return as_corpus(Sentences(_expanded(corpus, expansions, use_all)), {"tokenize": "whitespace"})
 
 
-def _expanded(corpus: Corpus, expansions: Sequence["Expansion"], use_all: bool) -> Iterator[list[str]]:
-    members, by_class = Members(expansions), defaultdict[int, list["Expansion"]](list)
+def _expanded(corpus: Corpus, expansions: Sequence[Expansion], use_all: bool) -> Iterator[list[str]]:
+    members, by_class = Members(expansions), defaultdict[int, list[Expansion]](list)
     for expansion in expansions:
         by_class[expansion.label].append(expansion)
     places = _places(corpus, members) if use_all else {}
@@ -110,29 +115,29 @@ def _places(corpus: Corpus, members: Members) -> dict[int, dict[Phrase, _Place]]
     return places
 
 
-def _copies(places: dict[int, dict[Phrase, _Place]], by_class: dict[int, list["Expansion"]]) -> dict[int, int]:
+def _copies(places: dict[int, dict[Phrase, _Place]], by_class: dict[int, list[Expansion]]) -> dict[int, int]:
     """How often to copy the sentence of each place, by its number.
 
     A class's places together get at least one round of its members. While the spare tokens last, each gets its own.
     """
     copies: dict[int, int] = {}
     for label, own in places.items():
-        size, tokens = len(_round(by_class[label])), sum(place.tokens for place in own.values())
-        wanted = math.ceil(size / len(own)) + _SPARE_TOKENS // len(places) // tokens
-        times = min(wanted, size, 1 + _MOST_COPIED_TOKENS // tokens)
+        round_size, tokens = len(_round(by_class[label])), sum(place.tokens for place in own.values())
+        wanted = math.ceil(round_size / len(own)) + _SPARE_TOKENS // len(places) // tokens
+        times = min(wanted, round_size, 1 + _MOST_COPIED_TOKENS // tokens)
         for place in own.values():
             copies[place.sentence] = max(copies.get(place.sentence, 1), times)
     return copies
 
 
-def draw_members(members: Sequence["Expansion"], random: np.random.Generator) -> Iterator[Phrase]:
+def draw_members(members: Sequence[Expansion], random: np.random.Generator) -> Iterator[Phrase]:
     """Members without end, in one shuffled round after another."""
     numbers = _round(members)
     while True:
         yield from (members[number].words for number in random.permutation(numbers))
 
 
-def _round(members: Sequence["Expansion"]) -> np.ndarray:
-    """The number of every member at least once, and otherwise as often as its probability says."""
+def _round(members: Sequence[Expansion]) -> np.ndarray:
+    """Indices into `members`: each at least once, and otherwise as often as its probability says."""
     times = np.rint([_TIMES_EACH * len(members) * member.probability for member in members]).clip(1).astype(int)
     return np.repeat(np.arange(len(members)), times)

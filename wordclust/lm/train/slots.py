@@ -25,7 +25,11 @@ from wordclust.text.settings import UNCUT, TextSettings, TokenSettings
 from wordclust.text.sources.arguments import Sentences
 from wordclust.text.sources.documents import Chunk, Document
 
-_PART_OF_A_NAME = r"[\p{Cased}\d_]"  # Not every letter counts, since Chinese has no space around a slot.
+# A name in raw text must be a whole word. But not every letter prolongs it: Chinese has no space around a slot, and
+# Korean or Arabic may attach a particle to `CITY`. So a letter with no case counts only beside another, as in Hindi.
+_CASED = r"[\p{Cased}\d_]"
+_CASELESS = r"[[\p{M}\p{Word_Break=ALetter}\p{Word_Break=Hebrew_Letter}]--[\p{Cased}\p{Hangul}]]"
+_WHOLE_NAME = rf"(?V1)(?<!{_CASED})(?!(?<={_CASELESS}){_CASELESS})\L<names>(?!{_CASED}|(?<={_CASELESS}){_CASELESS})"
 
 
 def fill_slots(text: Text | Corpus, sets: Sequence[Clustering], seed: int) -> Corpus:
@@ -64,7 +68,7 @@ def fit_to_text(classes: Clustering, text: Corpus, vocab: Sequence[str] | None) 
         remedy = "spell a name in the text as the file does, or check the members' case and "
         raise InputError(f"{cause} ({some_of(classes.names)}): {remedy}", Flag("lowercase", True))
     if vocab is not None and (lacking := sorted(set(member_words(classes)) - set(vocab))):
-        message = "the vocabulary lacks these words of %s, so the members that have them are left out: %s"
+        message = "the vocabulary lacks these words of the members of %s, so they become <unk>: %s"
         notices.warning(message, classes.method, some_of(lacking))
     if absent := _absent_classes(expansions, text):
         notices.warning(
@@ -95,7 +99,7 @@ def _members_by_name(sets: Sequence[Clustering]) -> dict[str, list[Expansion]]:
 
 
 def _read_members(classes: Clustering, settings: TextSettings, known: dict[str, int]) -> list[Expansion]:
-    """Members that are read alike become one. A `known` word of the text has been read already."""
+    """Read the members as the text is, and merge those that come out alike. A `known` word has been read already."""
     split = sentence_splitter(replace(settings, lines=True))
     shares, unreadable = defaultdict[tuple[int, Phrase], float](float), []
     for label, probability, words in classes.expansions or ():
@@ -104,14 +108,16 @@ def _read_members(classes: Clustering, settings: TextSettings, known: dict[str, 
             shares[label, read] += probability
         else:
             unreadable.append(" ".join(words))
+    expansions = [Expansion(label, share, words) for (label, words), share in shares.items()]
     if not unreadable:
-        return [Expansion(label, share, words) for (label, words), share in shares.items()]
+        return expansions
     notices.warning(
         "%s has members that are left out, since they are read as <unk> or as no word: %s; spell them as they are said",
         *(classes.method, some_of(unreadable)),
     )
+    # The other members of each class add up to 1 again.
     totals = np.bincount([label for label, _ in shares], list(shares.values())).tolist() if shares else []
-    return [Expansion(label, share / (totals[label] or 1), words) for (label, words), share in shares.items()]
+    return [item._replace(probability=item.probability / (totals[item.label] or 1)) for item in expansions]
 
 
 def _is_readable(words: Sequence[str]) -> bool:
@@ -119,7 +125,7 @@ def _is_readable(words: Sequence[str]) -> bool:
 
 
 def _absent_classes(expansions: list[Expansion], text: Corpus) -> list[int]:
-    """Those of which the text has no member. It is searched only for the phrases that its words leave in doubt."""
+    """The classes of which the text has no member. It is searched only for phrases that its words leave in doubt."""
     known = set(text.spool.words)
     possible = [item for item in expansions if known.issuperset(item.words)]
     present = {item.label for item in possible if len(item.words) == 1}
@@ -142,13 +148,14 @@ class _Filler:
         self._split = sentence_splitter(TextSettings(tokenize=tokenize, numbers=settings.numbers, lines=True))
         self._is_tokenized = settings.tokenize == "whitespace" and not settings.tokenizer
         self._as_token = regex.compile(r"(?<!\S)\L<names>(?!\S)", names=members)
-        self._in_raw_text = regex.compile(rf"(?<!{_PART_OF_A_NAME})\L<names>(?!{_PART_OF_A_NAME})", names=members)
+        self._in_raw_text = regex.compile(_WHOLE_NAME, names=members)
 
     def fill(self, chunk: Chunk) -> Chunk:
         pattern = self._as_token if self._is_tokenized or chunk.kind in ("words", "tokens") else self._in_raw_text
         return chunk._replace(texts=[pattern.sub(self._draw, text) for text in chunk.texts])
 
     def _draw(self, slot: regex.Match[str]) -> str:
+        """The next member for a slot. A class's members are read when its name first occurs."""
         name = slot[0]
         if name not in self._draws:
             read = [item._replace(words=tuple(self._split(" ".join(item.words)))) for item in self._members[name]]

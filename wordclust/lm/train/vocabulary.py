@@ -13,11 +13,15 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from wordclust.lm.evaluation import require_known_words
 from wordclust.lm.files.model_file import is_model_file
+from wordclust.lm.mixture.fit import HeldOut
 from wordclust.lm.model import Model, load_model
+from wordclust.lm.schema import ModelRecord
+from wordclust.lm.scoring import guess_classes
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.files import PathLike, read_lines
-from wordclust.text.batch import END, START, UNKNOWN, UPPER_UNKNOWN
+from wordclust.text.batch import BOUNDARY, END, START, UNKNOWN, UPPER_UNKNOWN, Batch
 from wordclust.text.corpus import Corpus, as_corpus
 from wordclust.text.settings import UNCUT, TextSettings
 from wordclust.text.vocabulary import Vocabulary, as_read, as_written
@@ -75,6 +79,7 @@ def spelled_alike(models: Sequence[Model], listed: WordList | None) -> tuple[lis
     for model in models:
         spellings |= {word: spelling for word, spelling in model.record.spellings.items() if word not in known}
         known.update(model.vocabulary.words)
+    # A model that has one of those spellings as a word gets the word that it stands for.
     readings = {spelling: word for word, spelling in spellings.items()}
     alike = []
     for model in models:
@@ -111,6 +116,32 @@ def model_vocabulary(corpora: Sequence[Corpus], listed: Sequence[str], fixed: bo
     return Vocabulary([END, *words], np.array([ends, *map(totals.get, words)], np.int64), pooled)
 
 
+def check_held_out(batches: Iterable[Batch], vocabulary: Vocabulary, name: str) -> None:
+    """Refuse a held-out text that has no known word, before any work is spent on it."""
+    counts, words = np.zeros(len(vocabulary.outcomes), np.int64), list[str]()
+    for batch in batches:
+        words = batch.words[1:]
+        counts += np.bincount(vocabulary.encode(batch.words)[batch.ids], minlength=len(counts))
+    require_known_words(counts, vocabulary, name, words)
+
+
+def encode_held_out(
+    record: ModelRecord, vocabulary: Vocabulary, known: np.ndarray, batches: Iterable[Batch]
+) -> HeldOut:
+    """A text in the model's symbols. A word that is not `known`, such as one that only this text has, is `<unk>`."""
+    symbols = record.mixture.symbols
+    known = known & (np.arange(len(known)) < len(record.words))
+    pieces = [symbols[[BOUNDARY]]]
+    for batch in batches:
+        ids = vocabulary.encode(batch.words)
+        rows = symbols[np.where(known[ids], ids, vocabulary.unknown)]
+        guess_classes(record.guesses, batch.words, rows, vocabulary.unknown)
+        pieces.append(rows[batch.ids])
+    text = np.concatenate(pieces)
+    ids = text[1:, 0].copy()
+    return HeldOut(text, ids, known[ids])
+
+
 def other_case(weights: Mapping[str, float], listed: Container[str]) -> str | None:
     """The case, "lower" or "upper", in which `listed` would have over twice the weight of words that it has now."""
     as_is, lower, upper = (
@@ -122,7 +153,7 @@ def other_case(weights: Mapping[str, float], listed: Container[str]) -> str | No
 
 
 def some_of(words: Sequence[str]) -> str:
-    """The first few, for a message."""
+    """Quote the first few words, for a message."""
     return ", ".join(f"{word!r:.40}" for word in words[:5]) + (f" and {len(words) - 5:,} more" if words[5:] else "")
 
 

@@ -17,6 +17,10 @@ from wordclust.lm.query import Column, Contexts, Draws, Scores
 from wordclust.lm.schema import NgramsRecord
 from wordclust.runtime.hashing import ABSENT
 
+# A table's record does not say what it was counted on, so its name does. Model files store these names.
+GIVEN_CLASSES = "given classes"  # is in the name of a table over the user's classes
+IN_ALL_TEXT = " in all text"  # ends the name of a table that was counted on the backgrounds too
+
 
 class Ngrams:
     def __init__(self, record: NgramsRecord, symbols: np.ndarray) -> None:

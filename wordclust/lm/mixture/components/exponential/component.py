@@ -157,6 +157,7 @@ def plan_features(symbols: np.ndarray, views: Mapping[int, int], order: int) -> 
         (*[_SKIP] * skipped, size) for skipped, sizes in enumerate(_ALONE) for size in sizes
     ]
     wanted += _COMBINED
+    # Each template becomes a row of views by distance. Those that reach beyond the order are dropped, as are repeats.
     own = np.full((len(wanted), max(order - 1, *map(len, wanted))), -1)
     for template, sizes in zip(own, wanted, strict=True):
         for position, size in enumerate(sizes):
@@ -181,12 +182,9 @@ def select_features(planned: Features, text: np.ndarray) -> Features:
     record, positions, keys, merits = planned.record, np.arange(1, len(text)), [], []
     for family in np.unique(record.families):
         chosen = record.families == family
-        templates = record.templates[chosen]
-        hashes = Features(replace(record, templates=templates, families=record.families[chosen])).hashes(
-            text, positions
-        )
-        distinct, counts = np.unique(hashes, return_counts=True)
-        least = _LEAST_COMBINED if is_combined(templates).any() else _LEAST_ALONE
+        own = replace(record, templates=record.templates[chosen], families=record.families[chosen])
+        distinct, counts = np.unique(Features(own).hashes(text, positions), return_counts=True)
+        least = _LEAST_COMBINED if is_combined(own.templates).any() else _LEAST_ALONE
         keys.append(distinct[counts >= least])
         merits.append(counts[counts >= least] / least)
     best = np.argsort(-np.concatenate(merits), kind="stable")[:_MOST_FEATURES]

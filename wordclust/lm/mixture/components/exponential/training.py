@@ -42,6 +42,9 @@ _TOLERANCE = 0.005  # nats a token by which a check may fall short of the best: 
 _WIND_DOWN = 0.05  # the share of the steps in which the rate falls to 0 after a failed check
 _BLOCK = 2048  # tokens in a call of the kernel
 _ROUND = 16  # blocks between looks at the progress bar and at Ctrl-C
+_LEAST_COUNT = 3  # for a word to have an output of its own
+_MOST_WORDS = 40_000  # that have one
+_SPREAD = 0.05  # of the first output vectors
 
 _DROPOUT = 0.2
 _RATE_ALONE, _RATE_COMBINED, _RATE_IN_BAG, _OUTPUT_RATE = 0.03, 0.025, 0.036, 0.035
@@ -175,11 +178,6 @@ def _validation(features: Features, valid: np.ndarray, counts: np.ndarray) -> _E
     positions = 1 + np.flatnonzero(counts[valid[:, 0]])
     positions = positions[:: 1 + len(positions) // _MOST_VALIDATION].copy()
     return _Examples(features.find(features.hashes(text, positions)), text[positions, 0])
-
-
-_LEAST_COUNT = 3  # for a word to have an output of its own
-_MOST_WORDS = 40_000  # that have one
-_SPREAD = 0.05  # of the first output vectors
 
 
 def plan_outputs(classes: np.ndarray, counts: np.ndarray, random: np.random.Generator) -> OutputsRecord:
