@@ -11,7 +11,7 @@ import wordclust
 from tests.samples import grammar_text
 from wordclust.lm.distill import approximate, teachers
 from wordclust.lm.distill.candidates import Block
-from wordclust.lm.distill.levels import count, fit, keep, new_level, unigram_level
+from wordclust.lm.distill.levels import LinkedLevel, count, fit, keep_entries, unigram_level
 from wordclust.lm.distill.prune import trie_bits
 from wordclust.lm.mixture.mixture import sample_tokens
 from wordclust.lm.query import NOTHING, Contexts
@@ -120,7 +120,7 @@ def test_a_large_background_keeps_its_rare_ngrams(kenlm, news, monkeypatch):
     wordclust.train(news[300:2500], order=3).export("general.arpa")
     model = wordclust.train(news[:150], news[150:300], order=3, ensemble=True, effort="fast", background="general.arpa")
     model.export("in_full.arpa")
-    monkeypatch.setitem(approximate._EFFORTS, "normal", approximate._EFFORTS["normal"]._replace(detail=1))
+    monkeypatch.setitem(approximate._EFFORTS, "normal", approximate._EFFORTS["normal"]._replace(taught=1))
     model.export("adapted.arpa")
     ours, theirs = entries("adapted.arpa"), entries("general.arpa")
     assert sum(len(gram) > 1 for gram in ours) <= sum(len(gram) > 1 for gram in theirs)
@@ -253,13 +253,13 @@ def test_counts_are_the_chains_own_and_a_dropped_entry_passes_to_the_unigram():
     So it has a share x = (1 - x) / 3 + x / 20 = 20/77 of the text, and word 2 has (1 - x) / 3 + 0.9 x = 37/77.
     """
     zero, one, two = (np.array([number], np.int32) for number in range(3))
-    bigrams = new_level(one, zero, one, np.array([0, 1], np.uint32), two, two, np.array([0.9], np.float32))
+    bigrams = LinkedLevel(one, zero, one, np.array([0, 1], np.uint32), two, two, np.array([0.9], np.float32))
     levels = [unigram_level(np.full(3, 1 / 3)), bigrams]
     count(levels, 0.0, 20)
     assert (bigrams.backoffs[0], bigrams.counts[0]) == pytest.approx((0.15, 18 / 77), rel=1e-4)
     fit(levels, 2)
     assert levels[0].values == pytest.approx([1 / 3] * 3, rel=1e-4)
-    keep(levels, [np.ones(3, bool), np.zeros(1, bool)])
+    keep_entries(levels, [np.ones(3, bool), np.zeros(1, bool)])
     fit(levels, 2)
     assert levels[0].values == pytest.approx([20 / 77, 20 / 77, 37 / 77], rel=1e-3)
 

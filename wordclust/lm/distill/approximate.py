@@ -8,8 +8,12 @@ the least Kullback-Leibler divergence from it:
 That is the n-gram that best predicts the mixture's text. It is found in three steps:
 
 1. `candidates` grows a table of more n-grams than are wanted, with probabilities from one of the `teachers`;
-2. `levels` computes how often that table expects each entry to be read;
-3. `prune` drops the entries that add least to the likelihood of those counts, and fits the rest again.
+2. `levels` computes how often that table expects each entry to be read, and `corrections` adjusts those counts;
+3. `prune` drops the entries that add least to the likelihood of the counts, and fits the rest again.
+
+A mixture with classes takes step 1 twice. Its word n-grams alone give the contexts and their frequencies, and then the
+whole mixture gives the probabilities. With a *large background*, the file is far larger than the user's own text calls
+for, and the whole mixture is asked only about the frequent contexts.
 """
 
 from functools import partial
@@ -20,18 +24,10 @@ from msgspec.structs import replace
 
 from wordclust.lm import schema
 from wordclust.lm.backoff.table import table_record, table_size, word_tables
-from wordclust.lm.distill.candidates import AMPLE, Limits, Source, context_frequencies, grow, training_frequencies
-from wordclust.lm.distill.levels import (
-    LinkedLevel,
-    as_table,
-    count,
-    discount_rare_words,
-    frequencies,
-    normalize,
-    raise_contexts,
-    restrict,
-)
-from wordclust.lm.distill.prune import Budget, one_each, prune, sizes_of, trie_bits
+from wordclust.lm.distill.candidates import AMPLE, Limits, Source, Teacher, grow
+from wordclust.lm.distill.corrections import discount_rare_words, raise_contexts, training_frequencies
+from wordclust.lm.distill.levels import LinkedLevel, as_table, count, frequencies, normalize, restrict
+from wordclust.lm.distill.prune import Budget, decoder_budgets, one_each, prune, sizes_of
 from wordclust.lm.distill.teachers import Averager, back_off, by_frequency
 from wordclust.lm.mixture.mixture import Mixture, sample_tokens
 from wordclust.lm.query import Contexts
@@ -45,7 +41,7 @@ class _Effort(NamedTuple):
     min_gain: float  # of a candidate, times the file's entries. The last entry that is kept has 0.04 to 0.1.
     max_ratio: float  # A word is tried where it would have that gain if the context made it so many times as likely.
     tokens: float  # of sampled text, for each n-gram of the word tables
-    detail: int  # With a large background, the classes get only as much work as in a file of so many entries.
+    taught: int  # With a large background, the classes get only as much work as in a file of so many entries.
 
 
 _EFFORTS = {
@@ -55,7 +51,7 @@ _EFFORTS = {
 }
 _SMALL_SAMPLE = 150_000  # So many tokens take about a second, so a small file gets up to that whatever the effort.
 _MAX_GROWTH = 4  # A file has at most so many times its text's n-grams. More would only take longer.
-_FREQUENT = 0.2  # With a large background, classes teach the contexts that are expected so often in `detail` tokens.
+_FREQUENT = 0.2  # With a large background, classes teach the contexts that are expected so often in `taught` tokens.
 _UNKNOWN_MARGIN = 1.25  # This allows for the error of a sampled average. Kneser-Ney gives a word seen once about 1.5.
 # The weights of a very small text are fitted on a few hundred tokens. Giving the word n-gram this share, over the root
 # of the tokens, keeps the file from falling behind it.
@@ -68,20 +64,23 @@ _BYTES_OF_PROCESS, _BYTES_PER_ENTRY, _BYTES_TO_DRAW = 250e6, 150, 20
 
 
 class _Plan(NamedTuple):
+    """How large a file to aim at, and how much work to spend on it."""
+
     order: int
     sizes: np.ndarray  # (word tables, orders) how many entries each table has
     entries: int  # to aim at, above the unigrams
-    detail: int  # the number of entries that the work of the classes is fit for
+    taught: int  # The classes get as much work as in a file of so many entries.
     effort: _Effort
-    unknown_rate: float
+    unknown_rate: float  # the share of new text's tokens that are unknown words
 
     @property
     def listed(self) -> int:
+        """How many entries the word tables have together, above the unigrams."""
         return int(self.sizes[:, 1:].sum())
 
     @property
     def has_large_background(self) -> bool:
-        return self.detail < self.entries
+        return self.taught < self.entries
 
     @property
     def drops_most(self) -> bool:
@@ -89,8 +88,9 @@ class _Plan(NamedTuple):
 
     @property
     def limits(self) -> Limits:
+        """The limits on the candidates that the file is chosen from."""
         keeps_listed = self.has_large_background and not self.drops_most
-        size = max(self.detail if keeps_listed else self.entries, 1)
+        size = max(self.taught if keeps_listed else self.entries, 1)
         return Limits(self.effort.min_gain / size, max(size * 5 // 4, AMPLE), keeps_listed)
 
 
@@ -105,45 +105,37 @@ def approximate(
     is the word n-gram if that does better on the ids of `held_out`, or does nearly as well on sampled text.
     """
     mixture, has_classes = Mixture(record), record.symbols.shape[1] > 1
-    words = Mixture(_words_alone(record)) if has_classes else mixture
+    words = Mixture(_words_alone(mixture)) if has_classes else mixture
     sources = [Source(table, _own_ids(ids, len(counts))) for table, ids in word_tables(record) if table.levels]
     plan = _plan(mixture, sources, counts, settings, keep)
     release_freed_memory()
     text = None
     if has_classes and plan.entries:  # This comes first, since drawing needs much memory of its own.
-        tokens = max(plan.effort.tokens * min(plan.listed, 5 * plan.detail), min(3 * plan.entries, _SMALL_SAMPLE))
-        text = np.concatenate(list(sample_tokens(Mixture(record), int(tokens), settings.seed)))
+        text = _sample(record, plan, settings.seed)
         release_mapped_pages()
 
     levels = _word_ngrams(words, sources, plan, keep)
     budgets = [Budget(plan.entries, one_each)]
     if settings.ngrams is None:
-        # A middle order costs more in the trie than in the probing structure, so within both limits neither is larger.
-        # Each order of the trie is rounded up to whole bytes.
         sizes = plan.sizes.max(axis=0).tolist() if plan.has_large_background else sizes_of(levels)
-        budgets = [Budget.of(sizes, trie_bits, spare=8 * plan.order * has_classes), Budget.of(sizes, one_each)]
+        # Each order of KenLM's trie is rounded up to whole bytes.
+        budgets = decoder_budgets(sizes, spare_bits=8 * plan.order if has_classes else 0)
     if text is not None and len(levels) > 1:
         levels = _with_classes(levels, mixture, words, sources, text, counts, plan)
     # What training saw tells how often words and phrases come again, but only if the model has no other text.
     if len(sources) == 1 and keep is None and len(levels) > 1:
         if not has_classes and sources[0].table.interpolated:
-            raise_contexts(levels, context_frequencies(levels, sources[0]))
+            raise_contexts(levels, sources[0])
         discount_rare_words(levels, counts)
     prune(levels, budgets, trusts_gains=has_classes)
     if text is None:
         return as_table(levels)
 
     text = text[:_SMALL_SAMPLE]
-    if settings.ngrams is None and keep is None and _has_plain_substitute(mixture, words, counts):
-        if held_out is None:
-            # Where lines recur, the sample is nearly all such lines, and does not show the gain on new ones.
-            has_repeats = any(ngram.novel and not ngram.view for ngram in mixture.ngrams)
-            is_worse = _log_ratios(levels, words, text, text).mean() < (0 if has_repeats else _MIN_SAMPLED_GAIN)
-        else:
-            is_worse = _log_ratios(levels, words, held_out, held_out)[held_out < len(counts)].sum() < 0
-        if is_worse:
-            notices.info("classes add next to nothing to a file of this text, so it holds the word n-gram")
-            return replace(mixture.ngrams[0].table)
+    may_be_plain = settings.ngrams is None and keep is None and _has_plain_substitute(mixture, words, counts)
+    if may_be_plain and _is_plain_better(levels, mixture, words, text, held_out, len(counts)):
+        notices.info("classes add next to nothing to a file of this text, so it holds the word n-gram")
+        return replace(mixture.ngrams[0].table)  # It is a copy, since the model's own table marks an exact export.
     if len(counts) < mixture.outcomes:
         _set_unknown(levels, words, text, counts)
     return as_table(levels)
@@ -165,19 +157,19 @@ def _plan(
             cause = f"the model's words alone are {unigrams:,} entries"
             raise InputError(cause, ": give ", Flag("ngrams", unigrams), " or more")
         entries = min(settings.ngrams - unigrams, listed * _MAX_GROWTH)
-    detail = entries
+    taught = entries
     if has_classes and keep is None and entries <= listed:
-        detail = min(entries, max(_MAX_GROWTH * int(sizes[0, 1:].sum()), effort.detail))
+        taught = min(entries, max(_MAX_GROWTH * int(sizes[0, 1:].sum()), effort.taught))
 
     # An entry that is only copied takes half the bytes, and even a small file is chosen from many candidates.
-    fitted = detail * has_classes
-    needed = _BYTES_PER_ENTRY * max(fitted, min(max(entries, AMPLE), listed / 2))
-    tables = [*(ngram.table for ngram in mixture.ngrams), *(source.table for source in sources[1:])]
-    needed = max(needed, _BYTES_TO_DRAW * sum(map(table_size, tables)) * has_classes)
+    needed = _BYTES_PER_ENTRY * min(max(entries, AMPLE), listed / 2)
+    if has_classes:
+        tables = [*(ngram.table for ngram in mixture.ngrams), *(source.table for source in sources[1:])]
+        needed = max(needed, _BYTES_PER_ENTRY * taught, _BYTES_TO_DRAW * sum(map(table_size, tables)))
     _require_memory(needed, f"a file of {entries + unigrams:,} entries", entries > AMPLE, settings)
     # This is Good and Turing's estimate. An ARPA file has no counts, and gets the floor.
     unknown_rate = float(np.clip(np.count_nonzero(counts == 1) / max(counts.sum(), 1), 0.01, 0.3))
-    return _Plan(order, sizes, entries, detail, effort, unknown_rate)
+    return _Plan(order, sizes, entries, taught, effort, unknown_rate)
 
 
 def _require_memory(needed: float, task: str, could_be_smaller: bool, settings: DistillSettings) -> None:
@@ -188,12 +180,19 @@ def _require_memory(needed: float, task: str, could_be_smaller: bool, settings: 
         raise InputError(cause, Flag("memory"), *((", or a lower ", Flag("ngrams")) if could_be_smaller else ()))
 
 
+def _sample(record: schema.MixtureRecord, plan: _Plan, seed: int) -> np.ndarray:
+    """The mixture's own text. It is drawn from a new `Mixture`, so that the sums which drawing adds to it are freed."""
+    tokens = max(plan.effort.tokens * min(plan.listed, 5 * plan.taught), min(3 * plan.entries, _SMALL_SAMPLE))
+    return np.concatenate(list(sample_tokens(Mixture(record), int(tokens), seed)))
+
+
 def _word_ngrams(words: Mixture, sources: list[Source], plan: _Plan, keep: np.ndarray | None) -> list[LinkedLevel]:
     """The n-grams that the word tables list, with the probabilities that `words` gives them."""
     limits = Limits()
     if plan.has_large_background:  # Only the frequent contexts are wanted yet, with a margin for the chain rule.
-        limits = Limits(_FREQUENT / plan.detail / 10, plan.limits.max_entries)
+        limits = Limits(_FREQUENT / plan.taught / 10, plan.limits.max_entries)
     elif plan.drops_most and keep is None and all(source.table.interpolated for source in sources):
+        # The worst entries go as they are read. That needs the true frequencies, which only our own tables tell.
         sources = [source._replace(frequencies=partial(training_frequencies, source.table)) for source in sources]
         limits = plan.limits._replace(min_gain=plan.limits.min_gain / 2)
     everything = np.arange(words.outcomes, dtype=np.int32)[None]
@@ -216,13 +215,14 @@ def _with_classes(
     levels.clear()
     del totals[1:]
 
-    min_product = plan.effort.min_gain / plan.detail / plan.effort.max_ratio
+    min_product = plan.effort.min_gain / plan.taught / plan.effort.max_ratio
     plain_share = min(_PLAIN_SHARE / np.sqrt(max(counts.sum(), 1)), 0.25)
-    averager = Averager(mixture, source.table, text, totals[0][: len(counts)], min_product, plain_share)
-    if not plan.has_large_background:
-        return grow([source], averager, source.table.unigrams, plan.order, plan.limits, plan.unknown_rate)
-    teacher = partial(by_frequency, averager, partial(back_off, words), _FREQUENT / plan.detail)
-    return grow([source, *sources], teacher, source.table.unigrams, plan.order, plan.limits, plan.unknown_rate)
+    teacher: Teacher = Averager(mixture, source.table, text, totals[0][: len(counts)], min_product, plain_share)
+    rare_sources = []
+    if plan.has_large_background:  # Its rare contexts are not in `source`, and are read from the tables themselves.
+        teacher = partial(by_frequency, teacher, partial(back_off, words), _FREQUENT / plan.taught)
+        rare_sources = sources
+    return grow([source, *rare_sources], teacher, source.table.unigrams, plan.order, plan.limits, plan.unknown_rate)
 
 
 def _has_plain_substitute(mixture: Mixture, words: Mixture, counts: np.ndarray) -> bool:
@@ -231,18 +231,28 @@ def _has_plain_substitute(mixture: Mixture, words: Mixture, counts: np.ndarray) 
     return len(words.columns) == 1 and bool(mixture.ngrams[0].steps) and not has_names
 
 
+def _is_plain_better(
+    levels: list[LinkedLevel], mixture: Mixture, words: Mixture, text: np.ndarray, held_out: np.ndarray | None,
+    known: int,
+) -> bool:  # fmt: skip
+    """Whether `words` beats `levels` on the `known` words of `held_out`, or else does nearly as well on `text`."""
+    if held_out is not None:
+        return bool(_log_ratios(levels, words, held_out, held_out)[held_out < known].sum() < 0)
+    # Where lines recur, the sample is nearly all such lines, and does not show the gain on new ones.
+    has_repeats = any(ngram.novel and not ngram.view for ngram in mixture.ngrams)
+    return bool(_log_ratios(levels, words, text, text).mean() < (0 if has_repeats else _MIN_SAMPLED_GAIN))
+
+
 def _own_ids(ids: np.ndarray, words: int) -> np.ndarray:
     """Our ids for a table's words, but ABSENT for those that we lack, and for an `<unk>` that none of our text had."""
     return np.where((ids >= words) | (np.bincount(ids)[ids] > 1), ABSENT, ids).astype(np.int32)
 
 
-def _words_alone(record: schema.MixtureRecord) -> schema.MixtureRecord:
+def _words_alone(mixture: Mixture) -> schema.MixtureRecord:
     """Its word n-grams and its backgrounds, with equal weights."""
-    first = record.parts[0]
-    assert isinstance(first, schema.NgramsRecord)
-    ngrams = schema.NgramsRecord([ngram for ngram in first.ngrams if ngram.role == "word n-gram"])
-    backgrounds = [part for part in record.parts if isinstance(part, schema.BackgroundRecord)]
-    return schema.MixtureRecord(record.symbols[:, :1], [ngrams, *backgrounds])
+    ngrams = schema.NgramsRecord([ngram for ngram in mixture.ngrams if ngram.role == "word n-gram"])
+    backgrounds = [part for part in mixture.record.parts if isinstance(part, schema.BackgroundRecord)]
+    return schema.MixtureRecord(mixture.record.symbols[:, :1], [ngrams, *backgrounds])
 
 
 def _log_ratios(levels: list[LinkedLevel], words: Mixture, text: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -8,20 +8,21 @@ lists there, and of any others that it thinks likely. In a context of frequency 
 The first term is about the divergence from backing off to p', and needs no logarithm. The second stands for the longer
 n-grams that would need this one. Only entries of some least gain become candidates, and only so many, so time and
 memory follow the file that is asked for and not the tables.
+
+An n-gram that is left out gets α p' where the teacher gave it p. Its *residual*, f · (p - α p'), is added to the count
+of its suffix, so that a fit makes up for it there.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from wordclust.lm.backoff.layout import find_in_rows
 from wordclust.lm.backoff.table import row_starts
-from wordclust.lm.distill.levels import LinkedLevel, count, fit, new_level, unigram_level
+from wordclust.lm.distill.levels import LinkedLevel, count, fit, unigram_level
 from wordclust.lm.schema import BackoffTable
 from wordclust.runtime.hashing import ABSENT
 from wordclust.runtime.jit import inlined, kernel
@@ -44,8 +45,37 @@ class Source(NamedTuple):
     table: BackoffTable
     ours: np.ndarray  # our id for each of its words, or ABSENT
     # A source may know its contexts' frequencies better than the chain rule does. This is given their length, their
-    # numbers in the table, and the chain rule's figures.
+    # numbers in the table, and the chain rule's figures. Such a source must list the suffix of each of its entries.
     frequencies: Callable[[int, np.ndarray, np.ndarray], np.ndarray] | None = None
+
+    def find(self, length: int, shorter: np.ndarray, symbols: np.ndarray) -> np.ndarray:
+        """The table's numbers for some contexts, from its numbers for their `shorter` ones and our ids of `symbols`."""
+        levels = self.table.levels
+        if length > len(levels) or not len(symbols):
+            return np.full(len(symbols), ABSENT, np.int32)
+        theirs = np.full(max(self.ours.max(), symbols.max()) + 2, ABSENT, np.int32)  # ABSENT selects the last one.
+        theirs[self.ours] = np.arange(len(self.ours))
+        children = levels[length - 2].children if length > 1 else np.array([0, len(levels[0].symbols)])
+        wanted = theirs[symbols]
+        found = np.where(wanted == ABSENT, np.int32(ABSENT), shorter)
+        for part in blocks(len(found), _BLOCK):
+            found[part] = find_in_rows(children, levels[length - 1].symbols, found[part], wanted[part])
+            release_mapped_pages()
+        return found
+
+    def successors(self, length: int, contexts: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The words that the table lists in some of its `contexts`: which of those each is in, and our id for it."""
+        rows = np.flatnonzero(contexts != ABSENT).astype(np.int32)
+        firsts, stops = contexts[rows], contexts[rows] + 1
+        for level in self.table.levels[length - 1 :]:
+            starts = level.starts[firsts].astype(np.int64)
+            sizes = level.starts[stops] - starts
+            entries = np.arange(sizes.sum()) + np.repeat(starts - np.cumsum(sizes) + sizes, sizes)
+            yield np.repeat(rows, sizes), self.ours[level.targets[entries]]
+            # Another tool's ARPA file may list a word in a longer context only. Then this context needs it too.
+            if self.table.interpolated or self.frequencies or not len(level.children):
+                break
+            firsts, stops = level.children[firsts], level.children[stops]
 
 
 class Block(NamedTuple):
@@ -59,20 +89,21 @@ class Block(NamedTuple):
     suffixes: np.ndarray  # (entries,) in `below`
     below: LinkedLevel
 
-    def only(self, mask: np.ndarray) -> "Block":
-        """The block of some of its contexts."""
-        sizes = np.diff(self.starts)
-        starts, suffixes = np.append(0, np.cumsum(sizes[mask])).astype(np.uint32), self.suffixes[np.repeat(mask, sizes)]
-        per_context = (self.words, self.frequencies, self.shorter, self.in_source)
-        words, frequencies, shorter, in_source = (array[mask] for array in per_context)
-        return Block(words, frequencies, shorter, in_source, starts, suffixes, self.below)
+
+class Taught(NamedTuple):
+    """A teacher's answer: a block's entries, with any that the teacher adds."""
+
+    starts: np.ndarray  # (contexts + 1,)
+    suffixes: np.ndarray  # (entries,)
+    values: np.ndarray  # (entries,) float32 probabilities
 
 
-Teacher = Callable[[Block], tuple[np.ndarray, np.ndarray, np.ndarray]]
-"""Gives a block's `starts` and `suffixes` with any entries that it adds, and the float32 probability of each."""
+Teacher = Callable[[Block], Taught]
 
 
 class Limits(NamedTuple):
+    """Which n-grams become candidates. By default, all do."""
+
     min_gain: float = 0.0  # in nats for each token
     max_entries: int = 0  # of one level, roughly
     keeps_listed: bool = False  # whether an entry that a source lists is a candidate whatever its gain
@@ -81,14 +112,13 @@ class Limits(NamedTuple):
 class _Entries(NamedTuple):
     """The candidates of one block."""
 
-    sizes: np.ndarray  # (contexts,)
+    sizes: np.ndarray  # (contexts,) how many each has
     suffixes: np.ndarray
     values: np.ndarray
     frequencies: np.ndarray  # empty at the highest order, whose n-grams are no contexts
     gains: np.ndarray
-    # For the entries of the level below, from `first` on: Σ f · (p - α p') over the n-grams that were left out.
-    first: int
-    residuals: np.ndarray
+    below: slice  # the entries of the level below that the block's n-grams can have as suffixes
+    residuals: np.ndarray  # for each of those
 
 
 def grow(
@@ -98,23 +128,23 @@ def grow(
     levels, residuals = [unigram_level(unigrams)], []
     frequencies, in_sources = levels[0].values, np.zeros((len(sources), 1), np.int32)
     while len(levels) < order and sources:
-        contexts = _Contexts.after(levels, sources, in_sources, frequencies, is_last=len(levels) + 1 == order)
+        contexts = _Contexts(levels, sources, in_sources, frequencies, is_last=len(levels) + 1 == order)
         residuals.append(np.zeros(len(frequencies), np.float32))
         # Below the highest order, longer contexts speak for the other half.
         weight, found = _RESIDUAL_WEIGHT if contexts.is_last else _RESIDUAL_WEIGHT / 2, []
         for entries in contexts.entries(teacher, contexts.tightened(limits, teacher)):
-            residuals[-1][entries.first : entries.first + len(entries.residuals)] += weight * entries.residuals
-            found.append(entries[:4])
-        if not any(len(entries[1]) for entries in found):
+            residuals[-1][entries.below] += weight * entries.residuals
+            found.append((entries.sizes, entries.suffixes, entries.values, entries.frequencies))
+        if not any(sizes.any() for sizes, *_ in found):
             break
         sizes, suffixes, values, frequencies = map(np.concatenate, zip(*found, strict=True))
         del found
         release_freed_memory()
         used = sizes > 0  # A context with no candidate is left out.
-        starts, in_sources = np.append(0, np.cumsum(sizes[used])).astype(np.uint32), contexts.in_sources[:, used]
+        starts, in_sources = starts_of(sizes[used]), contexts.in_sources[:, used]
         links = contexts.symbols[used], contexts.shorter[used], contexts.prefixes[used]
         del contexts, sizes
-        levels.append(new_level(*links, starts, levels[-1].targets[suffixes], suffixes, values))
+        levels.append(LinkedLevel(*links, starts, levels[-1].targets[suffixes], suffixes, values))
     del frequencies, in_sources
 
     # A table that is to lose only its rarest entries needs no more than rough counts.
@@ -129,28 +159,27 @@ def grow(
     return levels
 
 
-@dataclass
+def starts_of(sizes: np.ndarray) -> np.ndarray:
+    """Where rows of these sizes start when they stand end to end, and then where the last one ends."""
+    return np.append(0, np.cumsum(sizes)).astype(np.uint32)
+
+
 class _Contexts:
-    """The n-grams of the last of `levels`, as the contexts of a new level."""
+    """The n-grams of the last of `levels`, as the contexts of a new level.
 
-    levels: list[LinkedLevel]
-    sources: list[Source]
-    symbols: np.ndarray
-    shorter: np.ndarray
-    prefixes: np.ndarray
-    frequencies: np.ndarray
-    in_sources: np.ndarray  # (sources, contexts): each source's number for each, or ABSENT
-    is_last: bool
+    `symbols`, `shorter` and `prefixes` are a `LinkedLevel`'s. `in_sources` is (sources, contexts), and has each
+    source's number for each context, or ABSENT.
+    """
 
-    @classmethod
-    def after(
-        cls, levels: list[LinkedLevel], sources: list[Source], in_sources: np.ndarray, frequencies: np.ndarray,
+    def __init__(
+        self, levels: list[LinkedLevel], sources: list[Source], in_sources: np.ndarray, frequencies: np.ndarray,
         is_last: bool,
-    ) -> "_Contexts":  # fmt: skip
-        """`in_sources` is for the last level's contexts, and `frequencies` for its entries."""
-        last = levels[-1]
-        symbols, shorter, prefixes = last.targets, 0 * last.targets, last.targets
-        if len(levels) > 1:
+    ) -> None:  # fmt: skip
+        """The `in_sources` given are for the last level's contexts, and the `frequencies` for its entries."""
+        self.levels, self.sources, self.is_last = levels, sources, is_last
+        last, length = levels[-1], len(levels)
+        symbols, shorter, prefixes = last.targets, np.zeros_like(last.targets), last.targets
+        if length > 1:
             # Without its oldest word, an n-gram is its suffix, which must have become a context itself.
             as_context = np.full(len(levels[-2].targets), ABSENT, np.int32)
             as_context[last.prefixes] = np.arange(len(last.prefixes))
@@ -158,18 +187,18 @@ class _Contexts:
             prefixes = np.flatnonzero((shorter != ABSENT) & (last.targets != BOUNDARY)).astype(np.int32)
             prefixes = prefixes[order_pairs(shorter[prefixes], symbols[prefixes])]
             symbols, shorter = symbols[prefixes], shorter[prefixes]
+
         # A context that no source has is left out.
-        found = np.array(
-            [_find(source, len(levels), own[shorter], symbols) for source, own in zip(sources, in_sources, strict=True)]
-        )
+        pairs = zip(sources, in_sources, strict=True)
+        found = np.array([source.find(length, numbers[shorter], symbols) for source, numbers in pairs])
         kept = np.flatnonzero((found != ABSENT).any(axis=0))
         prefixes, found = prefixes[kept], found[:, kept]
-        frequencies = frequencies[prefixes]
-        for source, own in zip(sources, found, strict=True):
-            for part in blocks(len(own), AMPLE):
-                if source.frequencies and len(rows := part.start + np.flatnonzero(own[part] != ABSENT)):
-                    frequencies[rows] = source.frequencies(len(levels), own[rows], frequencies[rows])
-        return cls(levels, sources, symbols[kept], shorter[kept], prefixes, frequencies, found, is_last)
+        self.frequencies = frequencies[prefixes]
+        for source, numbers in zip(sources, found, strict=True):
+            for part in blocks(len(numbers), AMPLE):
+                if source.frequencies and len(rows := part.start + np.flatnonzero(numbers[part] != ABSENT)):
+                    self.frequencies[rows] = source.frequencies(length, numbers[rows], self.frequencies[rows])
+        self.symbols, self.shorter, self.prefixes, self.in_sources = symbols[kept], shorter[kept], prefixes, found
 
     def tightened(self, limits: Limits, teacher: Teacher) -> Limits:
         """The limits for this level, with a least gain that leaves no more entries than they allow."""
@@ -187,6 +216,7 @@ class _Contexts:
         listed = sum(
             len(level.targets) for source in self.sources for level in source.table.levels[length - 1 : length]
         )
+        # Contexts have entries roughly in proportion to their frequencies, and blocks are cut to have equally many.
         # A block's cost in memory is the stretch of the mapped tables that it spans, so skipped contexts count too.
         work = step * np.cumsum((listed + limits.max_entries) * self.frequencies[chosen] + 4, dtype=np.float64)
         edges = np.unique([*work.searchsorted(np.arange(0, work[-1:].sum(), _BLOCK)), len(chosen)])
@@ -200,25 +230,22 @@ class _Contexts:
         contexts, listed = self._listed(chosen)
         starts = row_starts(contexts, len(chosen))
         block = Block(self._words(chosen), frequencies, shorter, self.in_sources[0, chosen], starts, listed, below)
-        starts, suffixes, values = teacher(block)
+        taught = teacher(block)
         release_mapped_pages()
 
-        gains = np.zeros(len(values), np.float32)
-        if limits.keeps_listed:
-            gains[find_in_rows(starts, suffixes, contexts, listed)] = 1
-        first = int(below.starts[shorter[0]])
-        sizes, kept = np.empty(len(chosen), np.int32), np.empty(len(values), np.int32)
-        residuals = np.zeros(below.starts[shorter[-1] + 1] - first, np.float32)
+        gains = np.zeros(len(taught.values), np.float32)
+        if limits.keeps_listed:  # This is more than any least gain.
+            gains[find_in_rows(taught.starts, taught.suffixes, contexts, listed)] = 1
+        span = slice(int(below.starts[shorter[0]]), int(below.starts[shorter[-1] + 1]))
         prefix_gain, min_gain = np.float32(0 if self.is_last else _PREFIX_GAIN), np.float32(limits.min_gain)
-        size = _select(
-            starts.astype(np.int64), suffixes, values, below.values, frequencies, prefix_gain, min_gain,
-            sizes, kept, gains, first, residuals,
-        )  # fmt: skip
-        kept = kept[:size]
-        expected = values[:0] if self.is_last else np.repeat(frequencies, sizes) * values[kept]
-        return _Entries(sizes, suffixes[kept], values[kept], expected, gains[kept], first, residuals)
+        lower = below.values[span]
+        sizes, kept, residuals = _select(taught, frequencies, lower, span.start, prefix_gain, min_gain, gains)
+        values = taught.values[kept]
+        expected = values[:0] if self.is_last else np.repeat(frequencies, sizes) * values
+        return _Entries(sizes, taught.suffixes[kept], values, expected, gains[kept], span, residuals)
 
     def _words(self, chosen: np.ndarray) -> np.ndarray:
+        """The words of some contexts, oldest first."""
         columns, shorter = [self.symbols[chosen]], self.shorter[chosen]
         for level in self.levels[:0:-1]:
             columns.append(level.symbols[shorter])
@@ -227,9 +254,9 @@ class _Contexts:
 
     def _listed(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sources' entries whose suffix is listed, in order: the context and the suffix of each."""
-        below, own = self.levels[-1], zip(self.sources, self.in_sources[:, chosen], strict=True)
-        pieces = [piece for source, contexts in own for piece in _successors(source, len(self.levels), contexts)]
-        pieces.append((np.zeros(0, np.int32), np.zeros(0, np.int32)))
+        below, pieces = self.levels[-1], list[tuple[np.ndarray, np.ndarray]]()
+        for source, numbers in zip(self.sources, self.in_sources[:, chosen], strict=True):
+            pieces.extend(source.successors(len(self.levels), numbers))
         contexts, targets = map(np.concatenate, zip(*pieces, strict=True))
         shorter = np.where(targets == ABSENT, ABSENT, self.shorter[chosen][contexts])
         suffixes = find_in_rows(below.starts, below.targets, shorter, targets)
@@ -237,111 +264,50 @@ class _Contexts:
         return number_pairs(contexts[kept], suffixes[kept])[:2]
 
 
-def training_frequencies(table: BackoffTable, length: int, contexts: np.ndarray, chained: ArrayLike) -> np.ndarray:
-    """A `Source`'s frequencies for an interpolated table, from how often its text had each context.
-
-    The chain rule will not do: to Kneser-Ney's lower orders, a phrase that is always repeated whole looks rare. But a
-    context of the highest order leaves about one count for each of its words, so its back-off weight tells its count.
-    """
-    # The contexts of the highest order that end in one context stand together, between two places.
-    places, top = np.column_stack([contexts, contexts + 1]).reshape(-1).astype(np.uint32), table.levels[-1]
-    order = np.argsort(places, kind="stable")
-    places = places[order]
-    for level in table.levels[length - 1 : -1]:
-        for part in blocks(len(places), _BLOCK):
-            places[part] = level.children[places[part]]
-            release_mapped_pages()
-    # A context's count is the difference of the running sums of the counts at its two places.
-    before, total = np.zeros(len(places)), 0.0
-    for part in blocks(len(top.backoffs), 16 * _BLOCK):
-        running = total + np.cumsum(np.diff(top.starts[part.start : part.stop + 1]) / top.backoffs[part].clip(1e-9))
-        own = slice(*places.searchsorted(np.array([part.start, part.stop], np.uint32), "right"))
-        before[order[own]], total = running[places[own] - (part.start + 1)], running[-1]
-        release_mapped_pages()
-    # What the text had once will seldom come again.
-    return np.asarray(np.maximum(chained, (before[1::2] - before[::2] - 1) / max(total, 1)))
-
-
-def context_frequencies(levels: list[LinkedLevel], source: Source) -> list[np.ndarray]:
-    """The `training_frequencies` of all contexts of the levels that were grown from one source."""
-    numbers, found = np.zeros(1, np.int32), []
-    for length, level in enumerate(levels[1:], 1):
-        numbers = _find(source, length, numbers[level.shorter], level.symbols)
-        own = (training_frequencies(source.table, length, numbers[part], 0) for part in blocks(len(numbers), AMPLE))
-        found.append(np.concatenate(list(own), dtype=np.float32))
-    return found
-
-
-def _find(source: Source, length: int, shorter: np.ndarray, symbols: np.ndarray) -> np.ndarray:
-    """The source's numbers for some contexts, from its numbers for their `shorter` ones and our ids of `symbols`."""
-    levels = source.table.levels
-    if length > len(levels) or not len(symbols):
-        return np.full(len(symbols), ABSENT, np.int32)
-    theirs = np.full(max(source.ours.max(), symbols.max()) + 2, ABSENT, np.int32)  # ABSENT selects the last one.
-    theirs[source.ours] = np.arange(len(source.ours))
-    children = levels[length - 2].children if length > 1 else np.array([0, len(levels[0].symbols)])
-    found, wanted = np.where(theirs[symbols] == ABSENT, np.int32(ABSENT), shorter), theirs[symbols]
-    for part in blocks(len(found), _BLOCK):
-        found[part] = find_in_rows(children, levels[length - 1].symbols, found[part], wanted[part])
-        release_mapped_pages()
-    return found
-
-
-def _successors(source: Source, length: int, contexts: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-    """The words that a source lists in some of its contexts: the row of each, and our id."""
-    rows = np.flatnonzero(contexts != ABSENT).astype(np.int32)
-    firsts, stops = contexts[rows], contexts[rows] + 1
-    for level in source.table.levels[length - 1 :]:
-        starts = level.starts[firsts].astype(np.int64)
-        sizes = level.starts[stops] - starts
-        entries = np.arange(sizes.sum()) + np.repeat(starts - np.cumsum(sizes) + sizes, sizes)
-        yield np.repeat(rows, sizes), source.ours[level.targets[entries]]
-        # Another tool's ARPA file may list a word in a longer context only. Then this context needs it too.
-        if source.table.interpolated or source.frequencies or not len(level.children):
-            break
-        firsts, stops = level.children[firsts], level.children[stops]
-
-
 @partial(kernel, fastmath={"reassoc", "nsz", "nnan"})
 def _select(
-    starts: np.ndarray, suffixes: np.ndarray, values: np.ndarray, lower: np.ndarray, frequencies: np.ndarray,
-    prefix_gain: np.float32, min_gain: np.float32, sizes: np.ndarray, kept: np.ndarray, all_gains: np.ndarray,
-    first: int, residuals: np.ndarray,
-) -> int:  # fmt: skip
-    """Add each entry's estimated gain to `all_gains`, list those that reach `min_gain` in `kept`, and return how many.
+    taught: Taught, frequencies: np.ndarray, lower: np.ndarray, first: int, prefix_gain: np.float32,
+    min_gain: np.float32, all_gains: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+    """Add each entry's estimated gain to `all_gains`, and keep those that reach `min_gain`.
 
+    `lower` has the probabilities of the level below, from its entry `first` on. Returns how many entries each context
+    keeps, which entries those are, and the residuals of the others for each of `lower`.
     Each step is a loop of its own over one context's entries, so that it compiles to vector instructions.
     """
-    size, zero, two, spare = 0, np.float32(0), np.float32(2), np.empty(len(residuals), np.float32)
+    starts, suffixes, all_values = taught
+    sizes, kept = np.empty(len(frequencies), np.int32), np.empty(len(suffixes), np.int32)
+    residuals, spare = np.zeros(len(lower), np.float32), np.empty(len(lower), np.float32)
+    size, zero, two = 0, np.float32(0), np.float32(2)
     for context, frequency in enumerate(frequencies):
-        start, stop = starts[context], starts[context + 1]
-        own, links, gains = values[start:stop], suffixes[start:stop], all_gains[start:stop]
+        start, stop = np.int64(starts[context]), np.int64(starts[context + 1])
+        values, links, gains = all_values[start:stop], suffixes[start:stop], all_gains[start:stop]
         below = spare[: stop - start]
-        for k in range(len(own)):
-            below[k] = lower[np.uint32(links[k])]
+        for k in range(len(values)):
+            below[k] = lower[np.uint32(links[k] - first)]
         # The first guess at the back-off weight assumes that the words which are likelier than below will be listed.
         listed = listed_below = zero
-        for k in range(len(own)):
-            listed += own[k] if own[k] > below[k] else zero
-            listed_below += below[k] if own[k] > below[k] else zero
+        for k in range(len(values)):
+            listed += values[k] if values[k] > below[k] else zero
+            listed_below += below[k] if values[k] > below[k] else zero
         backoff = _backoff(listed, listed_below)
-        for k in range(len(own)):
-            divergence = two * (np.sqrt(own[k]) - np.sqrt(backoff * below[k])) ** 2
-            gains[k] += frequency * max(divergence, prefix_gain * own[k])
+        for k in range(len(values)):
+            divergence = two * (np.sqrt(values[k]) - np.sqrt(backoff * below[k])) ** 2
+            gains[k] += frequency * max(divergence, prefix_gain * values[k])
         # The residuals take the back-off weight of the entries that really are kept.
         listed = listed_below = zero
-        for k in range(len(own)):
-            listed += own[k] if gains[k] >= min_gain else zero
+        for k in range(len(values)):
+            listed += values[k] if gains[k] >= min_gain else zero
             listed_below += below[k] if gains[k] >= min_gain else zero
         backoff, before = _backoff(listed, listed_below), size
-        for k in range(len(own)):
+        for k in range(len(values)):
             if gains[k] >= min_gain:
                 kept[size] = start + k
                 size += 1
             else:
-                residuals[np.uint32(links[k] - first)] += frequency * (own[k] - backoff * below[k])
+                residuals[np.uint32(links[k] - first)] += frequency * (values[k] - backoff * below[k])
         sizes[context] = size - before
-    return size
+    return sizes, kept[:size], residuals
 
 
 @inlined

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from wordclust.lm import schema
 from wordclust.lm.backoff.table import table_record, table_size
-from wordclust.lm.files.write_arpa import arpa_pieces
+from wordclust.lm.files.write_arpa import write_arpa
 from wordclust.lm.mixture.mixture import Mixture
 from wordclust.lm.settings import DistillSettings, ExportSettings
 from wordclust.runtime.errors import Flag, InputError, notices
@@ -21,7 +21,7 @@ from wordclust.text.vocabulary import Vocabulary, as_written
 class Export(NamedTuple):
     written: list[str]
     entries: int  # of all orders
-    exact: bool
+    exact: bool  # whether the file holds the model's own table
     record: schema.ModelRecord  # of a model that scores words as the file does
 
 
@@ -42,8 +42,7 @@ def export(record: schema.ModelRecord, path: PathLike, settings: ExportSettings,
     table = _ngrams(distilled.mixture)[0].table
     names = as_written(vocabulary.outcomes, record.spellings)
     with write_compressible(path) as stream:
-        for piece in arpa_pieces(table, names, distilled.unknown_spelling, distilled.unknown_share):
-            stream.write(piece)
+        write_arpa(stream, table, names, distilled.unknown_spelling, distilled.unknown_share)
     return Export([str(path)], table_size(table), table is _ngrams(record.mixture)[0].table, distilled)
 
 
@@ -106,8 +105,7 @@ def _export_classes(
     if len(names) - 1 not in classes[real]:  # The last class has only the <unk> that training never saw.
         names[-1] = UNKNOWN
     with write_compressible(path) as stream:  # Neither file appears unless both are whole.
-        for piece in arpa_pieces(ngram.table, names, record.unknown_spelling):
-            stream.write(piece)
+        write_arpa(stream, ngram.table, names, record.unknown_spelling)
         write_text(beside, srilm_lines(words[real], names, classes[real], ngram.emissions[real]))
     part = schema.NgramsRecord([_ngrams(record.mixture)[0], replace(ngram, backs_off=False)], class_only=True)
     exported = replace(record, mixture=schema.MixtureRecord(record.mixture.symbols, [part]), guesses=[])

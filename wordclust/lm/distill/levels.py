@@ -11,11 +11,15 @@ the tokens start at h, then for each token of text
     m(h, w) = m(h) - Σ m(g) α(g)    over those of them that list w      the *entry mass* of w in h
     c(h, w) = m(h, w) · p(h, w)                                         the expected count of that entry
 
-`count` goes from probabilities to counts, and `fit` back again, by p = c / m. In between, `keep` hands the counts of
-dropped entries to their suffixes. Kneser-Ney's continuation counts approximate the same thing.
+`count` goes from probabilities to counts, and `fit` back again, by p = c / m. In between, `keep_entries` hands the
+counts of dropped entries to their suffixes. Kneser-Ney's continuation counts approximate the same thing.
+
+`levels[n]` has the contexts of n words. The entry "a b c" has the *prefix* "a b" and the *suffix* "b c", which are both
+entries of the level below. Kernels cast indices to uint32, which spares numba its test for negative ones.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -26,54 +30,47 @@ from wordclust.runtime.jit import inner_kernel
 
 _PRIOR_MASS = 1e-4  # An entry with less than this share of its context's mass keeps the probability that it had.
 _MIN_UNLISTED = 1e-7  # A context leaves this much for the words it lacks, since an ARPA file could not show less.
-_MIN_RARE_WORDS = 100  # Fewer words of one count give no trustworthy estimate.
-_MIN_RARE_FACTOR = 0.3
 _MAX_BACKOFF = 100  # A higher weight would magnify the rounding of the file's numbers.
 
 
-class LinkedLevel(Level, kw_only=True):
-    """A level whose `values` and `backoffs` are not logarithms, with links into the level below.
+@dataclass
+class LinkedLevel:
+    """The rows of a `schema.Level`, with links into the level below, and with probabilities in place of logarithms.
 
     A fit passes over the table dozens of times, and the links save it a search for each entry. An n-gram is listed only
     if its prefix and its suffix are. KenLM demands the one, and the formulas above rely on the other.
     """
 
-    shorter: np.ndarray  # (contexts,) the context without its oldest word
-    prefixes: np.ndarray  # (contexts,) the entry that spells the context
-    suffixes: np.ndarray  # (entries,) the entry of the same word in the shorter context
-    # `count` fills in these three.
-    counts: np.ndarray  # (entries,) c(h, w)
-    occupancy: np.ndarray  # (contexts,) s(h)
-    backoff_counts: np.ndarray  # (contexts,) the expected count of tokens that come to h and are not listed in it
+    symbols: np.ndarray  # (contexts,) the oldest word of h
+    shorter: np.ndarray  # (contexts,) h', among the contexts below
+    prefixes: np.ndarray  # (contexts,) the entry below that spells h
+    starts: np.ndarray  # (contexts + 1,) where each context's entries start
+    targets: np.ndarray  # (entries,) w, rising within a context
+    suffixes: np.ndarray  # (entries,) the entry of w in h'
+    values: np.ndarray  # (entries,) p(h, w)
+
+    def __post_init__(self) -> None:
+        """`count` fills in these four."""
+        self.backoffs = np.zeros(len(self.symbols), np.float32)  # α(h)
+        self.occupancy = np.zeros(len(self.symbols), np.float32)  # s(h)
+        self.backoff_counts = np.zeros(len(self.symbols), np.float32)  # of tokens that come to h and are not listed
+        self.counts = np.zeros(len(self.targets), np.float32)  # c(h, w)
 
     def contexts(self) -> np.ndarray:
         """Each entry's context."""
         return np.repeat(np.arange(len(self.symbols), dtype=np.int32), np.diff(self.starts))
 
 
-def new_level(
-    symbols: np.ndarray, shorter: np.ndarray, prefixes: np.ndarray, starts: np.ndarray, targets: np.ndarray,
-    suffixes: np.ndarray, values: np.ndarray,
-) -> LinkedLevel:  # fmt: skip
-    """A level that has no counts yet."""
-    backoffs, occupancy, backoff_counts = (np.zeros(len(symbols), np.float32) for _ in range(3))
-    return LinkedLevel(
-        symbols, np.zeros(0, np.uint32), backoffs, starts, targets, values, shorter=shorter, prefixes=prefixes,
-        suffixes=suffixes, counts=np.zeros(len(targets), np.float32), occupancy=occupancy,
-        backoff_counts=backoff_counts,
-    )  # fmt: skip
-
-
 def unigram_level(probabilities: np.ndarray) -> LinkedLevel:
     """The empty context, which lists every word. Its links lead nowhere."""
     zero, words = np.zeros(1, np.int32), np.arange(len(probabilities), dtype=np.int32)
     starts = np.array([0, len(words)], np.uint32)
-    level = new_level(zero, zero, zero, starts, words, 0 * words, probabilities.astype(np.float32))
+    level = LinkedLevel(zero, zero, zero, starts, words, np.zeros_like(words), probabilities.astype(np.float32))
     level.occupancy[0] = 1
     return level
 
 
-def keep(levels: list[LinkedLevel], kept: list[np.ndarray]) -> None:
+def keep_entries(levels: list[LinkedLevel], kept: list[np.ndarray]) -> None:
     """Drop the entries that the masks in `kept` leave out, and the contexts that are then empty."""
     # From the top down, a dropped entry's count goes to its suffix, and an empty context's tokens to the shorter one.
     for below, level, mask in reversed(list(zip(levels, levels[1:], kept[1:], strict=False))):
@@ -110,8 +107,9 @@ def restrict(levels: list[LinkedLevel], words: np.ndarray) -> None:
         totals.append(listed + level.backoffs * (totals[-1][level.shorter] - listed_below).clip(0))
     for level, total in zip(levels, totals, strict=True):
         level.values /= total.clip(1e-30)[level.contexts()]
-    keep(levels, kept)
+    keep_entries(levels, kept)
 
+    # The words get their new numbers, and `count` will start afresh from the empty context.
     new_ids = np.cumsum(words, dtype=np.int32) - 1
     levels[0] = unigram_level(levels[0].values[words])
     for level in levels[1:]:
@@ -130,7 +128,7 @@ def as_table(levels: list[LinkedLevel]) -> BackoffTable:
         if plain:
             plain[-1].children = row_starts(level.shorter, len(plain[-1].symbols))
         backoffs, values = np.log10(level.backoffs), np.log10(level.values)
-        plain.append(Level(level.symbols, level.children, backoffs, level.starts, level.targets, values))
+        plain.append(Level(level.symbols, np.zeros(0, np.uint32), backoffs, level.starts, level.targets, values))
     return BackoffTable(levels[0].values.astype(np.float64), plain, interpolated=False)
 
 
@@ -152,7 +150,7 @@ def count(levels: list[LinkedLevel], unknown_rate: float, steps: int | None = No
     for steps_left in reversed(range(steps or len(levels) * (2 * len(levels) - 3))):
         # The last steps go halfway, since whole ones go round in circles where all lines are equally long.
         rate = np.float32(0.5 if steps_left < 2 else 1)
-        _count_once(levels)
+        count_once(levels)
         # The next token starts at the longest context that this token's n-gram ends in. So an entry that spells a
         # context gives its count to that, and any other entry passes it on to its suffix.
         for length in reversed(range(len(levels))):
@@ -163,40 +161,15 @@ def count(levels: list[LinkedLevel], unknown_rate: float, steps: int | None = No
             if length:
                 _add_at(levels[length - 1].counts, level.suffixes, level.counts)
         levels[0].occupancy += rate * (levels[0].counts.sum() + unknown_rate - levels[0].occupancy)
-    _count_once(levels)
+    count_once(levels)
 
 
-def raise_contexts(levels: list[LinkedLevel], floors: list[np.ndarray]) -> None:
-    """Count again, with each context at least as frequent as its floor. The `floors` start at one word."""
-    totals = frequencies(levels)
-    from_longer: np.ndarray = np.zeros(1)  # what each context has gained through the longer ones that end in it
-    for length in range(len(levels) - 1, 0, -1):
+def count_once(levels: list[LinkedLevel]) -> None:
+    """Work out the counts for the occupancies as they are."""
+    for length, context_mass, entry_mass in _masses(levels):
         level = levels[length]
-        added = (floors[length - 1] - totals[length - 1][level.prefixes] - from_longer).clip(0)
-        level.occupancy += added
-        from_longer = np.bincount(level.shorter, added + from_longer, len(levels[length - 1].symbols))
-    _count_once(levels)
-
-
-def discount_rare_words(levels: list[LinkedLevel], counts: np.ndarray) -> None:
-    """Lower the unigrams of the words that training saw once or twice, and count again.
-
-    Kneser-Ney expects a word that was seen once about 1.5 times in as much new text. Good and Turing's estimate is
-    (c + 1) N(c + 1) / N(c), where N(c) words were seen c times. That is about 0.6 in prose, and real text bears it out.
-    """
-    unigrams, expected = levels[0], frequencies(levels)[0]
-    n = np.bincount(counts.clip(0, 4), minlength=5)
-    for seen in (1, 2):
-        words = np.flatnonzero(counts == seen)
-        if n[seen + 1] >= _MIN_RARE_WORDS and len(words):
-            # Both are shares of the tokens of known words, and the whole excess is taken from the unigrams.
-            excess = expected[words].sum() / expected.sum() - (seen + 1) * n[seen + 1] / (counts.sum() - n[1])
-            unigrams.values[words] *= np.clip(1 - excess / unigrams.counts[words].sum(), _MIN_RARE_FACTOR, 1)
-    normalize(levels)
-    # As contexts, those words are rarer too.
-    _count_once(levels)
-    levels[1].occupancy *= (frequencies(levels)[0] / expected.clip(1e-30))[levels[1].symbols]
-    _count_once(levels)
+        np.multiply(entry_mass, level.values, out=level.counts)
+        _count_backoffs(level.starts, level.values, context_mass, level.backoff_counts)
 
 
 def frequencies(levels: list[LinkedLevel]) -> list[np.ndarray]:
@@ -223,13 +196,6 @@ def fit(levels: list[LinkedLevel], sweeps: int) -> list[np.ndarray]:
             masses.insert(0, entry_mass)
         normalize(levels)
     return masses
-
-
-def _count_once(levels: list[LinkedLevel]) -> None:
-    for length, context_mass, entry_mass in _masses(levels):
-        level = levels[length]
-        np.multiply(entry_mass, level.values, out=level.counts)
-        _count_backoffs(level.starts, level.values, context_mass, level.backoff_counts)
 
 
 def _masses(levels: list[LinkedLevel]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:

@@ -22,7 +22,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordclust.lm.distill.levels import LinkedLevel, fit, keep
+from wordclust.lm.distill.levels import LinkedLevel, fit, keep_entries
 from wordclust.runtime.jit import inner_kernel
 from wordclust.runtime.terminal import progress
 
@@ -39,13 +39,20 @@ class Budget(NamedTuple):
     total: float
     costs: Costs
 
-    @classmethod
-    def of(cls, sizes: list[int], costs: Costs, spare: int = 0) -> "Budget":
-        """What a table of these `sizes` costs, less some to `spare`."""
-        return cls(max(cls(spare, costs).excess(sizes), 0), costs)
+    def excess(self, levels: list[LinkedLevel]) -> float:
+        return _cost(sizes_of(levels), self.costs) - self.total
 
-    def excess(self, sizes: list[int]) -> float:
-        return float(np.dot(sizes[1:], self.costs(sizes)[1:])) - self.total
+
+def decoder_budgets(sizes: list[int], spare_bits: int) -> list[Budget]:
+    """The budgets within which a table is no larger in KenLM than one with so many entries of each order.
+
+    A middle order costs more in the trie than in the probing structure, so each of those has a budget of its own.
+    """
+    return [Budget(max(_cost(sizes, trie_bits) - spare_bits, 0), trie_bits), Budget(_cost(sizes, one_each), one_each)]
+
+
+def _cost(sizes: list[int], costs: Costs) -> float:
+    return float(np.dot(sizes[1:], costs(sizes)[1:]))
 
 
 def sizes_of(levels: list[LinkedLevel]) -> list[int]:
@@ -65,21 +72,22 @@ def trie_bits(sizes: list[int]) -> list[int]:
 def prune(levels: list[LinkedLevel], budgets: list[Budget], trusts_gains: bool) -> None:
     """Prune a table that has its counts until it is within each budget, and refit it."""
     for budget in budgets:
-        with progress(None, "pruning", total=max(int(budget.excess(sizes_of(levels))), 0)) as bar:
-            while (excess := budget.excess(sizes_of(levels))) > 0:
+        with progress(None, "pruning", total=max(int(budget.excess(levels)), 0)) as bar:
+            while (excess := budget.excess(levels)) > 0:
                 amount = excess if excess < _LAST_STEP * budget.total else _SHARE_OF_EXCESS * excess
-                keep(levels, _without_worst_leaves(levels, budget.costs(sizes_of(levels)), amount, trusts_gains))
-                bar.update(int(excess - budget.excess(sizes_of(levels))))
+                keep_entries(levels, _without_worst_leaves(levels, budget, amount, trusts_gains))
+                bar.update(int(excess - budget.excess(levels)))
     fit(levels, 2)
 
 
 def _without_worst_leaves(
-    levels: list[LinkedLevel], costs: list[int], amount: float, trusts_gains: bool
+    levels: list[LinkedLevel], budget: Budget, amount: float, trusts_gains: bool
 ) -> list[np.ndarray]:
     """Masks of all entries but some leaves, which cost about `amount` together and are worth least.
 
     A leaf is neither the prefix nor the suffix of another entry. Every unigram stays.
     """
+    costs = budget.costs(sizes_of(levels))
     gains = fit(levels, 1)  # These are the masses, until `_gains` has turned them into gains.
     leaves = [np.full(size, length > 0) for length, size in enumerate(sizes_of(levels))]
     for length, (below, level) in enumerate(pairwise(levels), 1):
@@ -87,6 +95,7 @@ def _without_worst_leaves(
         leaves[length - 1][level.suffixes] = leaves[length - 1][level.prefixes] = False
         if not trusts_gains:
             gains[length] = np.sqrt(gains[length].clip(0)) * np.sqrt(level.counts)
+    # The leaves of all levels stand end to end.
     worth = np.concatenate([gains.pop(0)[leaf] for leaf in leaves])
     ends = np.cumsum([np.count_nonzero(leaf) for leaf in leaves])
 
@@ -98,8 +107,8 @@ def _without_worst_leaves(
     stays = np.ones(len(worth), bool)
     stays[worst[: saved.searchsorted(amount) + 1]] = False
     kept = [~leaf for leaf in leaves]
-    for mask, leaf, own in zip(kept, leaves, np.split(stays, ends[:-1]), strict=True):
-        mask[leaf] = own
+    for mask, leaf, leaf_stays in zip(kept, leaves, np.split(stays, ends[:-1]), strict=True):
+        mask[leaf] = leaf_stays
     return kept
 
 

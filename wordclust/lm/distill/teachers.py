@@ -20,12 +20,12 @@ import numpy as np
 from wordclust.lm.backoff.layout import find_in_rows, locate
 from wordclust.lm.backoff.lookup import EPSILON
 from wordclust.lm.backoff.table import row_starts
-from wordclust.lm.distill.candidates import Block, Teacher
+from wordclust.lm.distill.candidates import Block, Taught, Teacher, starts_of
 from wordclust.lm.mixture.mixture import Mixture
 from wordclust.lm.query import ABOVE, BACKOFF, NOTHING, Contexts, Scores
 from wordclust.lm.schema import BackgroundRecord, BackoffTable
 from wordclust.runtime.hashing import ABSENT
-from wordclust.runtime.jit import array_at, inlined, inner_kernel
+from wordclust.runtime.jit import array_at, inlined, inner_kernel, kernel
 from wordclust.runtime.parallel import blocks
 from wordclust.text.batch import BOUNDARY
 
@@ -33,30 +33,38 @@ _BARE_WEIGHT = 1.5  # The context with nothing before it counts as so many sampl
 _MAX_HISTORIES = 1000  # The error of an average over one context's histories falls as one over their number.
 _MAX_SCORED_HISTORIES = 4  # A component that has no rows is scored word by word, and so gets fewer.
 
-Taught = tuple[np.ndarray, np.ndarray, np.ndarray]
-
 
 def back_off(mixture: Mixture, block: Block) -> Taught:
     """The teacher that adds no words, and scores each with nothing before its context."""
     targets, values = block.below.targets[block.suffixes], np.empty(len(block.suffixes), np.float32)
     for rows, entries in _rectangles(block.starts, np.arange(len(block.words)), mixture.block):
         values[entries] = mixture.score(Contexts.of(block.words[rows], mixture.symbols), targets[entries]).clip(1e-30)
-    return block.starts, block.suffixes, values
+    return Taught(block.starts, block.suffixes, values)
 
 
 def by_frequency(frequent: Teacher, rare: Teacher, min_frequency: float, block: Block) -> Taught:
     """The teacher that asks one teacher about the contexts of at least `min_frequency`, and another about the rest."""
     is_frequent = block.frequencies >= min_frequency
-    if is_frequent.all() or not is_frequent.any():
-        return frequent(block) if is_frequent.all() else rare(block)
-    answers = frequent(block.only(is_frequent)), rare(block.only(~is_frequent))
+    if is_frequent.all():
+        return frequent(block)
+    if not is_frequent.any():
+        return rare(block)
+    # Each teacher gets a block of its own contexts, and the rows of their answers are then put back in order.
+    masks = is_frequent, ~is_frequent
+    answers = frequent(_only(block, masks[0])), rare(_only(block, masks[1]))
     sizes = np.empty(len(is_frequent), np.int64)
-    sizes[is_frequent], sizes[~is_frequent] = (np.diff(answer[0]) for answer in answers)
+    sizes[masks[0]], sizes[masks[1]] = (np.diff(answer.starts) for answer in answers)
     suffixes, values = np.empty(sizes.sum(), np.int32), np.empty(sizes.sum(), np.float32)
-    for mask, answer in zip((is_frequent, ~is_frequent), answers, strict=True):
+    for mask, answer in zip(masks, answers, strict=True):
         entries = np.repeat(mask, sizes)
-        suffixes[entries], values[entries] = answer[1:]
-    return np.append(0, np.cumsum(sizes)), suffixes, values
+        suffixes[entries], values[entries] = answer.suffixes, answer.values
+    return Taught(starts_of(sizes), suffixes, values)
+
+
+def _only(block: Block, mask: np.ndarray) -> Block:
+    sizes = np.diff(block.starts)
+    contexts = block.words[mask], block.frequencies[mask], block.shorter[mask], block.in_source[mask]
+    return Block(*contexts, starts_of(sizes[mask]), block.suffixes[np.repeat(mask, sizes)], block.below)
 
 
 class _Tables(NamedTuple):
@@ -68,6 +76,36 @@ class _Tables(NamedTuple):
     unigrams: np.ndarray  # of all tables, end to end
     cells: np.ndarray  # (tables of classes, outcomes) where each word's class is among the sums
     emissions: np.ndarray  # (tables of classes, outcomes)
+
+    @classmethod
+    def of(cls, mixture: Mixture) -> "_Tables":
+        ngrams, outcomes = mixture.ngrams, mixture.outcomes
+        sizes = np.array([len(ngram.table.unigrams) if ngram.view else 0 for ngram in ngrams])
+        offsets = np.where(sizes, outcomes + np.cumsum(sizes) - sizes, 0)  # The tables of words share the first sums.
+        unigrams = np.concatenate([ngram.table.unigrams for ngram in ngrams], dtype=np.float32)
+        cells = [offsets[n] + mixture.symbols[:-1, ngram.view] for n, ngram in enumerate(ngrams) if ngram.view]
+        emissions = [ngram.emissions for ngram in ngrams if ngram.view]
+        return cls(
+            mixture.layout.tables, mixture.layout.levels, offsets, unigrams,
+            np.array(cells, np.uint32).reshape(-1, outcomes), np.array(emissions, np.float32).reshape(-1, outcomes),
+        )  # fmt: skip
+
+
+class _Reads(NamedTuple):
+    """The rows that some histories read, and what each counts for."""
+
+    groups: np.ndarray  # (contexts + 1,) where each context's histories start
+    paths: np.ndarray  # (levels, histories) the row of each level, or ABSENT
+    factors: np.ndarray  # (levels + tables, histories) for each of those rows, and then for each table's unigram
+    word_backoffs: np.ndarray  # (histories,) the product of the word n-gram's back-off weights
+
+
+class _Wanted(NamedTuple):
+    """The words to score in each context."""
+
+    starts: np.ndarray  # (contexts + 1,)
+    targets: np.ndarray  # uint32, rising within a context
+    cutoffs: np.ndarray  # (contexts,) Nearly all the words below this id are wanted, and only a few beyond it.
 
 
 class Averager:
@@ -82,7 +120,7 @@ class Averager:
         plain_share: float,
     ) -> None:  # fmt: skip
         self._mixture, self._min_product, self._frequencies = mixture, min_product, np.sort(frequencies)
-        self._plain_share = plain_share
+        self._plain_share, self._tables = plain_share, _Tables.of(mixture)
         padded = np.append(np.full(mixture.history_length, BOUNDARY, np.int32), text)
         self._histories = np.lib.stride_tricks.sliding_window_view(padded, mixture.history_length)
         self._places = _by_longest_context(self._histories, listed)
@@ -92,49 +130,40 @@ class Averager:
             not isinstance(part, BackgroundRecord) or part.mixture.symbols.shape[1] > 1
             for part in mixture.record.parts[1:]
         )
-        ngrams, outcomes = mixture.ngrams, mixture.outcomes
-        sizes = np.array([len(ngram.table.unigrams) if ngram.view else 0 for ngram in ngrams])
-        offsets = np.where(sizes, outcomes + np.cumsum(sizes) - sizes, 0)
-        cells = [
-            offset + mixture.symbols[:-1, ngram.view] for offset, ngram in zip(offsets, ngrams, strict=True) if offset
-        ]
-        self._tables = _Tables(
-            mixture.layout.tables,
-            mixture.layout.levels,
-            offsets,
-            np.concatenate([ngram.table.unigrams for ngram in ngrams], dtype=np.float32),
-            np.array(cells, np.uint32).reshape(-1, outcomes),
-            np.array([ngram.emissions for ngram in ngrams if ngram.view], np.float32).reshape(-1, outcomes),
-        )
 
     def __call__(self, block: Block) -> Taught:
         mixture, below = self._mixture, block.below
         histories, groups, shares = self._histories_of(block)
+
+        # The weights of each history's columns become a factor for each row of a table that it reads.
         contexts = Contexts.of(histories, mixture.symbols)
         weights = mixture.weights.at(mixture.read(contexts, np.empty((len(shares), 0), np.int32)).features)
         weights = weights * (1 - self._plain_share)
         weights[:, 0] += self._plain_share
         weights = weights * shares[:, None]
-        paths, backoffs = locate(mixture.layout, contexts), np.empty(len(shares))
+        paths = locate(mixture.layout, contexts)
         factors = np.empty((len(paths) + len(mixture.ngrams), len(shares)), np.float32)
-        _weigh_rows(self._tables, paths, weights, self._backs_off, factors, backoffs)
+        reads = _Reads(groups, paths, factors, np.empty(len(shares)))
+        _weigh_rows(self._tables, weights, self._backs_off, reads)
 
         # Words are numbered from the commonest down, so those to add are the first few of the shorter context's.
         too_rare = self._frequencies.searchsorted(self._min_product / block.frequencies.clip(1e-30))
         cutoffs = len(self._frequencies) - too_rare
-        added = np.minimum(cutoffs, below.starts[block.shorter + 1] - below.starts[block.shorter]).sum()
-        starts, suffixes = np.zeros(len(groups), np.int64), np.empty(added + len(block.suffixes), np.int32)
-        _add_common(below.starts, below.targets, block.shorter, cutoffs, block.starts, block.suffixes, starts, suffixes)
-        suffixes = suffixes[: starts[-1]]
-        targets, values = below.targets.take(suffixes).view(np.uint32), np.empty(len(suffixes), np.float32)
+        starts, suffixes = _add_words(block.starts, block.suffixes, block.shorter, below.starts, below.targets, cutoffs)
+        wanted = _Wanted(starts, below.targets.take(suffixes).view(np.uint32), cutoffs)
+
         sums = np.zeros(mixture.outcomes + len(self._tables.unigrams), np.float32)
-        _average(self._tables, paths, factors, groups, cutoffs, starts, targets, sums, values)
+        values = np.empty(len(suffixes), np.float32)
+        _average(self._tables, reads, wanted, sums, values)
         if len(mixture.components) > 1:
-            values += self._score_the_rest(histories, groups, weights, backoffs, starts, targets.view(np.int32))
-        return starts, suffixes, values
+            values += self._score_the_rest(histories, weights, reads, wanted)
+        return Taught(starts, suffixes, values)
 
     def _histories_of(self, block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Whole histories, where each context's start, and each one's share. The first is the bare context."""
+        """Return the histories of all contexts, where each context's group starts, and each one's share of its group.
+
+        The first history of a group is the bare context, and the others are sampled.
+        """
         length = block.words.shape[1]
         starts, places = self._places[length]
         firsts = starts[block.in_source]
@@ -147,15 +176,13 @@ class Averager:
         histories[groups[:-1], -length:] = block.words
         return histories, groups, np.where(ranks > 0, 1, _BARE_WEIGHT) / (sizes - 1 + _BARE_WEIGHT)[owners]
 
-    def _score_the_rest(
-        self, histories: np.ndarray, groups: np.ndarray, weights: np.ndarray, backoffs: np.ndarray, starts: np.ndarray,
-        targets: np.ndarray,
-    ) -> np.ndarray:  # fmt: skip
+    def _score_the_rest(self, histories: np.ndarray, weights: np.ndarray, reads: _Reads, wanted: _Wanted) -> np.ndarray:
         """What the components after the tables add. They are scored word by word, after only a few of the histories."""
-        mixture, first = self._mixture, self._mixture.components[1][1]
+        mixture, first = self._mixture, self._mixture.components[1][1]  # This is their first column.
+        groups, targets = reads.groups, wanted.targets.view(np.int32)
         # What a column that backs off has above the unigram is among the rows, and this is the weight of the rest.
-        weights = weights[:, first:] * np.where(self._backs_off[first:], backoffs[:, None], 1) + 1e-30
-        # Each round has some contexts, and one history of each. The last of a group are sampled, and its first is bare.
+        weights = weights[:, first:] * np.where(self._backs_off[first:], reads.word_backoffs[:, None], 1) + 1e-30
+        # Each round has some contexts, and one history of each: the bare one, or else the last few in turn.
         rounds = [(np.arange(len(groups) - 1), groups[:-1])]
         if self._reads_history:
             ranks = range(1, _MAX_SCORED_HISTORIES + 1)
@@ -166,7 +193,7 @@ class Averager:
             scored[owners] += weights[chosen[owners]]
         scales, values = np.add.reduceat(weights, groups[:-1]) / scored, np.zeros(len(targets))
         for owners, chosen in rounds:
-            for rows, entries in _rectangles(starts, owners, 16 * mixture.block):
+            for rows, entries in _rectangles(wanted.starts, owners, 16 * mixture.block):
                 contexts = Contexts.of(histories[chosen[rows]], mixture.symbols)
                 scores = Scores.empty(targets[entries], weights.shape[1], len(mixture.features))
                 scores.words[..., ABOVE], scores.words[..., BACKOFF] = 0, 1
@@ -177,7 +204,10 @@ class Averager:
 
 
 def _rectangles(starts: np.ndarray, rows: np.ndarray, cells: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Some `rows` of about one size at a time, with their entries. A short one repeats its last."""
+    """Yield some `rows` at a time, with a (rows, width) array of their entries that has about so many `cells`.
+
+    A mixture scores equally many words in each context, so a row is padded to a power of two with its last entry.
+    """
     firsts, stops = starts[rows].astype(np.int64), starts[rows + 1].astype(np.int64)
     widths = np.where(stops > firsts, 1 << np.frexp(stops - firsts - 1)[1], 0)
     for width in np.unique(widths[widths > 0]).tolist():
@@ -207,16 +237,14 @@ def _by_longest_context(histories: np.ndarray, table: BackoffTable) -> list[tupl
 
 
 @inner_kernel
-def _weigh_rows(
-    own: _Tables, paths: np.ndarray, weights: np.ndarray, backs_off: np.ndarray, factors: np.ndarray,
-    word_backoffs: np.ndarray,
-) -> None:  # fmt: skip
-    """From each history's weight for each column, its factor for the row of each level, and then for each unigram."""
+def _weigh_rows(model: _Tables, weights: np.ndarray, backs_off: np.ndarray, reads: _Reads) -> None:
+    """Fill in the `factors` and `word_backoffs` of `reads`, from each history's weight for each column."""
+    _, paths, factors, word_backoffs = reads
     for i in range(len(weights)):
         backing_off = 0.0
         for column in range(len(backs_off)):
             backing_off += backs_off[column] * weights[i, column]
-        for number, table in enumerate(own.tables):
+        for number, table in enumerate(model.tables):
             first, stop = table.first_level, table.first_level + table.depth
             whole = weights[i, table.column] if table.column != ABSENT else 0.0
             if table.backoff_column != ABSENT:
@@ -224,7 +252,7 @@ def _weigh_rows(
             for level in range(first, stop):
                 alone = 0.0
                 if table.by_level:  # A level alone is (row + EPSILON · whole) / (the row's mass + EPSILON).
-                    mass = 1 - _backoff(own.levels[level], paths[level, i])
+                    mass = 1 - _backoff(model.levels[level], paths[level, i])
                     alone = weights[i, table.column + 1 + level - first] / (mass + EPSILON)
                 factors[level, i] = alone
                 whole += EPSILON * alone
@@ -232,7 +260,7 @@ def _weigh_rows(
             rows, backed_off = whole + (backing_off if number == 0 else 0.0), 1.0
             for level in range(stop - 1, first - 1, -1):
                 factors[level, i] += rows * backed_off
-                backed_off *= _backoff(own.levels[level], paths[level, i])
+                backed_off *= _backoff(model.levels[level], paths[level, i])
             factors[len(paths) + number, i] = whole * backed_off
             if number == 0:
                 word_backoffs[i] = backed_off
@@ -243,42 +271,44 @@ def _backoff(level: Any, context: int) -> Any:
     return 1.0 if context == ABSENT else array_at(level.backoffs, np.float32)[context]
 
 
-@inner_kernel
-def _add_common(
-    lower_starts: np.ndarray, lower_targets: np.ndarray, shorter: np.ndarray, cutoffs: np.ndarray,
-    listed_starts: np.ndarray, listed: np.ndarray, starts: np.ndarray, suffixes: np.ndarray,
-) -> None:  # fmt: skip
-    """Give each context the shorter one's entries whose word is below its cutoff, and then the rest of its own."""
-    size = 0
+@kernel
+def _add_words(
+    starts: np.ndarray, suffixes: np.ndarray, shorter: np.ndarray, lower_starts: np.ndarray, lower_targets: np.ndarray,
+    cutoffs: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    """New `starts` and `suffixes`, in which each context also has the shorter one's words that are below its cutoff."""
+    size, most = 0, np.int64(len(suffixes))
+    for context, cutoff in enumerate(cutoffs):
+        most += min(cutoff, np.int64(lower_starts[shorter[context] + 1] - lower_starts[shorter[context]]))
+    new_starts, new_suffixes = np.zeros(len(starts), np.uint32), np.empty(most, np.int32)
     for context, cutoff in enumerate(cutoffs):
         for entry in range(lower_starts[shorter[context]], lower_starts[shorter[context] + 1]):
             if lower_targets[entry] >= cutoff:
                 break
-            suffixes[size] = entry
+            new_suffixes[size] = entry
             size += 1
-        for entry in listed[listed_starts[context] : listed_starts[context + 1]]:
-            if lower_targets[entry] >= cutoff:
-                suffixes[size] = entry
+        for entry in range(starts[context], starts[context + 1]):
+            if lower_targets[suffixes[entry]] >= cutoff:
+                new_suffixes[size] = suffixes[entry]
                 size += 1
-        starts[context + 1] = size
+        new_starts[context + 1] = size
+    return new_starts, new_suffixes[:size]
 
 
 @inner_kernel
-def _average(
-    own: _Tables, paths: np.ndarray, factors: np.ndarray, groups: np.ndarray, cutoffs: np.ndarray, starts: np.ndarray,
-    targets: np.ndarray, sums: np.ndarray, values: np.ndarray,
-) -> None:  # fmt: skip
-    """Fill in the `values` of each context's `targets`, from the rows of its group of histories."""
+def _average(model: _Tables, reads: _Reads, wanted: _Wanted, sums: np.ndarray, values: np.ndarray) -> None:
+    """Fill in the `values` of the wanted words, from the rows of each context's histories. `sums` is scratch."""
+    (groups, paths, factors, _), (starts, targets, cutoffs) = reads, wanted
     for context, cutoff in enumerate(cutoffs):
         words, found = targets[starts[context] : starts[context + 1]], values[starts[context] : starts[context + 1]]
-        first, stop, common, unigram = groups[context], groups[context + 1], len(words), own.unigrams
+        first, stop, common, unigram = groups[context], groups[context + 1], len(words), model.unigrams
         while common and words[common - 1] >= cutoff:
             common -= 1
         for k in range(len(words)):
             sums[words[k]] = found[k] = 0
         # Each table's unigram and rows are added up, for the wanted words or else for all its classes.
-        for number, table in enumerate(own.tables):
-            part, factor = sums[own.offsets[number] :], np.float32(0)
+        for number, table in enumerate(model.tables):
+            part, factor = sums[model.offsets[number] :], np.float32(0)
             for i in range(first, stop):
                 factor += factors[len(paths) + number, i]
             if table.seen_as:
@@ -295,13 +325,13 @@ def _average(
                     factor += factors[level, i]
                     if i + 1 == stop or paths[level, i + 1] != paths[level, i]:
                         if paths[level, i] != ABSENT:
-                            _add_row(own.levels[level], paths[level, i], factor, limit, rare, part)
+                            _add_row(model.levels[level], paths[level, i], factor, limit, rare, part)
                         factor = np.float32(0)
         # A word gets its own sum, and from each table of classes its share of its class's.
         for k in range(len(words)):
             found[k] += sums[words[k]]
-        for number in range(len(own.cells)):
-            cells, emissions = own.cells[number], own.emissions[number]
+        for number in range(len(model.cells)):
+            cells, emissions = model.cells[number], model.emissions[number]
             for k in range(len(words)):
                 found[k] += sums[cells[words[k]]] * emissions[words[k]]
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -26,7 +26,6 @@ from wordclust.text.vocabulary import as_read
 _PIECE = 1 << 21
 _LONGEST_PREFACE = 1 << 16  # bytes of comments before \data\
 _NO_UNKNOWN = -100.0  # KenLM's log10 probability for <unk> in a file without it
-_START = -1  # This stands for <s>, until it is known to be in a place where id 0 means that.
 _TEXT_SETTINGS = {"tokenize": "whitespace"}
 _COUNT = re.compile(rb"ngram\s+(\d+)\s*=\s*(\d+)")
 _HEADING = re.compile(rb"\\(?:(\d+)-grams:|end\\)")
@@ -55,24 +54,19 @@ def read_arpa(stream: IO[bytes], path: PathLike) -> ModelRecord:
     first_lines: list[_Piece] = []
     while (piece := next(pieces, None)) and piece.length == 1:
         first_lines.append(piece)
-    names, ranked, unigrams, first, index = _read_unigrams(first_lines, path)
+    names, ranked, probabilities, entries, index = _read_unigrams(first_lines, path)
     # Text is read in composed form, so the words are too. A file that we write spells them as this one does.
     words, spellings = as_read([END, *ranked], partial(unicodedata.normalize, "NFC"))
 
-    def later_pieces() -> Iterator[_Piece]:
-        if piece:
-            yield piece
-            yield from pieces
-
-    builder, lines = TableBuilder(unigrams, len(counts)), [len(names), *([0] * (len(counts) - 1))]
-    builder.add(builder.sorted_by_shard(first))
-    predicts_unknown = False
+    builder, lines = TableBuilder(probabilities, len(counts)), [len(names), *([0] * (len(counts) - 1))]
+    builder.add(builder.sorted_by_shard(entries))
+    unknown, predicts_unknown = len(words), False
 
     def read_piece(piece: _Piece) -> tuple[int, int, bool, Paths]:
-        entries, count = _read_ngrams(piece, index, path)
-        return piece.length, count, bool((entries.words[:, -1] == len(words)).any()), builder.sorted_by_shard(entries)
+        ngrams, count = _read_ngrams(piece, index, unknown + 1, path)
+        return piece.length, count, bool((ngrams.words[:, -1] == unknown).any()), builder.sorted_by_shard(ngrams)
 
-    for length, count, has_unknown, paths in parallel_map(read_piece, later_pieces()):
+    for length, count, has_unknown, paths in parallel_map(read_piece, chain([piece] if piece else [], pieces)):
         builder.add(paths)
         lines[length - 1] += count
         predicts_unknown |= has_unknown
@@ -138,7 +132,7 @@ def _read_pieces(stream: IO[bytes], line: int, order: int, path: PathLike) -> It
 
 
 def _read_unigrams(pieces: list[_Piece], path: PathLike) -> tuple[list[str], list[str], np.ndarray, Entries, KeyTable]:
-    """The lines' names, the ordinary words by rank, the probabilities, the entries, and each name's id less _START."""
+    """The lines' names, the ordinary words by rank, the probabilities, the entries, and each name's id by its key."""
     data = b"".join(piece.data[piece.start : piece.stop] for piece in pieces)
     keys, probabilities, backoffs = _parse(_Piece(1, pieces[0].line, data + _ENDING, 0, len(data)), path)
     try:
@@ -148,32 +142,35 @@ def _read_unigrams(pieces: list[_Piece], path: PathLike) -> tuple[list[str], lis
     if END not in names:
         raise InputError(f"{path} has no {END} among its 1-grams: give a model of whole sentences")
 
-    # The ordinary words are numbered from the likeliest on, after </s>. Both spellings of <unk> get the last id.
-    special = {START: _START, END: BOUNDARY, UNKNOWN: len(names), UPPER_UNKNOWN: len(names)}
-    ranked = [row for row in np.argsort(-probabilities, kind="stable").tolist() if names[row] not in special]
-    unknown = len(ranked) + 1
-    ids = np.array([min(special.get(name, 0), unknown) for name in names], np.int32)
+    # The ordinary words are numbered from the likeliest on, after </s>. Then come <unk>, in both spellings, and <s>.
+    by_rank = np.argsort(-probabilities, kind="stable").tolist()
+    ranked = [row for row in by_rank if names[row] not in (START, END, UNKNOWN, UPPER_UNKNOWN)]
+    unknown, start = len(ranked) + 1, len(ranked) + 2
+    special = {END: BOUNDARY, START: start}
+    ids = np.array([special.get(name, unknown) for name in names], np.int32)
     ids[ranked] = np.arange(1, unknown)
     index = KeyTable(len(names))
-    for row in np.flatnonzero(index.add(keys[:, 0], ids - _START) != ABSENT):
-        raise InputError(f"{path} lists the word {names[row]!r:.40} twice: write it again")
+    if len(repeated := np.flatnonzero(index.add(keys[:, 0], ids) != ABSENT)):
+        raise InputError(f"{path} lists the word {names[repeated[0]]!r:.40} twice: write it again")
 
+    # In a table, <s> and </s> share an id: only the one is a context, and only the other is a target.
+    is_target, is_context = ids != start, ids != BOUNDARY
     log10 = np.full(unknown + 1, _NO_UNKNOWN)
-    log10[ids[ids != _START]] = probabilities[ids != _START]
-    as_context = ids != BOUNDARY
-    entries = Entries(np.maximum(ids[as_context], BOUNDARY)[:, None], probabilities[as_context], backoffs[as_context])
+    log10[ids[is_target]] = probabilities[is_target]
+    ids[~is_target] = BOUNDARY
+    entries = Entries(ids[is_context, None], probabilities[is_context], backoffs[is_context])
     return names, [names[row] for row in ranked], 10**log10, entries, index
 
 
-def _read_ngrams(piece: _Piece, index: KeyTable, path: PathLike) -> tuple[Entries, int]:
-    """The entries that a sentence can meet, and the number of all."""
+def _read_ngrams(piece: _Piece, index: KeyTable, start: int, path: PathLike) -> tuple[Entries, int]:
+    """The entries that a sentence can meet, and the number of all. `start` is the index's id for `<s>`."""
     keys, probabilities, backoffs = _parse(piece, path)
     words = index.find(keys)
     if words.min(initial=0) == ABSENT:
         lines = re.finditer(rb"\S.*", piece.data[piece.start : piece.stop])
         line = next(islice(lines, int(words.argmin()) // piece.length, None))
         raise _faulty_line(piece, piece.start + line.start(), "has a word that the 1-grams lack", path)
-    size = _keep_possible(words, probabilities, backoffs)
+    size = _keep_possible(words, probabilities, backoffs, start)
     return Entries(words[:size], probabilities[:size], backoffs[:size]), len(words)
 
 
@@ -195,15 +192,15 @@ def _faulty_line(piece: _Piece, position: int, fault: str, path: PathLike) -> In
 
 
 @inner_kernel
-def _keep_possible(words: np.ndarray, probabilities: np.ndarray, backoffs: np.ndarray) -> int:
-    """Turn the index's numbers into ids, and drop n-grams with `<s>` or `</s>` inside. Returns how many stay."""
+def _keep_possible(words: np.ndarray, probabilities: np.ndarray, backoffs: np.ndarray, start: int) -> int:
+    """Give `<s>` the table's id for it, and drop n-grams with `<s>` or `</s>` inside. Returns how many stay."""
     size, last = 0, words.shape[1] - 1
     for row in range(len(words)):
         possible = True
         for place in range(last + 1):
-            word = words[row, place] + _START
-            possible &= (word != _START or place == 0) and (word != BOUNDARY or place == last)
-            words[size, place] = max(word, BOUNDARY)
+            word = words[row, place]
+            possible &= (word != start or place == 0) and (word != BOUNDARY or place == last)
+            words[size, place] = BOUNDARY if word == start else word
         probabilities[size], backoffs[size] = probabilities[row], 0 if words[size, last] == BOUNDARY else backoffs[row]
         size += possible
     return size

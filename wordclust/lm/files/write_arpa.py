@@ -3,8 +3,9 @@
 An interpolated model is exactly a back-off model whose listed probabilities already hold their lower orders' shares.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import partial
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -16,14 +17,17 @@ from wordclust.runtime.parallel import blocks, parallel_map
 from wordclust.runtime.terminal import progress
 from wordclust.text.batch import BOUNDARY, START, UNKNOWN
 
-_NEVER = -99
+_NEVER = -99  # the log10 probability of a word that is never predicted
 _BLOCK = 1 << 16
+_LARGEST = 999  # of a number's magnitude
+_NUMBER_SIZE = 16  # the most bytes of a number and its separator
+_TAB, _NEWLINE, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
 
 
-def arpa_pieces(
-    table: BackoffTable, names: list[str], unknown: str = UNKNOWN, unknown_share: float = 1.0
-) -> Iterator[bytes]:
-    """The file's bytes. `names` has the word for each target, from `</s>` on.
+def write_arpa(
+    stream: IO[bytes], table: BackoffTable, names: list[str], unknown: str, unknown_share: float = 1.0
+) -> None:
+    """Write `table` to `stream`. `names` has the word for each target, from `</s>` on.
 
     `<unk>` is spelled `unknown`. A reader gives its probability to each word that the file lacks, so it is listed
     with only `unknown_share` of that.
@@ -36,32 +40,28 @@ def arpa_pieces(
     # KenLM reads no unigram model, so that gets an empty section of bigrams.
     sizes = [len(names), *([len(level.targets) for level in table.levels] or [0])]
     counts = [sizes[0] + extra.count("\n"), *sizes[1:]]
-    yield ("\\data\\\n" + "".join(f"ngram {n}={count}\n" for n, count in enumerate(counts, 1))).encode()
+    stream.write(("\\data\\\n" + "".join(f"ngram {n}={count}\n" for n, count in enumerate(counts, 1))).encode())
 
     spellings = Spellings.of([*(unknown if name == UNKNOWN else name for name in names), START])
     unknown_id = names.index(UNKNOWN) if UNKNOWN in names else -1
 
-    def lines(job: tuple[int, slice]) -> bytes:
-        words, probabilities, backoffs = listing.entries(*job)
+    def lines(length: int, block: slice) -> bytes:
+        words, probabilities, backoffs = listing.entries(length, block)
         if unknown_share != 1:
             probabilities[words[:, -1] == unknown_id] += np.log10(unknown_share)
         # Before the last place, id 0 means <s>, whose spelling comes after the names.
         words[:, :-1][words[:, :-1] == BOUNDARY] = len(names)
-        return format_lines(spellings, words, probabilities, backoffs if job[0] < order else None)
+        return format_lines(spellings, words, probabilities, backoffs if length < order else None)
 
     for length, size in enumerate(sizes, 1):
-        yield f"\n\\{length}-grams:\n{extra if length == 1 else ''}".encode()
-        jobs = [(length, block) for block in blocks(size, _BLOCK)]
-        for number, piece in enumerate(progress(parallel_map(lines, jobs), f"{length}-grams", len(jobs)), 1):
-            yield piece
+        stream.write(f"\n\\{length}-grams:\n{extra if length == 1 else ''}".encode())
+        parts = blocks(size, _BLOCK)
+        pieces = parallel_map(partial(lines, length), parts)
+        for number, piece in enumerate(progress(pieces, f"{length}-grams", len(parts)), 1):
+            stream.write(piece)
             if number % 16 == 0:
                 release_mapped_pages()
-    yield b"\n\\end\\\n"
-
-
-_LARGEST = 999  # of a number's magnitude
-_NUMBER_SIZE = 16  # the most bytes of a number and its separator
-_TAB, _NEWLINE, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
+    stream.write(b"\n\\end\\\n")
 
 
 class Spellings(NamedTuple):
