@@ -1,4 +1,4 @@
-"""A model's vocabulary, where it is more than the training text's: a fixed list, or the union with other sources.
+"""A model's vocabulary, which may be a fixed list or the union of several sources; and held-out text in its terms.
 
 A model holds each word as the text reader spells it, and remembers how a list or an ARPA file spelled it.
 """
