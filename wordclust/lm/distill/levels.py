@@ -147,6 +147,7 @@ def count(levels: list[LinkedLevel], unknown_rate: float, steps: int | None = No
     Long phrases fill up slowly, so by default higher orders take more steps: 9 at order 3, and 35 at order 5.
     """
     normalize(levels)
+    known_rate = np.float32(1 - unknown_rate)
     for steps_left in reversed(range(steps or len(levels) * (2 * len(levels) - 3))):
         # The last steps go halfway, since whole ones go round in circles where all lines are equally long.
         rate = np.float32(0.5 if steps_left < 2 else 1)
@@ -157,9 +158,10 @@ def count(levels: list[LinkedLevel], unknown_rate: float, steps: int | None = No
             level = levels[length]
             if length + 1 < len(levels):
                 above = levels[length + 1]
-                _move_on(above.prefixes, level.counts, np.float32(1 - unknown_rate), rate, above.occupancy)
+                above.occupancy += rate * (known_rate * level.counts[above.prefixes] - above.occupancy)
+                level.counts[above.prefixes] = 0
             if length:
-                _add_at(levels[length - 1].counts, level.suffixes, level.counts)
+                np.add.at(levels[length - 1].counts, level.suffixes, level.counts)
         levels[0].occupancy += rate * (levels[0].counts.sum() + unknown_rate - levels[0].occupancy)
     count_once(levels)
 
@@ -176,7 +178,7 @@ def frequencies(levels: list[LinkedLevel]) -> list[np.ndarray]:
     """How often each n-gram is expected, whichever entry it is read from."""
     totals = [level.counts.copy() for level in levels]
     for length in range(len(levels) - 1, 0, -1):
-        _add_at(totals[length - 1], levels[length].suffixes, totals[length])
+        np.add.at(totals[length - 1], levels[length].suffixes, totals[length])
     return totals
 
 
@@ -252,17 +254,6 @@ def _count_backoffs(starts: np.ndarray, values: np.ndarray, context_mass: np.nda
 
 
 @inner_kernel
-def _move_on(
-    prefixes: np.ndarray, counts: np.ndarray, known_rate: np.float32, rate: np.float32, occupancy: np.ndarray
-) -> None:
-    """Move each context's occupancy towards the count of the entry that spells it, and clear that count."""
-    for context in range(len(prefixes)):
-        entry = np.uint32(prefixes[context])
-        occupancy[context] += rate * (known_rate * counts[entry] - occupancy[context])
-        counts[entry] = 0
-
-
-@inner_kernel
 def _refit(
     starts: np.ndarray, counts: np.ndarray, backoff_counts: np.ndarray, context_mass: np.ndarray,
     entry_mass: np.ndarray, values: np.ndarray,
@@ -295,9 +286,3 @@ def _normalize(
         if backoff > _MAX_BACKOFF or listed > 1 - _MIN_UNLISTED:
             for entry in range(starts[context], starts[context + 1]):
                 values[entry] *= (1 - backoffs[context] * unlisted_below) / listed
-
-
-@inner_kernel
-def _add_at(totals: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
-    for i in range(len(places)):
-        totals[np.uint32(places[i])] += values[i]
