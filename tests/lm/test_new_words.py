@@ -132,7 +132,7 @@ def test_it_goes_with_a_mixture_a_vocabulary_and_a_size(cli, model, news):
     [
         "\ufeffzürich\tboston,denver\r\n\r\n",
         'Word\tLike\n"zürich" \t"boston, denver"',
-        '\n"word"\t"like"\n"zürich"\t"boston,denver"',
+        '\n"word"\t"like"\t"like 2"\n"zürich"\t"boston,denver"',
         "zürich\tboston\tdenver\t\n",
         "zürich\tboston\nzürich\tdenver,mars\n",
     ],

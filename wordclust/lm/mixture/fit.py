@@ -246,7 +246,7 @@ def fit_network(
 def _standardize(
     features: np.ndarray, rows: np.ndarray, centre: np.ndarray, scale: np.ndarray, batch: np.ndarray
 ) -> None:
-    """Gather and scale the `rows` in one pass. With numpy's three, fitting takes a tenth longer."""
+    """Gather and scale the `rows` in one pass. With numpy in its place, fitting takes about a tenth longer."""
     for i in range(len(rows)):
         _fetch_row(features, rows, i + 2)
         own = features[rows[i]]

@@ -64,13 +64,9 @@ def _rows_of(names: list[str], stored: list[str]) -> np.ndarray:
 
 @vector_kernel
 def _weigh(
-    features: np.ndarray,
-    first: np.ndarray,
-    last: np.ndarray,
-    scratch: np.ndarray,
-    rows: np.ndarray,
+    features: np.ndarray, first: np.ndarray, last: np.ndarray, scratch: np.ndarray, rows: np.ndarray,
     weights: np.ndarray,
-) -> None:
+) -> None:  # fmt: skip
     """Fill in softmax(relu(features · first) · last) for each context. The last row of each layer is its bias."""
     hidden, scores, inputs = scratch[0, : first.shape[1]], scratch[1, : last.shape[1]], scratch[2]
     for i in range(len(weights)):

@@ -15,7 +15,7 @@ from wordclust.text.vocabulary import as_read
 
 WordsToAdd = PathLike | Iterable[str] | Mapping[str, str | Iterable[str] | None]
 
-_HEADER = re.compile(r"(?i)words?\t(like|examples?)")
+_HEADER = re.compile(r"(?i)words?\t(like|examples?)(\t.*)?")
 _OTHER_SEPARATOR = re.compile(r"[^\d\W][,;].")  # 1,000 and the comma itself are words
 _ENDINGS = (5, 4, 3, 2)  # their lengths, in the order in which they are tried
 _FEWEST_EXAMPLES, _MOST_EXAMPLES = 5, 20  # that spelling gives

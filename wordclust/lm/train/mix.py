@@ -100,7 +100,7 @@ def _interpolate(
 def reader_of(models: Sequence[Model]) -> Model:
     """The model whose way of reading text the mixture takes.
 
-    An ARPA file does not say how its text was read. A back-off n-gram from `mix` is of that kind too, but it may.
+    An ARPA file does not say how its text was read. A back-off n-gram from `mix` has that kind too, but may say.
     """
     ours = [model for model in models if model.record.kind != "ARPA" or model.text_settings.signature != "whitespace"]
     if len({model.text_settings.signature for model in ours}) > 1:
