@@ -24,6 +24,9 @@ def said(written, language="en"):
         ("10:00 am, 10.30pm, 5p.m.", "ten am ten thirty pm five p m"),
         ("$2.5bn, $5 Million, 5m", "two point five billion dollars five million dollars five m"),
         ("$0.50, -£1.01, $ 1100", "fifty cents minus one pound one penny one thousand one hundred dollars"),
+        ("$5\u00a0million, $6  bn, 1\u00a01/2", "five million dollars six billion dollars one and a half"),
+        ("$5 million-$6 million", "five million dollars six million dollars"),
+        ("'$5 million', $5 B-movies, $01", "five million dollars five dollars B movies one dollar"),
         ("the 80s, 1900's, 100s", "the eighties nineteen hundreds one hundred s"),
         ("¥500, 5°", "<unk> five hundred five <unk>"),
         ("555-123-4567", "five five five one two three four five six seven"),
@@ -41,6 +44,7 @@ def test_english(written, expected):
     [
         ("en", "9/11|24/7|1/2/2020|5-10|555-1234|0:30|16:9|10:30:15|1.2.3|1,23|0,500|1e5|10^6|10²|±5|12 300|$1.5T"),
         ("en", "9" * 5000),
+        ("en", "$5 MİLLİON|$5 thouſand"),
         ("fr", "1re|21er|3.14|1.000|12 500|10h30|1/2"),
         ("de", "1990er|1,000|3.5|12.05.2020"),
         ("ru", "5-й"),
@@ -69,6 +73,11 @@ def test_what_is_not_certain_is_unknown(language, written):
 )
 def test_other_languages(language, written, expected):
     assert said(written, language) == expected
+
+
+def test_digits_that_python_may_not_know_are_not_skipped():
+    assert said("\U00011f51") in ("one", "<unk>")  # Kawi, since Unicode 15
+    assert said("1\U00011f51") in ("eleven", "<unk>")
 
 
 def test_no_language_says_two_values_alike():

@@ -25,6 +25,7 @@ def sentences(source, **settings):
         ("EU:n talous- ja rahaliitto. Huom: ei.", ["EU:n talous- ja rahaliitto .", "Huom : ei ."]),
         ("Πες ό,τι θες. Τι είναι\u037e Δεν ξέρω.", ["Πες ό,τι θες .", "Τι είναι ;", "Δεν ξέρω ."]),
         ("Er kam am 3. Mai im 19. Jahr. Gut.", ["Er kam am 3. Mai im 19. Jahr .", "Gut ."]),
+        ("Er kam am 3.\u00a0Mai. Gut.", ["Er kam am 3. Mai .", "Gut ."]),
         ("I am 30. He is 4. So; but- and go.", ["I am 30 .", "He is 4 .", "So ; but - and go ."]),
         ("Он ушёл. Она осталась.", ["Он ушёл .", "Она осталась ."]),
         ("वह घर गया। हम रुके।", ["वह घर गया ।", "हम रुके ।"]),

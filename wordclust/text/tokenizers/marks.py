@@ -7,6 +7,18 @@ their script's own, the letter before it tells which mark it is.
 
 import regex
 
+# Before a text is split at spaces, these stand in for the marks and spaces whose meaning depends on their neighbours.
+# Unicode keeps their code points for internal use.
+ORDINAL_STOP = "\ufdd0"  # 3. Mai
+OPEN_HYPHEN = "\ufdd1"  # talous- ja rahaliitto
+THOUSANDS = "\ufdd3"  # 10 000
+GAP = "\ufdd4"  # 1 1/2, or two groups of digits that may or may not be one number
+OWN_APOSTROPHE = "\ufdd5"  # un po' di
+
+NO_BREAK_SPACES = "\u00a0\u2009\u202f"
+LINE_END_OR_MARKER = r"\n|<unk>|<UNK>|</?s>"
+ENGLISH_CLITIC = r"(?i:n't|'(?:s|re|ve|ll|d|m))"
+
 # The ALetters include the marks that Armenian writes inside a word, and Hebrew's geresh. Unicode leaves out Mongolian's
 # invisible U+180E, Devanagari's sign of abbreviation, and the four signs that stand for Burmese endings.
 WORD_CHARACTER = r"[[\w\p{No}\p{WB=ALetter}\u180e॰၌-၏]--_]"
@@ -44,6 +56,13 @@ IDEOGRAPH_OR_KANA = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
 
 def compiled(pattern: str) -> regex.Pattern[str]:
     return regex.compile(pattern, regex.VERSION1)
+
+
+def with_ordinary_spaces(text: str) -> str:
+    """`text` without no-break spaces. Typesetters put them just where our rules look for a space, as in `3. Mai`."""
+    for space in NO_BREAK_SPACES:
+        text = text.replace(space, " ")
+    return text
 
 
 def as_ascii(text: str) -> str:

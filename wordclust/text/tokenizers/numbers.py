@@ -3,19 +3,15 @@
 num2words spells the whole numbers. Its decimals and signs are wrong in several languages, so those are built here.
 """
 
+import math
 import unicodedata
-from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 
 import regex
 
 from wordclust.runtime.errors import Flag, InputError, missing_extra, suggest
 from wordclust.text.batch import UNKNOWN
-from wordclust.text.tokenizers.prose import ORDINAL_STOP
-
-# Spaces within a number become these code points, which Unicode keeps for internal use, so that it stays one string.
-THOUSANDS = "\ufdd3"  # 10 000
-GAP = "\ufdd4"  # 1 1/2, or two groups of digits that may or may not be one number
+from wordclust.text.tokenizers.marks import GAP, ORDINAL_STOP, THOUSANDS
 
 _LONGEST = 40  # characters of a number that is said
 # num2words 0.5.14 says another value, or never ends, from these numbers on.
@@ -48,6 +44,7 @@ SCALES = {
 }
 """What may follow a sum of money in English."""
 
+_OTHER_DIGIT = regex.compile(r"(?![0-9])\d")
 _SIGN = r"(?P<sign>[-−+]?)"
 _TELEPHONE = regex.compile(
     rf"(?:\+?1[-.{GAP}])?(?:\d{{3}}[-.{GAP}]|\d{{3}}\)[-{GAP}]?)\d{{3}}[-.{GAP}]\d{{4}}|\d{{3}}-\d\d-\d{{4}}"
@@ -99,6 +96,8 @@ class Speller:
                 raise _UncertainError
             if not written.isascii():
                 written = "".join(map(_plain_digits, written))
+                if _OTHER_DIGIT.search(written):  # `regex` may know digits that are too new for Python.
+                    raise _UncertainError
             if ordinal := self._ordinal_form.fullmatch(written):
                 return self._ordinal(ordinal[1])
             written = written.removesuffix(ORDINAL_STOP)
@@ -134,8 +133,10 @@ class Speller:
         return " ".join(self._spell(int(digit)) for digit in written if digit.isdecimal())
 
     def _signed(self, sign: str, said: str) -> str:
+        if sign == "+" and self.language != "en":
+            raise _UncertainError
         if sign == "+":
-            return f"{_certain('plus' if self.language == 'en' else '')} {said}"
+            return f"plus {said}"
         return f"{_certain(self._minus_word)} {said}" if sign else said
 
     def _spell(self, number: float, form: str = "cardinal") -> str:
@@ -145,7 +146,9 @@ class Speller:
             said = str(self._num2words(number, to=form))
         except Exception:  # Each language has its own error for a number or a form that it lacks.
             raise _UncertainError from None
-        return _certain("" if any(map(str.isdigit, said)) else said)
+        if any(map(str.isdigit, said)):
+            raise _UncertainError
+        return _certain(said)
 
     @cached_property
     def _point_word(self) -> str:
@@ -162,7 +165,7 @@ class Speller:
 
     def _in_english(self, written: str) -> str:
         if _TELEPHONE.fullmatch(written):
-            return self._signed("+" * written.startswith("+"), self._digits(written))
+            return self._signed("+" if written[0] == "+" else "", self._digits(written))
         if found := _TIME.fullmatch(written):
             return self._time(int(found["hour"]), int(found["minute"] or 0), found["half"] or "")
         if found := _FRACTION.fullmatch(written):
@@ -184,32 +187,33 @@ class Speller:
         if hour == 0:  # 0:30 is a length of time as often as a time of day.
             raise _UncertainError
         if minute:
-            return f"{self._spell(hour)} {'oh ' * (minute < 10)}{self._spell(minute)} {half_of_day}"
+            return f"{self._spell(hour)} {'oh ' if minute < 10 else ''}{self._spell(minute)} {half_of_day}"
         return f"{self._spell(hour)} " + (half_of_day or ("o'clock" if hour <= 12 else "hundred"))
 
     def _fraction(self, found: regex.Match[str]) -> str:
         top, bottom = int(found["top"]), int(found["bottom"])
         is_surely_fraction = found["bar"] == "⁄" or bottom in _USUAL_DENOMINATORS
-        if top >= bottom or Fraction(top, bottom).numerator != top or not is_surely_fraction:
+        if top >= bottom or math.gcd(top, bottom) > 1 or not is_surely_fraction:
             raise _UncertainError
         parts = {2: "half", 4: "quarter"}.get(bottom) or self._spell(bottom, "ordinal")
         count = "a" if found["whole"] and top == 1 and bottom <= 4 else self._spell(top)
-        said = f"{count} {parts}{'s' * (top > 1)}"
+        said = f"{count} {parts}s" if top > 1 else f"{count} {parts}"
         return f"{self._number(found['whole'])} and {said}" if found["whole"] else said
 
     def _money(self, amount: str, currency: str, scale: str | None) -> str:
         unit, hundredth = _CURRENCIES[currency]
-        if scale:
-            return f"{self._quantity(amount)} {SCALES[scale.lower()]} {unit}s"
+        if scale:  # The pattern ignores case, and so also takes spellings such as MİLLİON, which are not listed.
+            return f"{self._quantity(amount)} {_certain(SCALES.get(scale.lower(), ''))} {unit}s"
         whole, _, cents = amount.partition(".")
         if len(cents) != 2 or not cents.isdecimal():
             return self._counted(amount, unit)
         if not whole.strip("0"):
-            return self._counted(str(int(cents)), hundredth)
-        return self._counted(whole, unit) + (f" {self._counted(str(int(cents)), hundredth)}" if int(cents) else "")
+            return self._counted(cents, hundredth)
+        return self._counted(whole, unit) + (f" {self._counted(cents, hundredth)}" if int(cents) else "")
 
     def _counted(self, amount: str, unit: str) -> str:
-        return f"{self._quantity(amount)} {unit if amount == '1' else 'pence' if unit == 'penny' else unit + 's'}"
+        plural = "pence" if unit == "penny" else f"{unit}s"
+        return f"{self._quantity(amount)} {unit if amount.lstrip('0') == '1' else plural}"
 
     def _quantity(self, amount: str) -> str:
         """An amount, which is never a year or a string of digits."""
@@ -217,6 +221,7 @@ class Speller:
 
 
 def _certain(said: str) -> str:
+    """`said`, unless it is empty because there is no word for it."""
     if not said:
         raise _UncertainError
     return said

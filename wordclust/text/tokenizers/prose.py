@@ -6,7 +6,7 @@ array operations spread their answers over the text.
 
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -14,50 +14,53 @@ from wordclust.text.batch import BOUNDARY, END, Batch, composed, split_whitespac
 from wordclust.text.tokenizers.marks import (
     CLOSER,
     DOUBLED_STOP,
+    ENGLISH_CLITIC,
     FINAL_MARK,
     INNER_MARK,
+    LINE_END_OR_MARKER,
+    OPEN_HYPHEN,
     OPENER,
+    ORDINAL_STOP,
+    OWN_APOSTROPHE,
     OWN_STOP,
     STOP,
     WORD_CHARACTER,
     compiled,
+    with_ordinary_spaces,
 )
 from wordclust.text.tokenizers.wrapping import CONJUNCTIONS
 
-# Marks that belong to their word only because of its neighbours. Unicode keeps these code points for internal use.
-ORDINAL_STOP = "\ufdd0"  # 3. Mai
-_OPEN_HYPHEN = "\ufdd1"  # talous- ja rahaliitto
-OWN_APOSTROPHE = "\ufdd5"  # un po' di
-
-# Only those that are rarely words of their own, in English, French, German, Spanish, Portuguese, Italian or Finnish.
+# These are rarely words of their own in English, French, German, Spanish, Portuguese, Italian or Finnish.
 _ABBREVIATIONS = (
     "mr|mrs|ms|messrs|dr|prof|st|jr|sr|sra|srta|rev|gov|capt|lt|sgt|mt|ft|inc|corp|ltd|co|bros|dept|vs|cf|viz|pp|"
     "feb|apr|aug|sept|oct|nov|dec|mme|mlle|mgr|hr|nr|bzw|vgl|dott|snr|snra|srs|dra|profa|exmo|exma|ilmo|exa|sta|sto|pág|esim"
 )
-_CLITIC = r"(?i:n't|'(?:s|re|ve|ll|d|m))(?![^\W_])"
+_CLITIC = rf"{ENGLISH_CLITIC}(?![^\W_])"
 _LETTERS = rf"(?:(?!{_CLITIC}){WORD_CHARACTER})+"
 _DOTTED = r"(?:(?:\p{L}\p{M}*){1,2}\.){2,8}"  # U.S., t.ex., தி.மு.க.
 _WITHIN_NUMBER = "[.,:/٫٬⁄]"
-_JOINT = rf"(?!{_CLITIC})[-'_&]|{INNER_MARK}|(?<=\d)[.,٫٬](?=\d)"
+_JOINT = rf"(?!{_CLITIC})[-'_&]|{INNER_MARK}|(?<=\d)[.,٫٬](?=\d)"  # well-known, v1.2
+# At each place, the first of these rules that fits gives the next token.
 _TOKENS = compiled(
     "|".join(
         [
-            r"\n|<unk>|<UNK>|</?s>",
+            LINE_END_OR_MARKER,
             # Most strings are one word and one mark. The rules below would give the same, in twice the time.
             r'\p{L}[\p{L}\p{M}]*+(?=(?:[,;!?]|(?<=\w{7})\.)"?\n)|[,.;!?"](?="?\n)',
             r"(?:https?://|www\.)\S*[\w/]",
-            rf"(?i:{_ABBREVIATIONS})\.(?!\w)|{_DOTTED}|(?!I)\p{{Lu}}\.(?![\w.])",
-            rf"\d+(?:{_WITHIN_NUMBER}\d+)+\p{{Hangul}}*|\d+{ORDINAL_STOP}|[όΌ],τι(?!\w)",
+            rf"(?i:{_ABBREVIATIONS})\.(?!\w)|{_DOTTED}|(?!I)\p{{Lu}}\.(?![\w.])",  # Dr., U.S., J.
+            rf"\d+(?:{_WITHIN_NUMBER}\d+)+\p{{Hangul}}*|\d+{ORDINAL_STOP}|[όΌ],τι(?!\w)",  # 1,000.5, 3., ό,τι
             _CLITIC,
             r"(?i:[cdjlmnst]|qu)'(?i:(?=[aeiouyhàâéèêîôûœ]))",  # l'eau is l' eau
-            rf"{_LETTERS}(?:(?:{_JOINT}){_LETTERS})*(?:[{_OPEN_HYPHEN}{OWN_APOSTROPHE}]|{FINAL_MARK})?",
-            rf"\.{{2,}}|-{{2,}}|``|''|{DOUBLED_STOP}|\X",
+            rf"{_LETTERS}(?:(?:{_JOINT}){_LETTERS})*(?:[{OPEN_HYPHEN}{OWN_APOSTROPHE}]|{FINAL_MARK})?",  # any word
+            rf"\.{{2,}}|-{{2,}}|``|''|{DOUBLED_STOP}|\X",  # a mark of several characters, or else one grapheme
         ]
     )
 )
 # The stop of an abbreviation or an initial ends no sentence. One character of Korean or Chinese is no initial.
 _INITIAL = r"[\p{L}--\p{East_Asian_Width=Wide}]"
 _SHORTENED = compiled(rf"""(?<![\w']|\w["״՛՜՞·`])(?:(?i:{_ABBREVIATIONS})\.|(?={_INITIAL})(?:.\.|{_DOTTED}))$""")
+_LONGEST_SHORTENED = 11  # characters before a stop that are looked at
 _ENDING = compiled(rf"(?r)(?P<stop>{STOP})(?P<closers>{CLOSER}*+)")  # (?r) matches from the end of a string
 _BEGINNING = compiled(rf"{OPENER}*+(?:(?P<lower>\p{{Lowercase}})|(?P<mark>\p{{Terminal_Punctuation}}))")
 _ARMENIAN = compiled(r"\p{Armenian}")
@@ -79,7 +82,7 @@ _ORDINAL = compiled(
 _SUSPENDED = compiled(rf"-(?<=\p{{L}}-)(?=, | (?:{'|'.join(CONJUNCTIONS)})\b)")
 # An apostrophe that ends a word belongs to it, unless it may close a quote or is the English possessive of `dogs'`.
 _CLOSES_NOTHING = compiled(r"'(?<=[[\p{L}\p{M}]--[sS]]')(?![\w'])(?<!(?<!\w)['`‚]\S.{1,300})")
-_LOWER, _OTHER, _PUNCTUATION = range(3)  # how the word after a stop may start
+_FOLLOWERS = _LOWER, _OTHER, _PUNCTUATION = range(3)  # how the word after a stop may start
 
 Splitter = Callable[[str], str]
 """Puts spaces between the words of some strings. Each string is followed by a newline, which must stay."""
@@ -88,7 +91,7 @@ Splitter = Callable[[str], str]
 def prose_words(strings: str) -> str:
     """The `Splitter` that keeps punctuation, as tokens of its own."""
     words = " ".join(_TOKENS.findall(strings))
-    return words.replace(ORDINAL_STOP, ".").replace(_OPEN_HYPHEN, "-").replace(OWN_APOSTROPHE, "'")
+    return words.replace(ORDINAL_STOP, ".").replace(OPEN_HYPHEN, "-").replace(OWN_APOSTROPHE, "'")
 
 
 def split_text(text: str, splitter: Splitter, find_sentences: bool) -> Batch:
@@ -115,25 +118,30 @@ def _words_of(string: str, splitter: Splitter) -> list[str]:
 def _prepared(text: str, find_sentences: bool) -> str:
     """`text`, rewritten so that each string can be judged by itself and by how the next one starts."""
     if not text.isascii():
-        text = composed(_INVISIBLE.sub("", text))
+        text = with_ordinary_spaces(composed(_INVISIBLE.sub("", text)))
         for typographic, plain in _TYPOGRAPHY.items():
             text = text.replace(typographic, plain)
         text = _ETHIOPIC_SPACE.sub(" ", text)
+        if find_sentences and "»" in text:
+            text = _SPACED_CLOSER.sub(r"\1\2", text)
         if find_sentences:
-            text = _UNSPACED_STOP.sub(r"\g<0> ", _SPACED_CLOSER.sub(r"\1\2", text) if "»" in text else text)
-    marked: str = _SUSPENDED.sub(_OPEN_HYPHEN, _ORDINAL.sub(ORDINAL_STOP, _CLOSES_NOTHING.sub(OWN_APOSTROPHE, text)))
+            text = _UNSPACED_STOP.sub(r"\g<0> ", text)
+    text = _CLOSES_NOTHING.sub(OWN_APOSTROPHE, text)
+    text = _ORDINAL.sub(ORDINAL_STOP, text)
+    marked: str = _SUSPENDED.sub(OPEN_HYPHEN, text)
     return marked
 
 
 def _end_sentences(batch: Batch) -> Batch:
     """Put a `</s>` after each string that ends a sentence."""
     words, ids = batch
-    places = np.flatnonzero(np.array(list(map(_has_stop, words)))[ids])
+    places = np.flatnonzero(np.fromiter(map(_has_stop, words), bool)[ids])
     # Decide once for each pair of a string that ends in a stop and a kind of follower.
     following, following_at = np.unique(ids[places + 1], return_inverse=True)
     followers = np.array([_follower(words[index]) for index in following.tolist()], np.int64)[following_at]
-    cases, case_at = np.unique(ids[places].astype(np.int64) * 3 + followers, return_inverse=True)
-    ends = np.array([_ends_sentence(words[case // 3], case % 3) for case in cases.tolist()], bool)
+    cases, case_at = np.unique(ids[places].astype(np.int64) * len(_FOLLOWERS) + followers, return_inverse=True)
+    pairs = (divmod(case, len(_FOLLOWERS)) for case in cases.tolist())
+    ends = np.array([_ends_sentence(words[index], follower) for index, follower in pairs], bool)
     return Batch([*words, END], np.insert(ids, places[ends[case_at]] + 1, len(words)))
 
 
@@ -163,15 +171,16 @@ def _ends_sentence(string: str, follower: int) -> bool:
         return follower != _LOWER
     if follower == _LOWER and _ARMENIAN.match(word[-1:]):
         return False
-    is_long_word = len(word) > 6 and word[-7:].isalpha()  # which is quicker to see
-    return is_long_word or not _SHORTENED.search(word[-11:] + stop)
+    is_long_word = len(word) > 6 and word[-7:].isalpha()  # No abbreviation is, and this is quicker to see.
+    return is_long_word or not _SHORTENED.search(word[-_LONGEST_SHORTENED:] + stop)
 
 
 def _split_strings(batch: Batch, splitter: Splitter) -> Batch:
     """Split each string that is not all letters into its words."""
     # Those strings are tokenized in one call, a line each. `ends` has where each one's parts end.
-    plain = np.array([True] + [word.isalpha() for word in batch.words[1:]])
-    mixed = [batch.words[index] for index in np.flatnonzero(~plain).tolist()]
+    plain = np.fromiter(map(str.isalpha, batch.words), bool)
+    plain[BOUNDARY] = True
+    mixed = list(compress(batch.words, (~plain).tolist()))
     parts = split_whitespace(splitter("\n".join(mixed) + "\n"))
     ends = np.flatnonzero(parts.ids == BOUNDARY)[: len(mixed)]
 
@@ -184,5 +193,4 @@ def _split_strings(batch: Batch, splitter: Splitter) -> Batch:
     # Spread those slices over the text: a token's place in the table is its slice's start plus its offset in it.
     lengths = length[batch.ids]
     places = np.repeat(first[batch.ids] - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
-    words = [END, *(batch.words[index] for index in np.flatnonzero(plain)[1:].tolist()), *parts.words[1:]]
-    return Batch(words, table[places])
+    return Batch([*compress(batch.words, plain.tolist()), *parts.words[1:]], table[places])

@@ -6,16 +6,29 @@ from functools import cache
 import regex
 
 from wordclust.text.batch import UNKNOWN
-from wordclust.text.tokenizers.marks import FINAL_MARK, INNER_MARK, WORD_CHARACTER, compiled
-from wordclust.text.tokenizers.numbers import GAP, SCALES, THOUSANDS, Speller
-from wordclust.text.tokenizers.prose import ORDINAL_STOP, OWN_APOSTROPHE, Splitter
+from wordclust.text.tokenizers.marks import (
+    ENGLISH_CLITIC,
+    FINAL_MARK,
+    GAP,
+    INNER_MARK,
+    LINE_END_OR_MARKER,
+    NO_BREAK_SPACES,
+    ORDINAL_STOP,
+    OWN_APOSTROPHE,
+    THOUSANDS,
+    WORD_CHARACTER,
+    compiled,
+    with_ordinary_spaces,
+)
+from wordclust.text.tokenizers.numbers import SCALES, Speller
+from wordclust.text.tokenizers.prose import Splitter
 
 _LETTERS = rf"\p{{L}}[{WORD_CHARACTER}--\p{{N}}]*"
 _WORDS = compiled(
-    rf"\n|<unk>|<UNK>|</?s>|{_LETTERS}(?:(?:'|{INNER_MARK}){_LETTERS})*(?:{OWN_APOSTROPHE}|{FINAL_MARK})?"
+    rf"{LINE_END_OR_MARKER}|{_LETTERS}(?:(?:'|{INNER_MARK}){_LETTERS})*(?:{OWN_APOSTROPHE}|{FINAL_MARK})?"
 )
 _INTONATION = compiled("[՛՜՞]")  # Armenian writes its stress, exclamation and question marks inside the word.
-_PARTED_CLITIC = re.compile(r" (?=[nN]?')(?<=\w )(?=(?i:n't|'(?:s|re|ve|ll|d|m))(?![\w'-]))")  # did n't, in treebanks
+_PARTED_CLITIC = re.compile(rf" (?=[nN]?')(?<=\w )(?={ENGLISH_CLITIC}(?![\w'-]))")  # did n't, in treebanks
 
 _WITH_DIGITS = compiled(
     rf"(?<![\p{{L}}\p{{M}}])[\p{{L}}\p{{M}}]*+\p{{N}}(?:[\p{{L}}\p{{M}}\p{{N}}]|[.,:/{THOUSANDS}](?=\d)|'(?=s))*"
@@ -25,23 +38,23 @@ _WITH_DIGITS = compiled(
 _CASED = r"[\p{Cased}--\p{Georgian}]"
 _NUMBER = compiled(
     r"(?:[-−–+±](?<=(?:^|[=~])[\p{Ps}\"'«]{0,3}.))?"  # a sign, but not the hyphen of COVID-19
-    rf"(?:[$£€][-−]?|(?<!{_CASED}){_CASED}++)?(?:(?<![\w.,)])[.,])?"
+    rf"(?:[$£€][-−]?|(?<!{_CASED}){_CASED}++)?(?:(?<![\w.,)])[.,])?"  # what may come first: $5, mp3, .5
     r"\p{N}(?:"
     rf"[\p{{N}}{_CASED}{GAP}{ORDINAL_STOP}]"
     r"|[^\s\p{L}\p{N}%$£€，、]{1,2}(?<!--)(?=\p{N})"  # the marks between digits, but for those that part a list
     rf"|(?<=\p{{N}})[':](?={_CASED})|(?<=\d[apAP])\.(?=[mM])|\.(?=º)"  # 1990's, Finnish 5:n, 5p.m.
-    r"|(?<=[$£€][\d.,]{1,20})-(?=(?i:thousand|[mb]illion|trillion))"
+    r"|(?<=[$£€][\d.,]{1,20})-(?=(?i:thousand|[mb]illion|trillion))"  # $5-million
     r"|(?<=\d)-(?=\p{Cyrillic}{1,3}\b)"  # Russian 5-й
     r")*"
 )
 _STRING_WITH_NUMERAL = compiled(r"(?m)^[^\n\p{N}]*+\p{N}.*")
 _UNSAID_SYMBOL = compiled(r"[\p{Sc}‰°٪％]|(?<![^\n])[−±](?=\n)")
 
-_NO_BREAK_THOUSANDS = compiled(r"[\u00a0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
+_NO_BREAK_THOUSANDS = compiled(rf"[{NO_BREAK_SPACES}](?<=\d.)(?=\d{{3}}(?!\d))")
 _SPACED_THOUSANDS = compiled(r"(?<![\w.,:/-])\d{1,3}(?: \d{3}(?!\d))+")
 _SPACE_IN_ENGLISH = compiled(
     r"[\d)]\K (?:"
-    rf"(?<=[$£€][\d.,]{{1,20}} )(?=(?i:{'|'.join(SCALES)})(?![\w'-]))"  # $5 million
+    rf"(?<=[$£€][\d.,]{{1,20}} ) *+(?=(?i:{'|'.join(SCALES)})\b)(?!.['-])"  # $5 million, but not $5 B-movies
     r"|(?<=(?<![\w.,:/-])-?\d{1,3} )(?=[1-7]/[2348](?![\d/])|[¼-¾⅐-⅞])"  # 1 1/2
     r"|(?<=\(\d{3}\) |\b\d{3} )(?=\d{3}[- ]\d{4}\b)|(?<=\b\d{3}\)? \d{3} )(?=\d{4}\b)"  # (555) 123 4567
     r")"
@@ -56,7 +69,7 @@ def join_spoken(text: str, language: str | None) -> str:
     if "'" in text:
         text = _PARTED_CLITIC.sub("", text)
     if not text.isascii():
-        text = _NO_BREAK_THOUSANDS.sub(THOUSANDS, text)
+        text = with_ordinary_spaces(_NO_BREAK_THOUSANDS.sub(THOUSANDS, text))
     if language and language.startswith("en"):
         text = _SPACE_IN_ENGLISH.sub(GAP, _NEEDLESS_SPACE.sub("", text))
     if language:

@@ -70,7 +70,7 @@ def tokenize_line(line: str, tokenizer: Tokenizer) -> list[str]:
 
 
 def _as_row(words: list[str]) -> list[str]:
-    """`Batch.as_rows`, for one."""
+    """What `Batch.as_rows` does, for the words of one row."""
     row: list[str] = []
     for is_end, run in groupby((word for word in words if word != START), END.__eq__):
         if not is_end:

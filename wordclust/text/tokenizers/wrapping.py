@@ -30,7 +30,8 @@ _LINE_END = re.compile(rf"[.!?…]{CLOSED}$")
 _PARAGRAPH_END = re.compile(rf"[.!?]{CLOSED} *\n\s*\n")
 _AFTER_STOP = re.compile(rf"""[.!?]{CLOSED}\s+["'(—-]* ?([^\W\d_]?)""")
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
-_HYPHEN_BREAK = re.compile(r"([-\u2010\u00ad])(?<=[^\s-].)([^\S\n]*\n[^\S\n]*)(?=\w)")
+_SOFT_HYPHEN = "\u00ad"
+_HYPHEN_BREAK = re.compile(rf"([-\u2010{_SOFT_HYPHEN}])(?<=[^\s-].)([^\S\n]*\n[^\S\n]*)(?=\w)")
 _LONGEST_WORD = 50  # characters that are looked at on each side of a hyphen
 _NEARBY = 4000  # characters on each side that are searched for other spellings. In typeset text they all meet.
 _MARKS = punctuation + "“”‘’«»„…—"
@@ -48,8 +49,9 @@ def unwrap(chunks: Iterable[str]) -> Iterator[str]:
         yield from chain([rest], chunks)
         return
     for chunk in chain(chunks, [""]):
-        # Finish the last paragraph or, failing that, the last sentence.
-        cut = chunk.find("\n\n") + 1 or chunk.find("\n", chunk.find(".\n")) + 1 or len(chunk)
+        # Take enough of this chunk to finish the last one's paragraph or, failing that, its sentence.
+        end = re.search(r"\n(?=\n)", chunk) or re.search(r"\.\n", chunk)
+        cut = end.end() if end else len(chunk)
         if text := rest + chunk[:cut]:
             yield _PARAGRAPH.sub(_on_one_line, _mend_words(text))
         rest = chunk[cut:]
@@ -67,7 +69,7 @@ def is_wrapped(text: str) -> bool:
     starts = [following.split()[0].lstrip("\"'([") for _, following in breaks]
     capitals = 0 if text.isupper() else _share(word[:1].isupper() for word in starts)
     numbered = _share(word[:-1].isdecimal() and word[-1] in ".)" for word in starts)
-    margin = sorted(len(line) for line, _ in breaks)[len(breaks) * 9 // 10]
+    margin = sorted(len(line) for line, _ in breaks)[len(breaks) * 9 // 10]  # A tenth of the lines may stick out.
     if capitals + numbered > _MOST_CAPITALS or margin > _WIDEST_MARGIN:
         return False
 
@@ -135,11 +137,12 @@ def _mend_words(text: str) -> str:
     is_typeset = sum(_votes(head, tail, words) for head, tail in halves) > 0
 
     def joint(hyphen: str, end: str, head: str, tail: str) -> str:
-        if hyphen == "\u00ad" or _votes(head, tail, words) > 0:
+        if hyphen == _SOFT_HYPHEN or _votes(head, tail, words) > 0:
             return _MENDED
-        if tail in (*CONJUNCTIONS, "and", "or") and f"{head}-{tail}".lower() not in words:  # pre- and post-war
+        has_hyphen_elsewhere = f"{head}-{tail}".lower() in words
+        if tail in (*CONJUNCTIONS, "and", "or") and not has_hyphen_elsewhere:  # pre- and post-war
             return hyphen + end
-        are_words = f"{head}-{tail}".lower() in words or {head.lower(), tail.lower()} <= words
+        are_words = has_hyphen_elsewhere or {head.lower(), tail.lower()} <= words
         is_compound = are_words or "-" in head + tail or head[-1:].isdigit() or not tail[:1].isalpha() or tail.istitle()
         return _MENDED if is_typeset and not is_compound else "-" + _MENDED
 
