@@ -10,6 +10,7 @@ roots, between which Euclidean distance is Hellinger's, with each class weighed 
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -32,6 +33,17 @@ _MOST_CONTEXTS = 500  # on each side. Any rarer classes count as one, which boun
 _SINGLE, _COMPLETE, _AVERAGE, _WARD = range(4)
 _LINKAGES = {"single": _SINGLE, "complete": _COMPLETE, "average": _AVERAGE, "ward": _WARD}
 _FAR = 1e30
+_LARGEST_INT32 = 0x7FFFFFFF
+
+
+class _Clusters(NamedTuple):
+    """The state of `link`. A merged cluster lives on in the lower of its two rows."""
+
+    distances: np.ndarray  # (size, size) float32
+    bits: np.ndarray  # the same memory seen as integers, which order the same way and whose minimum vectorizes
+    masses: np.ndarray
+    gone_mask: np.ndarray  # the largest integer for a row that has been merged away, so or-ing it in hides that row
+    chain: np.ndarray  # each cluster in it is the nearest neighbour of the one before
 
 
 def profile_tree(classes: Assignment, class_bigrams: csr_array, apart: np.ndarray | None = None) -> Tree:
@@ -103,12 +115,11 @@ def link(points: Points, weights: np.ndarray, method: str, distance: str, apart:
     if apart is not None:
         distances[np.ix_(apart, apart)] = _FAR  # a cluster that takes one in stays far from the others
         np.fill_diagonal(distances, np.inf)
-    masses, chain = weights.astype(np.float64), np.zeros(size + 1, np.int64)
+    gone_mask, chain, length = np.zeros(size, np.int32), np.zeros(size + 1, np.int64), 0
+    clusters = _Clusters(distances, distances.view(np.int32), weights.astype(np.float64), gone_mask, chain)
     joins, heights = np.empty((size - 1, 2), np.int64), np.empty(size - 1)
-    gone_mask, length = np.zeros(size, np.int32), 0
     for steps in progress(blocks(size - 1, 1 + 20_000_000 // size), "linking"):
-        bits = distances.view(np.int32)
-        length = _follow_chain(distances, bits, masses, gone_mask, linkage, chain, length, joins[steps], heights[steps])
+        length = _follow_chain(clusters, linkage, length, joins[steps], heights[steps])
     if linkage == _WARD:
         return tree_from_joins(joins, np.sqrt(heights), "Ward distance")
     return tree_from_joins(joins, heights, f"{distance} distance, {method} link")
@@ -119,6 +130,7 @@ def _distances(points: Points, weights: np.ndarray, linkage: int, distance: str)
     distances = np.empty((size, size), np.float32)
 
     def fill(tile: tuple[slice, slice]) -> None:
+        # |x - y|² = |x|² + |y|² - 2x·y. For points of unit length, half of that is 1 less their cosine.
         rows, columns = tile
         values = dense((-2 * points[rows]) @ points[columns].T)
         values += norms[rows, None]
@@ -141,15 +153,9 @@ def _distances(points: Points, weights: np.ndarray, linkage: int, distance: str)
 
 
 @inner_kernel
-def _follow_chain(
-    distances: np.ndarray, bits: np.ndarray, masses: np.ndarray, gone_mask: np.ndarray, linkage: int,
-    chain: np.ndarray, length: int, joins: np.ndarray, heights: np.ndarray,
-) -> int:  # fmt: skip
-    """Make `len(joins)` merges, and return the chain's length. A merged cluster lives on in the lower of its rows.
-
-    `bits` is `distances` seen as integers, which order the same way and whose minimum vectorizes.
-    `gone_mask` is the largest integer for each row that has been merged away, so or-ing it in hides that row.
-    """
+def _follow_chain(clusters: _Clusters, linkage: int, length: int, joins: np.ndarray, heights: np.ndarray) -> int:
+    """Make `len(joins)` merges, going on from a chain of this `length`, and return its new length."""
+    distances, bits, masses, gone_mask, chain = clusters
     size = len(masses)
     for step in range(len(joins)):
         if length == 0:
@@ -157,7 +163,7 @@ def _follow_chain(
         # Follow nearest neighbours until two clusters are each other's nearest.
         while True:
             tip = chain[length - 1]
-            least = np.int32(0x7FFFFFFF)
+            least = np.int32(_LARGEST_INT32)
             for j in range(size):
                 least = min(least, np.int32(bits[tip, j] | gone_mask[j]))
             if length > 1 and bits[tip, chain[length - 2]] == least:
@@ -171,7 +177,7 @@ def _follow_chain(
         kept, gone = min(chain[length], chain[length + 1]), max(chain[length], chain[length + 1])
         height = distances[kept, gone]
         joins[step, 0], joins[step, 1], heights[step] = kept, gone, height
-        gone_mask[gone] = 0x7FFFFFFF
+        gone_mask[gone] = _LARGEST_INT32
 
         # The Lance-Williams formulas give the merged cluster's distance to each other one.
         first, second = masses[kept], masses[gone]

@@ -5,6 +5,7 @@ draws each context from one of them, and its memberships are the shares that mak
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -30,6 +31,26 @@ def neighbours_of(bigrams: csr_array) -> csr_array:
     return hstack([bigrams, bigrams.T.tocsr()], "csr")[1:]
 
 
+class _Text(NamedTuple):
+    """Each word's class, and its neighbours as the arrays of a sparse matrix."""
+
+    labels: np.ndarray
+    starts: np.ndarray
+    neighbours: np.ndarray
+    counts: np.ndarray
+    context_of: np.ndarray  # for each neighbour, the context that it counts as
+
+
+class _Scratch(NamedTuple):
+    """Working arrays of `_fit_mixtures`, for one word at a time."""
+
+    tallies: np.ndarray  # (contexts,) how often the word has each
+    seen: np.ndarray  # the contexts that it has
+    claims: np.ndarray  # (width,) how many of them each class would take from its own
+    expected: np.ndarray  # (candidates,) the sums of a step of EM
+    table: np.ndarray  # (contexts, candidates) P(seen[i] | candidate j)
+
+
 class Contexts:
     """The contexts of each class, when word i is in class `labels[i]`.
 
@@ -37,16 +58,16 @@ class Contexts:
     """
 
     def __init__(self, neighbours: csr_array, labels: np.ndarray, distinct: int = 0, width: int = 0) -> None:
-        self.labels, self.k = labels.astype(np.int32), int(labels.max()) + 1
+        self.k = int(labels.max()) + 1
         groups = np.concatenate([[0], labels + 1])  # the boundary is a context of its own too
         groups[1 : distinct + 1] = self.k + 1 + np.arange(min(distinct, len(labels)))
         per_side = int(groups.max()) + 1
         require_memory(48 * self.k * per_side, f"the contexts of {self.k:,} classes", "use fewer classes")
-        self._words = (neighbours.indptr, neighbours.indices, neighbours.data)
-        self._context_of = np.concatenate([groups, groups + per_side]).astype(np.int32)
+        context_of = np.concatenate([groups, groups + per_side]).astype(np.int32)
+        self._text = _Text(labels.astype(np.int32), neighbours.indptr, neighbours.indices, neighbours.data, context_of)
 
         by_class = np.zeros((self.k, 2 * per_side))
-        _count(*self._words, self._context_of, self.labels, by_class)
+        _count(self._text, by_class)
         overall = by_class.sum(axis=0) + 1
         by_class += _SMOOTHING * overall / overall.mean()
         self._counts, self._sizes = by_class, by_class.sum(axis=1) / 2
@@ -56,23 +77,23 @@ class Contexts:
         self._logs = np.log(self._probabilities)
 
     def log_likelihoods(self, words: np.ndarray) -> np.ndarray:
-        """(words, width): of each word's contexts under each class. Its own class is taken without the word."""
+        """(words, width) log P(a word's contexts | class). Its own class is taken without the word."""
         scores = np.zeros((len(words), self._logs.shape[1]), np.float32)
-        tables = (self._context_of, self.labels, self._counts, self._sizes, self._logs)
-        _score(*self._words, *tables, words, scores, *self._tallies())
+        _score(self._text, self._counts, self._sizes, self._logs, words, scores, *self._tallies())
         return scores
 
     def memberships(self, words: np.ndarray) -> csr_array:
         """(words, k): the share of each word's tokens that belongs to each class. Its own class has the largest."""
-        classes = np.zeros((len(words), min(_CANDIDATES, self.k)), np.int32)
-        shares, tables = np.zeros(classes.shape), (self._context_of, self.labels, self._probabilities)
+        (contexts, width), candidates = self._probabilities.shape, min(_CANDIDATES, self.k)
+        classes, shares = np.zeros((len(words), candidates), np.int32), np.zeros((len(words), candidates))
 
         def fit(block: slice) -> None:
-            table = np.empty((len(self._logs) + 1, classes.shape[1]))
-            scratch = (*self._tallies(), np.empty(self._probabilities.shape[1], np.float32), table[0], table[1:])
-            _fit_mixtures(*self._words, *tables, words[block], classes[block], shares[block], *scratch)
+            claims, table = np.empty(width, np.float32), np.empty((contexts, candidates))
+            scratch = _Scratch(*self._tallies(), claims, np.empty(candidates), table)
+            _fit_mixtures(self._text, self._probabilities, words[block], classes[block], shares[block], scratch)
 
         list(parallel_map(fit, blocks(len(words), 500)))
+        # Keep each rival below the word's own class, which is first, and drop the smallest shares.
         np.minimum(shares[:, 1:], 0.999 * shares[:, :1], out=shares[:, 1:])
         shares[shares < _LEAST_SHARE * shares.sum(axis=1, keepdims=True)] = 0
         shares /= shares.sum(axis=1, keepdims=True)
@@ -85,39 +106,32 @@ class Contexts:
 
 
 @inner_kernel
-def _count(
-    starts: np.ndarray, others: np.ndarray, counts: np.ndarray, context_of: np.ndarray,
-    labels: np.ndarray, by_class: np.ndarray,
-) -> None:  # fmt: skip
-    for word in range(len(labels)):
-        for entry in range(starts[word], starts[word + 1]):
-            by_class[labels[word], context_of[others[entry]]] += counts[entry]
+def _count(text: _Text, by_class: np.ndarray) -> None:
+    for word in range(len(text.labels)):
+        for entry in range(text.starts[word], text.starts[word + 1]):
+            by_class[text.labels[word], text.context_of[text.neighbours[entry]]] += text.counts[entry]
 
 
 @inlined
-def _tally(
-    starts: np.ndarray, others: np.ndarray, counts: np.ndarray, context_of: np.ndarray,
-    word: int, tallies: np.ndarray, seen: np.ndarray,
-) -> int:  # fmt: skip
+def _tally(text: _Text, word: int, tallies: np.ndarray, seen: np.ndarray) -> int:
     """Add up a word's contexts in `tallies`, list them in `seen`, and return how many there are."""
     found = 0
-    for entry in range(starts[word], starts[word + 1]):
+    for entry in range(text.starts[word], text.starts[word + 1]):
         # The context is always written, and the list grows only if it is new. That spares a hard-to-predict branch.
-        seen[found] = context = context_of[others[entry]]
+        seen[found] = context = text.context_of[text.neighbours[entry]]
         found += tallies[context] == 0
-        tallies[context] += counts[entry]
+        tallies[context] += text.counts[entry]
     return found
 
 
 @inner_kernel
 def _score(
-    starts: np.ndarray, others: np.ndarray, counts: np.ndarray, context_of: np.ndarray, labels: np.ndarray,
-    by_class: np.ndarray, sizes: np.ndarray, logs: np.ndarray, words: np.ndarray, scores: np.ndarray,
+    text: _Text, by_class: np.ndarray, sizes: np.ndarray, logs: np.ndarray, words: np.ndarray, scores: np.ndarray,
     tallies: np.ndarray, seen: np.ndarray,
 ) -> None:  # fmt: skip
     for row in range(len(words)):
-        own, tokens, left_out = labels[words[row]], 0.0, 0.0
-        for i in range(_tally(starts, others, counts, context_of, words[row], tallies, seen)):
+        own, tokens, left_out = text.labels[words[row]], 0.0, 0.0
+        for i in range(_tally(text, words[row], tallies, seen)):
             context = seen[i]
             times, tallies[context] = tallies[context], 0
             for c in range(scores.shape[1]):
@@ -138,15 +152,15 @@ def _mixed(shares: np.ndarray, row: int, table: np.ndarray, context: int) -> flo
 
 @inner_kernel
 def _fit_mixtures(
-    starts: np.ndarray, others: np.ndarray, counts: np.ndarray, context_of: np.ndarray, labels: np.ndarray,
-    probabilities: np.ndarray, words: np.ndarray, classes: np.ndarray, shares: np.ndarray, tallies: np.ndarray,
-    seen: np.ndarray, claims: np.ndarray, expected: np.ndarray, table: np.ndarray,
+    text: _Text, probabilities: np.ndarray, words: np.ndarray, classes: np.ndarray, shares: np.ndarray,
+    scratch: _Scratch,
 ) -> None:  # fmt: skip
     """For each of `words`, pick its candidate `classes`, its own first, and fit their `shares` by EM."""
+    tallies, seen, claims, expected, table = scratch
     k, candidates = probabilities.shape[1], classes.shape[1]
     for row in range(len(words)):
-        own = labels[words[row]]
-        found = _tally(starts, others, counts, context_of, words[row], tallies, seen)
+        own = text.labels[words[row]]
+        found = _tally(text, words[row], tallies, seen)
         prior = _PRIOR
         for i in range(found):
             tallies[seen[i]] **= _DAMPING
