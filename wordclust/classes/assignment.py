@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from itertools import count, repeat
+from itertools import compress, count, repeat
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,7 +16,7 @@ from scipy.sparse import block_diag, csr_array
 
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.parallel import use_threads
-from wordclust.text.batch import BOUNDARY, UNKNOWN, Batch
+from wordclust.text.batch import BOUNDARY, END, UNKNOWN, Batch
 from wordclust.text.settings import CUTOFFS, OF_FILES, TextSettings
 from wordclust.text.sources.arguments import Source, file_names
 
@@ -134,7 +134,7 @@ class Assignment(Mapping[str, int]):
     def classify(self, words: Iterable[str], guess: bool = False) -> np.ndarray:
         """Each word's class. An unlisted word gets its guessed class if `guess`, or else that of `<unk>`, or else k."""
         if not guess:
-            return np.append(self.labels, self.k).take(self._rows(words))
+            return self.labels_at(self.positions(words))
         words = list(words)
         places = self.positions(words)
         labels: np.ndarray = self.labels[places]
@@ -143,11 +143,15 @@ class Assignment(Mapping[str, int]):
             labels[unlisted] = self._guess_all([words[i] for i in unlisted.tolist()])
         return labels
 
+    def labels_at(self, places: np.ndarray) -> np.ndarray:
+        """`classify` without guessing, for words whose `positions` are known."""
+        return np.append(self.labels, self.k).take(self._or_unknown(places))
+
     def classify_softly(self, words: Iterable[str]) -> csr_array | None:
         """`classify` as (words, k + 1) memberships, if these classes have any."""
         if self.memberships is None:
             return None
-        return block_diag([self.memberships, csr_array([[1.0]])], "csr")[self._rows(words)]
+        return block_diag([self.memberships, csr_array([[1.0]])], "csr")[self._or_unknown(self.positions(words))]
 
     def text_settings(self, given: Mapping[str, Any], source: Source = None) -> dict[str, Any]:
         """How to read `source` for these classes: as their own text was, unless `given` says otherwise.
@@ -173,17 +177,17 @@ class Assignment(Mapping[str, int]):
             raise self.nothing_in_common()
         if not found.all():
             shares = (found.sum(), len(words), 100 * counts[found].sum() / counts.sum())
-            lower = self.needs_lowercase(words)
-            advice = f"; its words are in lower case, so give {Flag('lowercase', True)}" if lower else ""
+            advice = self.case_advice(compress(words, ~found))
             notices.warning(
                 "%s covers %d of the text's %d word types, %.1f%% of its tokens%s", self.title, *shares, advice
             )
         return places
 
-    def needs_lowercase(self, words: Iterable[str]) -> bool:
-        """Whether these classes are in lower case, and would list more of `words` if those were too."""
-        listed = self._positions
-        return self._all_lower_case and any(word not in listed and word.lower() in listed for word in words)
+    def case_advice(self, unlisted: Iterable[str]) -> str:
+        """The end of a notice if these classes are in lower case and list some of these words so, and otherwise ""."""
+        if any(word.lower() in self._positions for word in unlisted) and self._all_lower_case:
+            return f"; its words are in lower case, so give {Flag('lowercase', True)}"
+        return ""
 
     def nothing_in_common(self) -> InputError:
         """The error for a text that has none of these words."""
@@ -202,8 +206,7 @@ class Assignment(Mapping[str, int]):
     def _position(self, word: str) -> int:
         return self._positions[self.spelled(word) if isinstance(word, str) else word]
 
-    def _rows(self, words: Iterable[str]) -> np.ndarray:
-        places = self.positions(words)
+    def _or_unknown(self, places: np.ndarray) -> np.ndarray:
         return np.where(places < 0, self._positions.get(UNKNOWN, -1), places)
 
     @cached_property
@@ -236,30 +239,28 @@ def rewrite(
     classes: Assignment, batches: Iterator[Batch], names: Iterable[str], guess: bool, threads: int
 ) -> Iterator[str]:
     """A line for each sentence of `batches`, with the `names` of the classes in place of their words."""
-    spellings = [*map(as_token, names), UNKNOWN]
-    tokens = lacking = 0
-    related = needs_lowercase = False
+    spellings = [END, *map(as_token, names), UNKNOWN]  # Class c is at c + 1, after the boundary.
+    tokens, lacking, related, advice = 0, 0, False, ""
     while True:
         with use_threads(threads):  # the limit must not hold while the caller's own code runs
             batch = next(batches, None)
         if batch is None:
             break
         ids = batch.ids[batch.ids != BOUNDARY]
-        listed = classes.positions(batch.words) >= 0
+        places = classes.positions(batch.words)
+        listed = places >= 0
         tokens, lacking = tokens + len(ids), lacking + int(np.count_nonzero(~listed[ids]))
         related = related or bool((listed & [word != UNKNOWN for word in batch.words])[ids].any())
         if lacking and not (related or guess):  # a batch is long enough to show that these are the wrong classes
             raise classes.nothing_in_common()
-        needs_lowercase = needs_lowercase or classes.needs_lowercase(batch.words)
-        yield from batch.sentences([spellings[label] for label in classes.classify(batch.words, guess).tolist()])
+        advice = advice or classes.case_advice(compress(batch.words, (~listed).tolist()))
+        class_ids = 1 + (classes.classify(batch.words, guess) if guess else classes.labels_at(places))
+        class_ids[BOUNDARY] = BOUNDARY
+        yield from Batch(spellings, class_ids[batch.ids]).sentences()
     if lacking:
-        if guess:
-            remedy = "their classes were guessed"
-        elif needs_lowercase:
-            remedy = f"its words are in lower case, so give {Flag('lowercase', True)}"
-        else:
-            remedy = f"{Flag('guess', True)} would classify them by spelling"
-        notices.info("%s lacks %d of the text's %d tokens; %s", classes.title, lacking, tokens, remedy)
+        advice = advice or f"; {Flag('guess', True)} would classify them by spelling"
+        ending = "; their classes were guessed" if guess else advice
+        notices.info("%s lacks %d of the text's %d tokens%s", classes.title, lacking, tokens, ending)
 
 
 def bare_names(source: Source) -> tuple[str, ...]:
@@ -293,7 +294,7 @@ def is_chosen(name: str) -> bool:
 
 
 def as_token(name: str) -> str:
-    """For where spaces part the fields."""
+    """The name as one token, for the formats in which spaces part the fields."""
     return name.replace(" ", "_")
 
 

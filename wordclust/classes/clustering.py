@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from wordclust.classes.assignment import UNLISTED, Assignment, of_groups
 from wordclust.classes.files.read import read_file, read_mapping
 from wordclust.classes.files.result import is_result, read_result, result_lines
-from wordclust.classes.files.write import class_lines, write_classes
+from wordclust.classes.files.write import class_lines, write_mkcls
 from wordclust.classes.metrics import count_class_bigrams, mutual_information, one_hot
 from wordclust.classes.settings import Format, ReadSettings, WriteSettings
 from wordclust.classes.tree import Tree, tree_from_bits
@@ -199,17 +199,18 @@ class Clustering(Assignment):
             >>> classes.cut(4).k
             4
         """
-        # The groups are numbered in the order of their first classes.
+        # The groups are numbered anew, in the order of their first classes.
         groups = self.tree.cut(k)
-        numbers = np.argsort(np.argsort(np.unique(groups, return_index=True)[1])).astype(np.int32)
+        order = np.argsort(np.unique(groups, return_index=True)[1])
+        numbers = np.argsort(order).astype(np.int32)
         groups, bigrams = numbers[groups], self.class_bigrams
-        support = branch_support = None
+        support = branch_support = word_support = None
         if self.support is not None and self.branch_support is not None:
-            support = np.append(self.support, self.branch_support)[self.tree.tops(k)][np.argsort(numbers)]
+            support = np.append(self.support, self.branch_support)[self.tree.tops(k)[order]]
             branch_support = self.branch_support[self.k - k :]
-        # A word's support is about its class, so it holds only where that class has taken in no other.
-        is_alone = np.bincount(groups)[groups] == 1
-        word_support = None if support is None else self.word_support
+            if self.word_support is not None:  # It holds only where a word's class has taken in no other.
+                is_alone = np.bincount(groups)[groups] == 1
+                word_support = np.where(is_alone[self.labels], self.word_support, np.nan)
         return replace(
             self,
             labels=groups[self.labels],
@@ -221,7 +222,7 @@ class Clustering(Assignment):
             expansions=None,
             support=support,
             branch_support=branch_support,
-            word_support=None if word_support is None else np.where(is_alone[self.labels], word_support, np.nan),
+            word_support=word_support,
         )
 
     def on(self, counts: Counts) -> "Clustering":
@@ -234,7 +235,7 @@ class Clustering(Assignment):
         # A tree that loses or gains a class lives on in its bit strings.
         by_bits = self.given_paths or (self.given_tree is not None and not same_classes)
         named = self.given_names or not self.given_paths
-        support = None if self.support is None else np.append(self.support, np.nan)[used]
+        # Each appended value below is for what these classes lack: class k, or the word at place -1.
         return Clustering(
             words,
             labels.astype(np.int32),
@@ -252,7 +253,7 @@ class Clustering(Assignment):
             pinned=tuple(word for word in self.pinned if word in counts.vocabulary.ids),
             tree_is_lost=True,
             reruns=self.reruns,
-            support=support,
+            support=None if self.support is None else np.append(self.support, np.nan)[used],
             branch_support=self.branch_support if same_classes else None,
             word_support=None if self.word_support is None else np.append(self.word_support, np.nan)[places],
         )
@@ -273,20 +274,18 @@ class Clustering(Assignment):
             ['weekdays.paths']
         """
         format = WriteSettings(format=format).format_of(path)
-        if format == "json":
-            write_text(path, result_lines(self))
-            return [str(path)]
-        return write_classes(self._for_writing(format), path, format)
+        if format == "mkcls":
+            return write_mkcls(self, path)
+        write_text(path, "".join(self.lines(format)))
+        return [str(path)]
 
     def lines(self, format: Format) -> Iterator[str]:
         """The lines that `save` writes."""
-        return iter(result_lines(self)) if format == "json" else class_lines(self._for_writing(format), format)
-
-    def _for_writing(self, format: Format) -> Assignment:
-        """With what the format needs worked out."""
+        if format == "json":
+            return iter(result_lines(self))
         if format == "paths":
-            return replace(self, given_paths=self.paths)
-        return self.soft() if format == "soft" else self
+            return class_lines(replace(self, given_paths=self.paths), format)
+        return class_lines(self.soft() if format == "soft" else self, format)
 
     def _memberships_of(self, rows: np.ndarray) -> csr_array:
         if self.memberships is not None:

@@ -11,9 +11,9 @@ from wordclust.classes.assignment import Assignment
 from wordclust.counts.pairs import Counts, regroup
 from wordclust.runtime.errors import InputError
 
-_MOVED_WORDS = 30  # that are listed
+_MOVED_WORDS = 30  # At most so many moved words are listed.
 _EXAMPLES = 5  # words that stand for a part of a class
-_NAMING_WORDS = 3  # that stand for a whole one
+_NAMING_WORDS = 3  # words that stand for a whole class
 
 
 def count_class_bigrams(bigrams: csr_array, labels: np.ndarray) -> csr_array:
@@ -32,7 +32,7 @@ def entropy(counts: np.ndarray) -> float:
 
 
 def mutual_information(table: csr_array) -> float:
-    """Of the rows and columns of a table of counts, in bits."""
+    """The mutual information of the rows and columns of a table of counts, in bits."""
     return max(entropy(table.sum(axis=0)) + entropy(table.sum(axis=1)) - entropy(table.data), 0.0)
 
 
@@ -136,10 +136,10 @@ def changes(before: Assignment, after: Assignment, text: Counts | None) -> dict[
     # By words, the noise of rare ones would say what a class is. By tokens, a class would go wherever `the` goes.
     table = by_words if counts is None else contingency(old, new, np.log(2 + counts))
     words = [after.words[row] for row in rows.tolist()]
-    return scores | _listed(table, words, counts, old, new, before.names, after.names)
+    return scores | _list_changes(table, words, counts, old, new, before.names, after.names)
 
 
-def _listed(
+def _list_changes(
     table: csr_array, words: list[str], counts: np.ndarray | None,
     old: np.ndarray, new: np.ndarray, old_names: list[str], new_names: list[str],
 ) -> dict[str, Any]:  # fmt: skip

@@ -3,7 +3,8 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from wordclust.runtime.errors import notices, printable
@@ -41,12 +42,19 @@ def finish(arguments: Namespace, facts: dict[str, Any], summary: str, written: S
 def deliver_lines(arguments: Namespace, lines: Iterable[str], output: str | None, summary: str) -> None:
     """Write the lines to `output`, or print them if it is None."""
     if output:
-        write_text(output, (f"{line}\n" for line in lines))
+        write_text(output, _in_blocks(lines))
         finish(arguments, {}, summary, [output])
     elif arguments.json:
         _emit_json({"lines": list(lines)})
     else:
-        emit(f"{line}\n" for line in lines)
+        emit(_in_blocks(lines))
+
+
+def _in_blocks(lines: Iterable[str]) -> Iterator[str]:
+    """Many lines to a piece, since a write for each one takes about as long as making it."""
+    lines = iter(lines)
+    while block := list(islice(lines, 256)):
+        yield "\n".join(block) + "\n"
 
 
 def output_path(arguments: Namespace, *inputs: Any) -> str | None:

@@ -6,10 +6,10 @@ and two of their words may be one of ours.
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from itertools import pairwise, product, takewhile
+from statistics import multimode
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -98,12 +98,13 @@ class _Lines:
         lines = "".join(read_chunks(path, encoding, "class_encoding")).split("\n")
         table, self.starts_with_word = read_table(path, lines, is_csv or format_by_name(path) == "csv")
         rows = {number: line.rstrip(" \t") for number, line in table.items()}
+        # `read_table` has taken off a header of cells, but not one that was typed with spaces.
         if rows and not self.starts_with_word and _HEADER.fullmatch(rows[min(rows)].lstrip(" \t")):
             del rows[min(rows)]
         # The line of a blank word has a field too few, which tells it from one that is only indented.
         if doubtful := [number for number, line in rows.items() if _BLANK_WORD.fullmatch(line)]:
-            widths = {number: len(line.encode().split()) for number, line in rows.items()}
-            usual = max(Counter(widths.values()).items(), key=lambda item: item[::-1])[0]
+            widths = {number: len(line.encode().split()) for number, line in rows.items()}  # at ASCII spaces only
+            usual = max(multimode(widths.values()))
             for number in doubtful:
                 if widths[number] < usual:
                     notices.warning("%s, line %d has a blank word, and is left out", path, number)
@@ -137,6 +138,7 @@ def _match(lines: _Lines, format: str | None) -> tuple[str, Columns]:
         if kind == "srilm":  # elsewhere, ## starts a piece of a word
             texts = [text for text in texts if not text.startswith("##")]
         pattern = _LINES[kind]
+        # The first lines rule most formats out, which spares a search of the whole file.
         rows = pattern.findall("\n".join(texts)) if all(map(pattern.match, texts[:100])) else []
         if len(rows) == len(texts):
             columns = {name: [row[group - 1] for row in rows] for name, group in pattern.groupindex.items()}

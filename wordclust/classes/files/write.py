@@ -25,17 +25,16 @@ def class_lines(classes: Assignment, format: Format) -> Iterator[str]:
 
 
 def check_cats(path: PathLike) -> None:
+    """Refuse to write mkcls's second file over one that is something else."""
     check_companion(f"{path}.cats", path, CATS_START.encode())
 
 
-def write_classes(classes: Assignment, path: PathLike, format: Format) -> list[str]:
-    if format != "mkcls":
-        write_text(path, "".join(class_lines(classes, format)))
-        return [str(path)]
+def write_mkcls(classes: Assignment, path: PathLike) -> list[str]:
+    """Write mkcls's two files, the list by word and the list by class, and return their paths."""
     check_cats(path)
     categories = [list[str]()] * _FIRST_MKCLS_CLASS + classes.members
     with write_compressible(path) as stream:  # the main file appears last
-        stream.write("".join(_write_mkcls(classes)).encode())
+        stream.write("".join(_as_mkcls(classes)).encode())
         write_text(f"{path}.cats", (f"{i}:{''.join(f'{w},' for w in words)}\n" for i, words in enumerate(categories)))
     return [str(path), f"{path}.cats"]
 
@@ -70,23 +69,23 @@ def written_names(classes: Assignment) -> list[str]:
     return number_the_rest([None if name == UNLISTED else name for name in given])
 
 
-def _write_tsv(classes: Assignment) -> Iterator[str]:
+def _as_tsv(classes: Assignment) -> Iterator[str]:
     endings = np.array([f"\t{name}\n" for name in written_names(classes)], object)
     return map(operator.add, classes.words, endings[classes.labels].tolist())
 
 
-def _write_csv(classes: Assignment) -> Iterator[str]:
+def _as_csv(classes: Assignment) -> Iterator[str]:
     return csv_lines(classes.words, map(written_names(classes).__getitem__, classes.labels.tolist()))
 
 
-def _write_mkcls(classes: Assignment) -> Iterator[str]:
+def _as_mkcls(classes: Assignment) -> Iterator[str]:
     if any(classes.chosen_names):
         notices.warning("the mkcls format holds only numbers, so the names of the classes are left out")
     pairs = sorted(zip(classes.words, classes.labels.tolist(), strict=True))
     return (f"{word}\t{label + _FIRST_MKCLS_CLASS}\n" for word, label in pairs)
 
 
-def _write_paths(classes: Assignment) -> Iterator[str]:
+def _as_paths(classes: Assignment) -> Iterator[str]:
     """Only classes with names get a fourth column, since other programs expect three."""
     assert classes.given_paths is not None
     counts = dict(zip(classes.words, _counts(classes, "paths").tolist(), strict=True))
@@ -95,7 +94,7 @@ def _write_paths(classes: Assignment) -> Iterator[str]:
         yield from (f"{bits}\t{word}\t{counts[word]}{ending}" for word in words if bits)
 
 
-def _write_srilm(classes: Assignment) -> Iterator[str]:
+def _as_srilm(classes: Assignment) -> Iterator[str]:
     if classes.expansions is not None:
         names = classes.names
         return (f"{names[label]} {share:#.9g} {' '.join(words)}\n" for label, share, words in classes.expansions)
@@ -108,7 +107,7 @@ def _write_srilm(classes: Assignment) -> Iterator[str]:
     return srilm_lines(classes.words, names, classes.labels, emissions)
 
 
-def _write_soft(classes: Assignment) -> Iterator[str]:
+def _as_soft(classes: Assignment) -> Iterator[str]:
     shares, names = classes.memberships, list(map(as_token, written_names(classes)))
     assert shares is not None
     pairs = zip(shares.indices.tolist(), shares.data.tolist(), strict=True)
@@ -119,10 +118,10 @@ def _write_soft(classes: Assignment) -> Iterator[str]:
 
 
 _WRITERS: dict[str, Callable[[Assignment], Iterator[str]]] = {
-    "tsv": _write_tsv,
-    "csv": _write_csv,
-    "paths": _write_paths,
-    "mkcls": _write_mkcls,
-    "srilm": _write_srilm,
-    "soft": _write_soft,
+    "tsv": _as_tsv,
+    "csv": _as_csv,
+    "paths": _as_paths,
+    "mkcls": _as_mkcls,
+    "srilm": _as_srilm,
+    "soft": _as_soft,
 }
