@@ -125,14 +125,14 @@ ODD_STRINGS = [
 @pytest.mark.parametrize(("bos", "eos"), [(True, True), (False, False)])
 def test_a_word_ngram_scores_bytes_as_it_does_tokens(text, settings, bos, eos, monkeypatch):
     """Strings go to a kernel of their own, and `score_tokens` through the mixture."""
-    monkeypatch.setattr(scoring, "_TASK", 3)
+    monkeypatch.setattr(scoring, "_TASK_SENTENCES", 3)
     model = wordclust.train([*text, *[["caf\xe9", "a-word-of-many-letters"]] * 9], **settings)
     strings = [*map(" ".join, text[:40] + TEST), *ODD_STRINGS]
     expected = [sum(log10 for _, log10 in model.score_tokens(string, bos=bos, eos=eos)) for string in strings]
     assert [model.score(string, bos=bos, eos=eos) for string in strings] == pytest.approx(expected)
     for given in (strings, iter(strings), [*strings[:7], strings[7].split(), *strings[8:]]):
         assert model.score(given, bos=bos, eos=eos) == pytest.approx(expected)
-    monkeypatch.setattr(scoring, "_TASK", 1000)
+    monkeypatch.setattr(scoring, "_TASK_SENTENCES", 1000)
     assert model.score([""] * 500 + strings[:70], bos=bos, eos=eos)[500:] == pytest.approx(expected[:70])
     for faulty in ("a\0b", ["a\0b", "c"]):
         with pytest.raises(InputError, match="NUL"):
