@@ -1,8 +1,13 @@
 """The shared kernels, against Python's own dict, split, float and sort."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
+from tests.samples import ROOT
 from wordclust.runtime.hashing import ABSENT, KeyTable
 from wordclust.runtime.sorting import number_pairs, order_pairs
 from wordclust.text.batch import split_whitespace
@@ -42,3 +47,17 @@ def test_pairs_are_sorted_stably(size, firsts, seconds):
     *distinct, numbers = number_pairs(*pairs.T)
     assert list(zip(*distinct, strict=True)) == sorted(set(map(tuple, pairs)))
     assert np.column_stack(distinct)[numbers].tolist() == pairs.tolist()
+
+
+def test_the_run_that_compiles_rounds_as_later_ones_do(tmp_path):
+    code = """
+import numpy as np
+from wordclust.lm.mixture.components.exponential.component import _Member
+from wordclust.lm.mixture.components.exponential.training import plan_outputs
+random = np.random.default_rng(0)
+member = _Member(plan_outputs(np.arange(999) % 37, np.full(999, 5), random))
+print(member.score(random.random((50, 128), np.float32), np.ones((50, 1), np.int32)).words.tolist())
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=environment) for _ in range(2))
+    assert first == second

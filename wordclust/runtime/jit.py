@@ -40,8 +40,12 @@ def inner_kernel(function: F) -> F:
 
 
 def vector_kernel(function: F) -> F:
-    """An `inner_kernel` that may add floats up in any order, as vector instructions do. It must meet no NaN."""
-    return kernel(function, _nrt=False, fastmath=True)
+    """An `inner_kernel` that may add floats up in any order, as vector instructions do. It must meet no NaN.
+
+    A kernel that calls it gets it inlined. Otherwise the run that compiles would call this function's own machine code,
+    and later runs the copy that is cached with the caller, which was optimized again and rounds differently.
+    """
+    return kernel(function, _nrt=False, fastmath=True, forceinline=True)
 
 
 def inlined(function: F) -> F:
