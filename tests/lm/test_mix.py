@@ -85,6 +85,11 @@ def test_a_model_is_cut_down_to_a_vocabulary(cli, models, news, kenlm):
     assert fewer.score("qzx vbn wrt") < fewer.score("the company said") - 5
 
 
+def test_weights_that_are_no_numbers_are_named(models):
+    with pytest.raises(wordclust.InputError, match="2 numbers above 0"):
+        wordclust.mix(["a.arpa", "b.arpa"], ["much", "little"])
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

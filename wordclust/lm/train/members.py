@@ -138,6 +138,9 @@ def draw_members(members: Sequence[Expansion], random: np.random.Generator) -> I
 
 
 def _round(members: Sequence[Expansion]) -> np.ndarray:
-    """Indices into `members`: each at least once, and otherwise as often as its probability says."""
-    times = np.rint([_TIMES_EACH * len(members) * member.probability for member in members]).clip(1).astype(int)
+    """Indices into `members`, each as often as its probability says. Only one of probability 0 is left out."""
+    shares = np.array([member.probability for member in members])
+    times = np.rint(_TIMES_EACH * len(members) * shares).clip(1).astype(int)
+    if shares.any():  # Otherwise every likely member was unreadable, and the others must fill the slot.
+        times[shares == 0] = 0
     return np.repeat(np.arange(len(members)), times)

@@ -137,9 +137,13 @@ def _likeliest_words(model: Model) -> dict[str, float]:
 
 def _shares(weights: Sequence[float] | None, models: int) -> np.ndarray:
     """The weights scaled to add up to 1. Refuse any but a positive one for each model."""
-    shares = np.ones(models) if weights is None else np.array(weights, float)
+    refusal = InputError(Flag("weights"), f" must be {models} numbers above 0, one for each model")
+    try:
+        shares = np.ones(models) if weights is None else np.array(weights, float)
+    except (TypeError, ValueError):
+        raise refusal from None
     if shares.shape != (models,) or not (np.isfinite(shares) & (shares > 0)).all():
-        raise InputError(Flag("weights"), f" must be {models} numbers above 0, one for each model")
+        raise refusal
     return np.asarray(shares / shares.sum())
 
 
