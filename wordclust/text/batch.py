@@ -30,9 +30,9 @@ class Batch(NamedTuple):
     words: list[str]
     ids: np.ndarray
 
-    def sentences(self, spellings: Sequence[str] | None = None) -> list[str]:
-        """Each sentence as a line, with `spellings[id]` in place of each word if given."""
-        table = np.array([f"{word} " for word in spellings or self.words], dtype=object)
+    def sentences(self) -> list[str]:
+        """Each sentence as a line."""
+        table = np.array([f"{word} " for word in self.words], dtype=object)
         table[BOUNDARY] = "\n"
         return "".join(table[self.ids].tolist()).replace(" \n", "\n").split("\n")[:-1]
 
