@@ -20,7 +20,7 @@ from benchmarks.recognizers import Ctc, Sphinx, pronounced_words, speak
 _SPHINX_TEST, _CTC_TEST, _CTC_VALID = 300, 200, 50  # sentences that are spoken
 _LENGTHS = range(5, 21)  # their words
 # Each pair is the weight of the language model, and the bonus for a word.
-_CTC_WEIGHTS = list(product((1.0, 1.5, 2.0, 2.5, 3.0, 4.0), (-2.0, 0.0, 2.0, 4.0)))
+_CTC_WEIGHTS = list(product((1.0, 1.5, 2.0, 2.5, 3.0, 4.0), (-6.0, -4.0, -2.0, 0.0, 2.0, 4.0)))
 _WORD = re.compile(r"[a-z][a-z']*")
 
 
