@@ -59,11 +59,12 @@ def test_templates_that_come_once_take_every_member_into_a_file(names):
     assert min(after(model, start, name) for start in starts for name in names) > 0.1 / len(names)
 
 
-def test_a_member_of_probability_0_is_known_but_never_fills_a_slot():
-    write("CITY", {"oslo": 1, "lima": 0})
-    model = wordclust.train(["fly to CITY", "we like CITY a lot", "fly home"] * 5, classes="classes", order=3)
+@pytest.mark.parametrize(("share", "least", "most"), [(0, 0, 0.001), (0.01, 0.005, 0.02)])
+def test_a_rare_member_of_a_small_class_stays_rare(share, least, most):
+    write("CITY", {"oslo": 1 - share, "lima": share})
+    model = wordclust.train(["fly to CITY", "we like CITY a lot", "fly home"] * 200, classes="classes", order=3)
     assert "lima" in model.words
-    assert after(model, "fly to", "lima") < 0.02 < 0.5 < after(model, "fly to", "oslo")
+    assert least < after(model, "fly to", "lima") < most
 
 
 def test_a_corpus_that_was_read_before_and_characters():

@@ -20,6 +20,7 @@ Phrase = tuple[str, ...]
 
 # Members are drawn in *rounds*. A round has every member of a class, and the likelier ones more often.
 _TIMES_EACH = 4  # A round has a member of average probability about so often.
+_LONG_ROUND = 200  # For the sake of its rare members, a short round may grow to so many turns.
 _SPARE_TOKENS = 100_000  # The copies may have so many more tokens than one round of each class needs.
 _MOST_COPIED_TOKENS = 5_000_000  # for one class
 
@@ -140,7 +141,9 @@ def draw_members(members: Sequence[Expansion], random: np.random.Generator) -> I
 def _round(members: Sequence[Expansion]) -> np.ndarray:
     """Indices into `members`, each as often as its probability says. Only one of probability 0 is left out."""
     shares = np.array([member.probability for member in members])
-    times = np.rint(_TIMES_EACH * len(members) * shares).clip(1).astype(int)
-    if shares.any():  # Otherwise every likely member was unreadable, and the others must fill the slot.
-        times[shares == 0] = 0
+    if not shares.any():  # Every likely member was unreadable, so the others must fill the slot.
+        return np.arange(len(members))
+    # In a short round, the one turn of a rare member would be far more than its share.
+    size = max(_TIMES_EACH * len(members), min(1 / shares[shares > 0].min(), _LONG_ROUND))
+    times = np.where(shares > 0, np.rint(size * shares).clip(1), 0).astype(int)
     return np.repeat(np.arange(len(members)), times)
