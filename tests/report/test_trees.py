@@ -65,6 +65,12 @@ def test_newick(cli):
     )
 
 
+def test_the_summary_says_whether_a_tree_or_a_list_was_written(cli, files):
+    wordclust.cluster("train.txt", 4).save("four.json")
+    assert "drew the tree of four.json" in cli("tree four.json -o four.nwk").err
+    assert "listed the classes of four.json" in cli("tree four.json -o four.csv").err
+
+
 def test_a_tree_is_its_own_from_json_and_otherwise_says_that_it_was_rebuilt(cli, files):
     classes = wordclust.cluster("train.txt", 12, method="single")
     for name in ("s.json", "s.tsv", "s.paths"):

@@ -75,7 +75,7 @@ def draw_tree(
         raise InputError(Flag("width"), " is for pictures: give ", Flag("output"), " a .pdf, .svg or .png file")
     if output is None:
         return "".join(terminal_tree(drawn, shown))
-    if _tree_format(output) in _CLASS_FILES:
+    if is_class_file(output):
         drawn.save(output)
     else:
         _write_tree(drawn, output, shown, remark)
@@ -110,6 +110,11 @@ def inspect_word(classes: Classes, word: str, corpus: Source = None, **settings:
     if found.guessed and not found.count:
         notices.warning("%r is in no class: %s", word, suggest(word, read.words, "its class is a guess"))
     return found
+
+
+def is_class_file(output: PathLike) -> bool:
+    """Whether `draw_tree` writes the classes themselves under this name, and not a tree of them."""
+    return _tree_format(output) in _CLASS_FILES
 
 
 def word_list(words: str | Iterable[str]) -> list[str]:

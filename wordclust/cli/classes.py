@@ -179,10 +179,13 @@ def _changes(scores: dict[str, Any]) -> Iterator[str]:
 
 
 def tree_command(arguments: Namespace) -> None:
+    from wordclust.api.words import is_class_file
+
     inputs = {"corpus": paths(arguments.corpus), "words": arguments.words}
     text = wordclust.draw_tree(arguments.classes, arguments.output, **inputs, **arguments.settings)
     if text is None:
-        finish(arguments, {}, f"drew the tree of {arguments.classes or 'the chosen words'}", [arguments.output])
+        done = "listed the classes" if is_class_file(arguments.output) else "drew the tree"
+        finish(arguments, {}, f"{done} of {arguments.classes or 'the chosen words'}", [arguments.output])
     else:
         answer(arguments, {"lines": text.splitlines()}, text)
 

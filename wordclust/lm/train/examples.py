@@ -102,7 +102,7 @@ def find_examples(additions: Mapping[str, list[str]], model: Model) -> tuple[dic
     new = [word for word in added if word not in known]
     _check_case([spellings.get(word, word) for word in new], model)
     added |= _by_spelling([word for word, own in added.items() if not own.examples], model)
-    notices.info("%d of the words to add are new, and the model has %d", len(new), len(words) - len(new))
+    notices.info("words to add: %d new, and %d that the model has already", len(new), len(words) - len(new))
     return added, spellings
 
 
