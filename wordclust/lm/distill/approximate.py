@@ -29,6 +29,7 @@ from wordclust.lm.distill.corrections import discount_rare_words, raise_contexts
 from wordclust.lm.distill.levels import LinkedLevel, as_table, count, frequencies, normalize, restrict
 from wordclust.lm.distill.prune import Budget, decoder_budgets, one_each, prune, sizes_of
 from wordclust.lm.distill.teachers import Averager, back_off, by_frequency
+from wordclust.lm.mixture.components.ngrams import GIVEN_CLASSES
 from wordclust.lm.mixture.mixture import Mixture, sample_tokens
 from wordclust.lm.query import Contexts
 from wordclust.lm.settings import DistillSettings
@@ -227,7 +228,7 @@ def _with_classes(
 
 def _has_plain_substitute(mixture: Mixture, words: Mixture, counts: np.ndarray) -> bool:
     """Whether the word n-gram knows all that matters: a background or a list of names may gain nothing on any text."""
-    has_names = (counts == 0).any() and any("given classes" in ngram.name for ngram in mixture.ngrams)
+    has_names = (counts == 0).any() and any(GIVEN_CLASSES in ngram.name for ngram in mixture.ngrams)
     return len(words.columns) == 1 and bool(mixture.ngrams[0].steps) and not has_names
 
 
