@@ -3,7 +3,9 @@
 import gzip
 import json
 import tracemalloc
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -50,9 +52,15 @@ def test_a_pattern_that_cannot_serve_is_a_clear_error(cli, monkeypatch, pattern,
 
 
 def test_lines_that_are_each_a_little_slow_use_up_the_time(monkeypatch):
-    monkeypatch.setattr(patterns, "_SECONDS", 0.2)
+    def read_at(seconds_a_line):
+        clock = SimpleNamespace(monotonic=count().__next__, thread_time=count(0, seconds_a_line).__next__)
+        monkeypatch.setattr(patterns, "time", clock)
+        return read("we met on monday\n" * 20_000, text_pattern="^(we.*)")
+
+    # Both take over three seconds in all, but only the slower spends more than its 17 characters a line earn.
+    assert len(read_at(0.0003)) == 20_000
     with pytest.raises(InputError, match="takes too long"):
-        read(("a" * 20 + " b\n") * 2000, text_pattern="^((?:a|aa)+)$")
+        read_at(0.001)
 
 
 def test_lines_skipped_after_the_last_match_count(monkeypatch):
