@@ -12,9 +12,10 @@ from matplotlib.axes import Axes
 import wordclust
 from benchmarks import scorer
 from benchmarks.measure import THREADS, WORDCLUST, Bench, table
+from wordclust.counts.sources import as_counts
 from wordclust.methods.driver import adopt
 from wordclust.methods.settings import ClusterSettings
-from wordclust.report.plots.canvas import COLOURS, new_axes, render, styled
+from wordclust.report.plots.canvas import COLOURS, new_panels, render, styled
 
 _OURS = f"{WORDCLUST} cluster {{text}} -k {{k}} --min-count {{least}} --threads {THREADS} -o classes"
 TOOLS = {
@@ -48,7 +49,8 @@ CASES = (
 
 def with_spelling(classes: dict[str, str], text: Path, least: int = 1) -> wordclust.Clustering:
     """A peer's classes after the step that ours get by default, as `compare` gives it to any class file."""
-    return adopt(wordclust.read_classes(classes), wordclust.count(text, min_count=least), ClusterSettings()).classes
+    counts = as_counts(text, {"min_count": least})  # `wordclust.count` would keep the rarer words too.
+    return adopt(wordclust.read_classes(classes), counts, ClusterSettings()).classes
 
 
 def run(bench: Bench) -> None:
@@ -90,11 +92,9 @@ def run(bench: Bench) -> None:
 
 
 def _plot(points: dict[Case, dict[str, tuple[float, float]]]) -> Axes:
-    figure = new_axes(height=6.2, width=8.5).figure
-    figure.clear()
-    figure.set_layout_engine("constrained")
-    for place, (case, tools) in enumerate(points.items(), 1):
-        axes = figure.add_subplot(2, 2, place)
+    """AMI against time: `wordclust --no-spelling` in blue, and its peers in orange."""
+    panels = new_panels(len(points), height=1.5, width=6)
+    for axes, (case, tools) in zip(panels, points.items(), strict=True):
         axes.set(title=f"{case.corpus}, k = {case.k}", xscale="log", xlabel="seconds", ylabel="AMI (bits)")
         axes.xaxis.set_major_formatter("{x:g}")
         for tool, point in tools.items():
@@ -103,8 +103,6 @@ def _plot(points: dict[Case, dict[str, tuple[float, float]]]) -> Axes:
             colour = COLOURS[not tool.startswith("wordclust")]
             axes.plot(*point, "o", color=colour)
             label = tool.split()[-1].replace("--no-spelling", "normal")
-            shift = (0, -12) if label == "fast" else (0, 6)
-            axes.annotate(label, point, shift, textcoords="offset points", ha="center", size=8.5, color=colour)
+            axes.annotate(label, point, (6, 0), textcoords="offset points", va="center", size=8.5, color=colour)
         axes.margins(0.17)
-    figure.suptitle("wordclust --no-spelling in blue, its peers in orange. Up and to the left is better.")
     return axes
