@@ -129,6 +129,29 @@ def test_files_as_other_tools_write_them(content, members):
     assert sorted(map(sorted, wordclust.read_classes("again.tsv").members)) == sorted(map(sorted, members))
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "rome\tCITT\xc0\noslo\tCITTA\u0300\nwe\tWHO\n",
+        "0\trome\t2\tCITT\xc0\n0\toslo\t2\tCITTA\u0300\n1\twe\t2\tWHO\n",
+        "rome\tCITT\xc0\tCITTA\u0300:1\noslo\tCITTA\u0300\tCITT\xc0:1\nwe\tWHO\tWHO:1\n",
+        "CITT\xc0 0.5 rome\nCITTA\u0300 0.5 oslo\nWHO 1 we\n",
+        "CITT\xc0 0.5 rome\n\ufeffCITT\xc0 0.5 oslo\nWHO 1 we\n",  # Two files were joined.
+    ],
+)
+def test_names_that_look_the_same_are_one_class(source):
+    classes = read(source)
+    assert dict(zip(classes.names, classes.members, strict=True)) == {"CITT\xc0": ["rome", "oslo"], "WHO": ["we"]}
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_pins_whose_names_look_the_same_are_one_class(as_file):
+    pins = {"monday": "D\xcdA", "rome": "DI\u0301A"}
+    Path("pins").write_bytes("".join(f"{word}\t{name}\n" for word, name in pins.items()).encode())
+    classes = wordclust.cluster("weekdays", 6, pin="pins" if as_file else pins)
+    assert [classes.names[classes[word]] for word in pins] == ["D\xcdA"] * 2
+
+
 def test_srilm_expansions_are_kept():
     classes = read("CITY 0.25 austin\nCITY 0.75 new  york\nNAME austin\nNAME bob\n")
     expected = [(0, 0.25, ("austin",)), (0, 0.75, ("new", "york")), (1, 0.5, ("austin",)), (1, 0.5, ("bob",))]

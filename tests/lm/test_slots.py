@@ -83,6 +83,14 @@ def test_a_name_within_a_word_is_no_slot_in_a_script_without_case(name, longer):
     assert set(model.words) == {"</s>", "<unk>", "go", "to", "a", ".", "rome", "oslo", longer}
 
 
+@pytest.mark.parametrize("tokenize", ["prose", "whitespace"])
+@pytest.mark.parametrize(("in_file", "in_text"), [("CITT\xc0", "CITTA\u0300"), ("CITTA\u0300", "CITT\xc0")])
+def test_a_slot_is_found_in_either_unicode_form(in_file, in_text, tokenize):
+    write(in_file, {"rome": 1, "oslo": 1})
+    model = wordclust.train([f"go to {in_text}", "rome"], classes="classes", tokenize=tokenize)
+    assert set(model.words) == {"</s>", "<unk>", "go", "to", "rome", "oslo"}
+
+
 def test_a_name_that_is_a_member_or_a_number_stays_a_word():
     Path("classes").write_text("to 0.5 to\nto 0.5 into\n7 0.5 go\n7 0.5 fly\n")
     model = wordclust.train(["go to gate 7"] * 5, classes="classes")

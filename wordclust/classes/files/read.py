@@ -5,7 +5,6 @@ and two of their words may be one of ours.
 """
 
 import re
-import unicodedata
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from itertools import pairwise, product, takewhile
@@ -26,7 +25,7 @@ from wordclust.classes.files.spreadsheet import read_table
 from wordclust.classes.settings import ReadSettings, format_by_name
 from wordclust.runtime.errors import InputError, notices
 from wordclust.runtime.files import PathLike, read_chunks
-from wordclust.text.batch import END, START, UNKNOWN
+from wordclust.text.batch import END, START, UNKNOWN, composed
 
 CATS_START = r";KategProblem|0:"  # how mkcls starts its .cats file, and how we do
 
@@ -56,6 +55,7 @@ def read_file(path: PathLike, settings: ReadSettings) -> Assignment:
     if format in (None, "csv"):
         format = "tsv" if lines.starts_with_word else None
     kind, columns = _match(lines, "tsv" if format == "mkcls" else format)
+    columns = _with_composed_names(columns)
     if kind == "named":
         _check_names(lines, columns)
     if kind == "srilm":
@@ -74,8 +74,8 @@ def read_pins(path: PathLike, encoding: str) -> Assignment | None:
     for row, fields in enumerate(rows):
         if len(fields) != 2:
             raise lines.error(row, "is not a word, a tab and the name of its class")
-    columns = _each_word_once(lines, {"word": [word for word, _ in rows], "name": [name for _, name in rows]})
-    return _from_columns(columns, str(path)) if rows else None
+    columns = _with_composed_names({"word": [word for word, _ in rows], "name": [name for _, name in rows]})
+    return _from_columns(_each_word_once(lines, columns), str(path)) if rows else None
 
 
 def read_mapping(mapping: Mapping[str, Hashable]) -> Assignment:
@@ -86,7 +86,7 @@ def read_mapping(mapping: Mapping[str, Hashable]) -> Assignment:
                 f"a dict of classes maps each word to a number or a name, not {word!r:.30} to {label!r:.30}"
             )
     # A name goes into a class file, where it is one field of one line.
-    names = {_our_spelling(word): " ".join(str(label).split()) or "_" for word, label in mapping.items()}
+    names = {_our_spelling(word): " ".join(composed(str(label)).split()) or "_" for word, label in mapping.items()}
     words = [word for word in names if word not in (START, END)]
     return _from_columns({"word": words, "name": [names[word] for word in words]}, "dict")
 
@@ -229,7 +229,13 @@ def _our_spelling(word: str) -> str:
     """A word as our reader would spell it in a text."""
     if word.isascii():
         return UNKNOWN if word == "<UNK>" else word
-    return unicodedata.normalize("NFC", word.replace("\ufeff", "")) or word
+    return composed(word) or word
+
+
+def _with_composed_names(columns: Columns) -> Columns:
+    """Names that look the same are one class, whichever Unicode form each was saved in."""
+    with_names = columns.keys() & {"name", "shares"}
+    return columns | {field: [composed(cell) or cell for cell in columns[field]] for field in with_names}
 
 
 def _each_word_once(lines: _Lines, columns: Columns) -> Columns:

@@ -18,7 +18,7 @@ from wordclust.classes.clustering import Clustering
 from wordclust.lm.train.members import Members, Phrase, draw_members, member_words
 from wordclust.lm.train.vocabulary import some_of
 from wordclust.runtime.errors import Flag, InputError, notices
-from wordclust.text.batch import END, UNKNOWN
+from wordclust.text.batch import END, UNKNOWN, composed
 from wordclust.text.corpus import Corpus, as_corpus
 from wordclust.text.reader import Text, open_text, sentence_splitter
 from wordclust.text.settings import UNCUT, TextSettings, TokenSettings
@@ -152,7 +152,7 @@ class _Filler:
 
     def fill(self, chunk: Chunk) -> Chunk:
         pattern = self._as_token if self._is_tokenized or chunk.kind in ("words", "tokens") else self._in_raw_text
-        return chunk._replace(texts=[pattern.sub(self._draw, text) for text in chunk.texts])
+        return chunk._replace(texts=[pattern.sub(self._draw, composed(text)) for text in chunk.texts])
 
     def _draw(self, slot: regex.Match[str]) -> str:
         """The next member for a slot. A class's members are read when its name first occurs."""
