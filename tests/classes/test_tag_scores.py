@@ -38,3 +38,8 @@ def test_by_tokens_and_by_word_types(seed):
     for prefix, items in (("", tokens), ("type_", by_type.items())):
         expected = theirs([tag for _, tag in items], [classes[word] for word, _ in items])
         assert {name: ours[prefix + name] for name in expected} == pytest.approx(expected)
+
+
+def test_tags_that_look_the_same_are_one_tag():
+    tagged = [[("we", "PR\xd3"), ("they", "PRO\u0301"), ("met", "V")]]
+    assert wordclust.score_classes({"we": 0, "they": 0, "met": 1}, tagged=tagged)["many_to_one"] == 1

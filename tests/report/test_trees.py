@@ -33,6 +33,12 @@ def test_in_a_terminal(cli):
     assert ".nwk" in cli.error("tree paths -o tree.jpg")
 
 
+@pytest.mark.parametrize("typed", ["Caf\xe9", "cafe\u0301"])
+def test_the_sought_word_is_shown_once_as_the_classes_spell_it(typed):
+    classes = wordclust.cluster(["we met caf\xe9", "they left home"] * 3, 3, lowercase=True)
+    assert wordclust.draw_tree(classes, word=typed) == wordclust.draw_tree(classes, word="caf\xe9")
+
+
 def test_names_show_in_every_form(cli):
     Path("paths").write_text("00\tcat\t5\tPET\n00\tdog\t9\tPET\n01\tran\t3\tpast verb\n1\tthe\t20\t7\n")
     assert cli("tree paths").out.splitlines()[:3] == [

@@ -51,6 +51,14 @@ def test_a_pattern_that_cannot_serve_is_a_clear_error(cli, monkeypatch, pattern,
     assert f"--text-pattern {cause}" in cli.error("count", "a.txt", "--text-pattern", pattern, "-o", "out")
 
 
+@pytest.mark.parametrize(("typed", "saved"), [("Jos\xe9", "Jose\u0301"), ("Jose\u0301", "Jos\xe9")])
+def test_a_pattern_and_a_field_match_either_unicode_form(typed, saved):
+    talk, both = f"{saved}: we met\nAna: we left\n", ["we met", "we left"]
+    assert read(talk, text_pattern=f"^(?:{typed}|Ana): (.*)") == both
+    assert read(talk, text_pattern=rf"^(?:{typed}|Ana): (.*)\n") == both
+    assert read(f"Ana,{saved}\nno,we met\nyes,we left\n", "a.csv", text_field=typed) == both
+
+
 def test_lines_that_are_each_a_little_slow_use_up_the_time(monkeypatch):
     def read_at(seconds_a_line):
         clock = SimpleNamespace(monotonic=count().__next__, thread_time=count(0, seconds_a_line).__next__)

@@ -154,7 +154,7 @@ def count_tags(source: Source, given: dict[str, object], tagged: TaggedSettings)
         raise InputError("the tagged text is empty: give word/TAG lines, CoNLL-U or nltk:NAME")
     counts = Counter[Tagged]()
     for (word, tag), count in found.items():
-        counts[settings.normalize(one_word(composed(word))), tag] += count
+        counts[settings.normalize(one_word(composed(word))), composed(str(tag))] += count
     return counts
 
 

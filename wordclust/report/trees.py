@@ -80,7 +80,8 @@ class Outline:
         names = [name for name in self._names[node] if name][:_MOST_NAMES]
         others = "+…" if len(self._names[node]) > len(names) else ""  # classes with no name, or with one more
         heading = [printable(f"[{'+'.join(names)}{others}]")] if names else []
-        words = [printable(word) for word in dict.fromkeys([*filter(None, [first]), *self._words(node)])]
+        leading = [self.classes.spelled(first)] if first else []
+        words = [printable(word) for word in dict.fromkeys(leading + self._words(node))]
         while len(words) > 1 and terminal.width(" ".join(heading + words)) > width:
             words.pop()
         # Left-to-right marks keep Persian words in their order of frequency, and their neighbours in place.

@@ -12,6 +12,7 @@ from itertools import chain, groupby, pairwise
 from typing import Any, NamedTuple
 
 from wordclust.runtime.errors import Flag, InputError
+from wordclust.text.batch import composed
 
 # A pattern has an allowance of processor time. Searches spend it, and each character that they pass earns some back.
 _SECONDS = 3
@@ -42,14 +43,15 @@ class Pattern:
         if math.prod(of_groups) * max(others, default=1) > _MOST_REPEATS:
             raise InputError(_TEXT_PATTERN, " repeats too often: write + or * in place of the numbers in braces")
         try:
-            self._compiled = regex.compile(pattern, regex.MULTILINE)
+            self._compiled = regex.compile(composed(pattern), regex.MULTILINE)
         except (regex.error, ValueError, KeyError, RecursionError) as error:
             raise InputError(_TEXT_PATTERN, f" is no regular expression ({error}): mend {pattern:.80}") from None
         if not self._compiled.groups:
             raise InputError(_TEXT_PATTERN, r" has no group: put brackets round the text, as in ^\S+ (.*)")
 
     def read(self, chunks: Iterable[str]) -> Iterator[Matches]:
-        """The matches in a text that comes in pieces of whole lines."""
+        """The matches in a text that comes in pieces of whole lines. Both it and the pattern are put in NFC."""
+        chunks = map(composed, chunks)
         return self._across_lines(chunks) if self._spans_lines else map(self._by_line, chunks)
 
     def _by_line(self, chunk: str) -> Matches:

@@ -9,6 +9,7 @@ from typing import IO, Any, NamedTuple
 import msgspec
 
 from wordclust.runtime.errors import Flag, InputError, missing_extra, notices, suggest
+from wordclust.text.batch import composed
 
 SAMPLE_ROWS = 200  # that show which columns hold strings
 BLOCK_ROWS = 2000
@@ -46,7 +47,7 @@ def choose_field(columns: Mapping[Any, Sequence[Any]], wanted: str | None, name:
 
 
 def is_called(key: Any, wanted: str | None) -> bool:
-    return str(key).strip().casefold() == (wanted or "text").strip().casefold()
+    return composed(str(key)).strip().casefold() == composed(wanted or "text").strip().casefold()
 
 
 def record_texts(records: Sequence[Any], wanted: str | None, name: str) -> Iterator[list[str]]:
