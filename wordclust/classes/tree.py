@@ -77,6 +77,13 @@ class Tree:
         return tops
 
 
+def is_tree(merges: np.ndarray) -> bool:
+    """Whether the (k - 1, 2) `merges` take in each node but the root once, and only after that node was made."""
+    k = len(merges) + 1
+    each_once = np.array_equal(np.sort(merges, axis=None), np.arange(2 * k - 2))
+    return each_once and bool((k + np.arange(k - 1) > merges.T).all())
+
+
 def tree_from_joins(joins: np.ndarray, heights: np.ndarray, measure: str) -> Tree:
     """The tree in which, lowest first, each join unites the groups that hold its two leaves."""
     leaves = len(joins) + 1

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from wordclust.classes.tree import Tree
+from wordclust.classes.tree import Tree, is_tree
 from wordclust.counts.pairs import Counts
 from wordclust.methods.partition import Partition
 from wordclust.runtime.errors import InputError
@@ -67,11 +67,9 @@ def run_custom(
 
 def _as_tree(linkage: np.ndarray, name: str) -> Tree:
     """A merge that is lower than the one before it, as centroid linkage can make, is drawn at that one's height."""
-    size = len(linkage) + 1
     if linkage.dtype.kind in "fiu" and np.isfinite(linkage).all():
         merges, heights = linkage[:, :2], linkage[:, 2].astype(np.float64)
-        each_once = np.array_equal(np.sort(merges, axis=None), np.arange(2 * size - 2))
-        if each_once and (size + np.arange(size - 1) > merges.T).all() and (heights >= 0).all():
+        if is_tree(merges) and (heights >= 0).all():
             return Tree(merges.astype(np.int64), np.maximum.accumulate(heights), f"height in the linkage of {name}")
     raise InputError(f"{name} returned a linkage matrix that is no tree: return one as scipy's linkage does")
 

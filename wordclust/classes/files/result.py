@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from wordclust.classes.assignment import UNLISTED, Expansion
 from wordclust.classes.settings import ReadSettings, format_by_name
-from wordclust.classes.tree import Origin, Tree
+from wordclust.classes.tree import Origin, Tree, is_tree
 from wordclust.runtime.errors import Flag, InputError, notices
 from wordclust.runtime.files import PathLike, expand_home, is_url, read_chunks
 from wordclust.text.settings import TextSettings
@@ -226,8 +226,7 @@ def _as_fields(record: Record) -> dict[str, Any]:
 def _as_tree(stored: _Tree, k: int) -> Tree:
     merges = _array(stored.merges, k - 1, "tree.merges", np.int64).reshape(-1, 2)
     heights = _array(stored.heights, k - 1, "tree.heights")
-    each_once = np.array_equal(np.sort(merges, axis=None), np.arange(2 * k - 2))
-    _require(each_once and (k + np.arange(k - 1) > merges.T).all(), "its merges are no tree")
+    _require(is_tree(merges), "its merges are no tree")
     return Tree(merges, heights, stored.measure, stored.origin, stored.edited)
 
 
